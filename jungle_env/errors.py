@@ -1,0 +1,61 @@
+"""The errors that bad input causes. A command line shows their message and no traceback."""
+
+import difflib
+import importlib
+import numbers
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class JungleError(ValueError):
+    """Something that the caller supplied is at fault, and the message says what."""
+
+
+class IllegalActionError(JungleError):
+    """The action is not among the legal ones. The game is unchanged."""
+
+
+class LayoutError(JungleError):
+    """A layout is refused. Each of `faults` reads `key: reason`."""
+
+    def __init__(self, source: str, faults: Iterable[str]) -> None:
+        self.source = source
+        self.faults = tuple(faults)
+        super().__init__(source, self.faults)
+
+    def __str__(self) -> str:
+        return "\n".join(f"{self.source}: {fault}" for fault in self.faults)
+
+
+class MissingExtraError(JungleError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    """The tail of a message about an unknown name: the nearest known one, or all of them."""
+    names = list(known)
+    if nearest := difflib.get_close_matches(str(word)[:100], names, n=1):
+        return f"did you mean {nearest[0]!r}?"
+    shown = ", ".join(repr(name) for name in names[:12])
+    return f"expected one of {shown}{', ...' if len(names) > 12 else ''}"
+
+
+def whole_number(name: str, value: object, lowest: int, highest: int | None = None) -> int:
+    """`value` as an int, if it is a whole number in the range."""
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        number = int(value)
+        if lowest <= number and (highest is None or number <= highest):
+            return number
+    span = f"of at least {lowest}" if highest is None else f"from {lowest} to {highest:,}"
+    raise JungleError(f"{name} must be a whole number {span}, not {value!r}")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a module that only the given extra installs."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{error.name} is missing: install the {extra!r} extra, "
+            f'with pip install ".[{extra}]" in a clone of junglefeest'
+        ) from error

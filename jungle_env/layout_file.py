@@ -91,13 +91,18 @@ def _parse(text: str, source: str) -> dict[str, Any]:
     tokens = _TOML_TOKEN.findall(text)
     if _nests_too_deeply(tokens):
         raise LayoutError(source, [f"file: nests deeper than the limit of {MAX_NESTING} levels"])
-    tokens = [token.lower() if token.lower() in ("true", "false") else token for token in tokens]
     try:
-        return tomllib.loads("".join(tokens))
+        return tomllib.loads("".join(map(_as_toml_spells_it, tokens)))
     except tomllib.TOMLDecodeError as error:
         raise LayoutError(source, [f"file: is not valid TOML: {error}"]) from None
     except ValueError:
         raise LayoutError(source, ["file: holds a number that is too long"]) from None
+
+
+def _as_toml_spells_it(token: str) -> str:
+    if token == "\N{NO-BREAK SPACE}":  # comes with text pasted from a web page
+        return " "
+    return token.lower() if token.lower() in ("true", "false") else token
 
 
 def _nests_too_deeply(tokens: list[str]) -> bool:

@@ -1,0 +1,43 @@
+"""Clever Junior Junglefeest as a reinforcement-learning environment.
+
+The names in `__all__` are the public interface. The modules behind them may change.
+"""
+
+import gymnasium
+import pettingzoo
+
+from jungle_env.aec import JunglefeestEnv
+from jungle_env.batch import BatchEnv, BatchStep
+from jungle_env.errors import AgentError, IllegalActionError, JungleError, LayoutError
+from jungle_env.game import Game
+from jungle_env.layout import Layout
+from jungle_env.layout_file import load_layout
+from jungle_env.state import State
+from jungle_env.version import ENV_VERSION
+
+__all__ = [
+    "ENV_VERSION",
+    "AgentError",
+    "BatchEnv",
+    "BatchStep",
+    "Game",
+    "IllegalActionError",
+    "JungleError",
+    "Layout",
+    "LayoutError",
+    "State",
+    "env",
+    "load_layout",
+    "raw_env",
+]
+
+env = raw_env = JunglefeestEnv
+
+gymnasium.register(
+    "Junglefeest-v0",
+    entry_point="jungle_env.gym_env:VersusEnv",
+    # Gymnasium's and Stable-Baselines3's checkers ignore masks.
+    kwargs={"on_illegal": "forfeit"},
+)
+if hasattr(pettingzoo, "register"):  # from PettingZoo 1.28 on
+    pettingzoo.register("aec", "Junglefeest-v0", entry_point="jungle_env:env")

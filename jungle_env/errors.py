@@ -27,6 +27,19 @@ class LayoutError(JungleError):
         return "\n".join(f"{self.source}: {fault}" for fault in self.faults)
 
 
+class AgentError(JungleError):
+    """An agent raised or played illegally. `position` is the state it was given, as JSON."""
+
+    def __init__(self, agent: str, problem: str, position: str) -> None:
+        self.agent = agent
+        self.problem = problem
+        self.position = position
+        super().__init__(agent, problem, position)
+
+    def __str__(self) -> str:
+        return f"agent {self.agent!r} {self.problem}"
+
+
 class MissingExtraError(JungleError, ImportError):
     """An optional dependency is not installed."""
 

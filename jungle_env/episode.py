@@ -1,0 +1,118 @@
+"""One game at a time with its own dice: the heart of the AEC and Gymnasium environments."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from jungle_env.errors import JungleError, whole_number
+from jungle_env.game import Game
+from jungle_env.kernels import one_game, schema
+from jungle_env.kernels.schema import NONE, Array
+from jungle_env.layout import FACES
+from jungle_env.settings import Settings, checked_seed, no_decisions
+from jungle_env.state import State
+
+_NO_REWARDS = np.zeros(0)
+
+
+class Episode:
+    def __init__(self, game: Game, settings: Settings) -> None:
+        self.game = game
+        self.settings = settings
+        self.position = State(game, game._blank_records(1))
+        self.started = self.terminated = self.truncated = self.forfeited = False
+        self._record = np.zeros(1, schema.EPISODE)
+        self._forced_faces: deque[int] = deque()
+
+    @property
+    def ended(self) -> bool:
+        return self.terminated or self.truncated
+
+    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
+        """Start the seed's first game, or with no seed the next one. See `_read_options`."""
+        start, faces = self._read_options(options or {})
+        if seed is not None or not self.started:
+            self.settings.seed_dice(checked_seed(seed))
+            self._record["number"] = -1
+        layouts, settings = self.game._tables.compiled, self.settings.compiled
+        self._forced_faces = deque(faces)
+        self.started, self.forfeited = True, False
+        if start is None and not faces:
+            self.position = State(self.game, self.game._blank_records(1))
+            if not one_game.begin_episode(layouts, settings, self.position._records, self._record):
+                raise no_decisions(self.position)
+            self.terminated = self.truncated = False
+            return
+        self.position = start or self.game.new_state()
+        one_game.draw_new_dice(settings, self._record)
+        self._record["paid_stars"] = self.position._records["stars"]
+        self._run(NONE, _NO_REWARDS)
+
+    def step(self, action: Any) -> list[float]:
+        """Play the mover's action and run to the next decision. Returns each seat's reward."""
+        position = self.position
+        number = action if type(action) is int else position._action_number(action)
+        if not position._is_legal(number):
+            paid_stars = self._record["paid_stars"][0]
+            rewards = self.settings.forfeit(position, paid_stars, position._refusal(action))
+            self.terminated = self.forfeited = True
+            return rewards.tolist()
+        rewards = np.empty(self.game._players)
+        self._run(number, rewards)
+        return rewards.tolist()
+
+    def settle_up(self) -> list[float]:
+        """The rewards of a game that ended before anyone had a choice."""
+        rewards = np.empty(self.game.players)
+        self._run(NONE, rewards)
+        return rewards.tolist()
+
+    def observe(self, player: int) -> tuple[Array, Array]:
+        tables = self.game._tables
+        observation = np.empty(len(tables.observation_names), np.int8)
+        mask = np.zeros(len(tables.action_names), np.int8)
+        one_game.observe(tables.compiled, self.position._records, player, observation, mask)
+        if self.forfeited:
+            mask[:] = 0
+        return observation, mask
+
+    def _run(self, action: int, rewards: Array) -> None:
+        position, layouts = self.position, self.game._tables.compiled
+        if self._forced_faces:
+            self._run_forced_rolls(action)
+            action = NONE
+        self.terminated, self.truncated = one_game.play_on(
+            layouts, self.settings.compiled, position._records, self._record, action, rewards
+        )
+
+    def _run_forced_rolls(self, action: int) -> None:
+        position = self.position
+        if action != NONE:
+            position.apply(action)
+        while self._forced_faces and position.round <= self.settings.max_rounds:
+            if position.is_chance:
+                position.apply(self._forced_faces.popleft())
+            elif len(actions := position.legal_actions()) == 1:
+                position.apply(actions[0])
+            else:
+                return
+
+    def _read_options(self, options: Mapping[str, Any]) -> tuple[State | None, list[int]]:
+        """`position` is a State or its JSON; `rolls` are the face indexes of the next dice."""
+        if not isinstance(options, Mapping):
+            raise JungleError(f"options must be a mapping, not {type(options).__name__}")
+        start, rolls = options.get("position"), options.get("rolls")
+        if isinstance(start, State):
+            if start.game != self.game:
+                raise JungleError(f"position: belongs to {start.game}, not to {self.game}")
+            start = start.clone()
+        elif start is not None:
+            start = self.game.state_from_json(start)
+        if start is not None and (start.is_terminal or start.round > self.settings.max_rounds):
+            raise JungleError("position: the game is over or past max_rounds")
+        if rolls is not None and not isinstance(rolls, Iterable):
+            raise JungleError(f"rolls must be a list of face indexes, not {rolls!r}")
+        faces = () if rolls is None else rolls
+        return start, [whole_number("each of rolls", face, 0, FACES - 1) for face in faces]

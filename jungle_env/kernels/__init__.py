@@ -1,0 +1,1 @@
+"""The game as Numba functions over fixed-size records. Nothing here checks its arguments."""

@@ -1,0 +1,101 @@
+"""Sets of cells, dice or actions as the bits of a signed 64-bit word.
+
+Words are signed because Numba turns a mix of signed and unsigned integers into a float.
+The intrinsics each stand for one machine operation that Numba has no spelling for.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+WORD = 64
+
+
+def to_word(number: int) -> int:
+    """The signed word with the same low 64 bits."""
+    return (number + 2**63) % 2**64 - 2**63
+
+
+def word_of(indexes: Iterable[int]) -> int:
+    return to_word(sum({1 << index for index in indexes}))
+
+
+def indexes_of(word: int) -> list[int]:
+    indexes = []
+    word %= 2**64
+    while word:
+        lowest = word & -word
+        indexes.append(lowest.bit_length() - 1)
+        word ^= lowest
+    return indexes
+
+
+@intrinsic
+def count_bits(typing_context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def lowest_bit(typing_context: Any, word: Any) -> Any:
+    """The index of the lowest set bit, or 64."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def without_lowest(typing_context: Any, word: Any) -> Any:
+    """`word & (word - 1)`, which in Numba would be undefined for the top bit alone."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.and_(arguments[0], builder.sub(arguments[0], arguments[0].type(1)))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def shift_down(typing_context: Any, word: Any, places: Any) -> Any:
+    """`word >> places`, filling with zeros and not with the sign."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.lshr(*arguments)
+
+    return types.int64(types.int64, types.int64), generate
+
+
+@intrinsic
+def spread_bits(typing_context: Any, word: Any, entries: Any, start: Any) -> Any:
+    """Write all 64 bits of `word` as zeros and ones to the int8 `entries`, from `start` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word, entries, start = arguments
+        array = context.make_array(signature.args[1])(context, builder, entries)
+        if context.enable_boundscheck:
+            for index in (start, builder.add(start, start.type(WORD - 1))):
+                cgutils.do_boundscheck(context, builder, index, array.nitems)
+        as_bytes = ir.VectorType(ir.IntType(8), WORD)
+        bits = builder.bitcast(word, ir.VectorType(ir.IntType(1), WORD))
+        target = builder.bitcast(builder.gep(array.data, [start]), as_bytes.as_pointer())
+        builder.store(builder.zext(bits, as_bytes), target, align=1)
+
+    return types.void(types.int64, entries, types.int64), generate
+
+
+@intrinsic
+def copy_record(typing_context: Any, target: Any, source: Any) -> Any:
+    """One block copy, where Numba's assignment would go byte by byte."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        size = context.get_constant(types.intp, signature.args[0].size)
+        cgutils.raw_memcpy(builder, arguments[0], arguments[1], size, 1)
+
+    return types.void(target, target), generate

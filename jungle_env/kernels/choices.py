@@ -1,0 +1,250 @@
+"""The rules, first half: what a player may do."""
+
+from typing import NamedTuple
+
+from jungle_env.kernels.bits import WORD, count_bits, lowest_bit, shift_down, without_lowest
+from jungle_env.kernels.compiling import inlined, kernel
+from jungle_env.kernels.schema import (
+    ACTION_COCONUT,
+    ACTION_LEAVE,
+    ACTION_PASS,
+    ACTION_REROLL,
+    ALL_FACES,
+    BANANA,
+    BLUE,
+    BONUS,
+    COLOR,
+    COLOR_COUNT,
+    CROSS,
+    ELEPHANT,
+    FIRST_FLOWER_ACTION,
+    FIRST_FOUNTAIN_ACTION,
+    FOUNTAIN,
+    GREEN,
+    JOKER,
+    JOKERS,
+    NONE,
+    PINK,
+    PURPLE,
+    REROLL,
+    Record,
+)
+from jungle_env.layout import DICE
+
+
+class Supply(NamedTuple):
+    """What some symbols are good for."""
+
+    butterfly_cells: int
+    flower_cells: int
+    elephants: int
+    bananas: int
+    wanted_halves: int
+    pairs: int  # zero unless two of the halves match
+
+
+@inlined
+def with_symbol(layout: Record, supply: Supply, symbol: int) -> Supply:
+    return Supply(
+        supply.butterfly_cells | layout.butterfly_cells[symbol],
+        supply.flower_cells | layout.flower_cells[symbol],
+        supply.elephants + (symbol == ELEPHANT),
+        supply.bananas + (symbol == BANANA),
+        supply.wanted_halves | layout.matching_half[symbol],
+        supply.pairs | (supply.wanted_halves & layout.half[symbol]),
+    )
+
+
+@inlined
+def hand_supply(layout: Record, state: Record) -> Supply:
+    supply = Supply(0, 0, 0, 0, 0, 0)
+    for die in range(DICE):
+        supply = with_symbol(layout, supply, state.hand[die, 0])
+        supply = with_symbol(layout, supply, state.hand[die, 1])
+    return supply
+
+
+@inlined
+def open_cells(state: Record) -> int:
+    return ~state.sheets[state.player]
+
+
+@inlined
+def colors_in_reach(layout: Record, cells: int, supply: Supply, jokers: int) -> int:
+    """The colours in which the supply, with jokers in any role, can cross one of the cells."""
+    if jokers == 0:
+        flowers = supply.butterfly_cells & supply.flower_cells
+    elif jokers == 1:
+        flowers = supply.butterfly_cells | supply.flower_cells
+    else:
+        flowers = layout.color_cells[GREEN]
+    fountain = layout.color_cells[BLUE] * (supply.elephants + jokers > 0)
+    coconuts = layout.color_cells[PINK] * (supply.pairs + jokers > 0)
+    bunches = layout.bunches_within[supply.bananas + jokers]
+    return (
+        (cells & flowers != 0) << GREEN
+        | (cells & fountain != 0) << BLUE
+        | (cells & coconuts != 0) << PINK
+        | (cells & bunches != 0) << PURPLE
+    )
+
+
+@inlined
+def usable_colors(layout: Record, state: Record, player: int) -> int:
+    supply = Supply(0, 0, 0, 0, 0, 0)
+    jokers = 0
+    for die in range(DICE):
+        supply = with_symbol(layout, supply, state.table[die])
+        jokers += state.table[die] == JOKER
+    return colors_in_reach(layout, ~state.sheets[player], supply, jokers)
+
+
+@inlined
+def role_keeps_a_cross(layout: Record, state: Record, hand: Supply, role: int) -> int:
+    """1 if a cross stays possible when the next joker takes this role or is left, else 0."""
+    hand = with_symbol(layout, hand, layout.role_tokens[role, 0])
+    hand = with_symbol(layout, hand, layout.role_tokens[role, 1])
+    later_jokers = count_bits(state.jokers) - 1
+    return colors_in_reach(layout, open_cells(state), hand, later_jokers) >> state.color & 1
+
+
+@inlined
+def joker_actions(layout: Record, state: Record) -> int:
+    if state.jokers == 0:
+        return 0
+    hand = hand_supply(layout, state)
+    actions = role_keeps_a_cross(layout, state, hand, ACTION_LEAVE) << ACTION_LEAVE
+    for role in range(
+        layout.first_role[state.color], min(layout.first_role[state.color + 1], WORD)
+    ):
+        actions |= role_keeps_a_cross(layout, state, hand, role) << role
+    return actions
+
+
+@inlined
+def flower_actions(state: Record, cells: int) -> int:
+    return (open_cells(state) & cells) << FIRST_FLOWER_ACTION
+
+
+@inlined
+def bunch_actions(layout: Record, state: Record, bananas: int) -> int:
+    return shift_down(open_cells(state) & layout.bunches_within[bananas], layout.bunch_shift)
+
+
+@inlined
+def coconut_actions(layout: Record, state: Record) -> int:
+    return (open_cells(state) & layout.color_cells[PINK] != 0) << ACTION_COCONUT
+
+
+@inlined
+def column_actions(layout: Record, state: Record) -> int:
+    actions = 0
+    for color in range(COLOR_COUNT):
+        actions |= (open_cells(state) & layout.column_cells[color] != 0) << color
+    return actions << FIRST_FOUNTAIN_ACTION
+
+
+@inlined
+def fountain_count(layout: Record, state: Record, color: int) -> int:
+    count = 0
+    for die in range(DICE):
+        count += layout.counts_for[state.fountain_roll[die], color]
+    return count
+
+
+@inlined
+def fountain_actions(layout: Record, state: Record) -> int:
+    rolled = 0
+    for color in range(COLOR_COUNT):
+        rolled |= (fountain_count(layout, state, color) > 0) << color
+    return column_actions(layout, state) & rolled << FIRST_FOUNTAIN_ACTION
+
+
+@inlined
+def cross_actions(layout: Record, state: Record) -> int:
+    # A hand has tokens of one colour only, so two of these three are empty.
+    hand = hand_supply(layout, state)
+    return (
+        flower_actions(state, hand.butterfly_cells & hand.flower_cells)
+        | coconut_actions(layout, state) * (hand.pairs != 0)
+        | bunch_actions(layout, state, hand.bananas)
+    )
+
+
+@inlined
+def bonus_actions(layout: Record, state: Record) -> int:
+    if state.bonus == GREEN:
+        crosses = flower_actions(state, layout.color_cells[GREEN])
+    elif state.bonus == BLUE:
+        crosses = column_actions(layout, state)
+    elif state.bonus == PINK:
+        crosses = coconut_actions(layout, state)
+    else:
+        crosses = bunch_actions(layout, state, state.bonus - PURPLE + 1)
+    return crosses | 1 << ACTION_PASS if crosses else 0
+
+
+@inlined
+def legal_word(layout: Record, state: Record) -> int:
+    """The value of `state.legal`: nothing if the phase has run its course."""
+    if state.phase == COLOR:
+        return usable_colors(layout, state, state.player)
+    if state.phase == CROSS:
+        return cross_actions(layout, state)
+    if state.phase == JOKERS:
+        return joker_actions(layout, state)
+    if state.phase == BONUS:
+        return bonus_actions(layout, state)
+    if state.phase == FOUNTAIN:
+        return fountain_actions(layout, state)
+    if state.phase == REROLL:
+        return 1 << ACTION_REROLL | 1 << ACTION_PASS
+    return ALL_FACES if state.rolling else 0
+
+
+@kernel
+def next_high_role(layout: Record, state: Record, start: int) -> int:
+    """Layouts with many kinds have roles that do not fit `state.legal`."""
+    if state.jokers:
+        hand = hand_supply(layout, state)
+        first = max(start, WORD, layout.first_role[state.color])
+        for role in range(first, layout.first_role[state.color + 1]):
+            if role_keeps_a_cross(layout, state, hand, role):
+                return role
+    return NONE
+
+
+@inlined
+def next_legal(layout: Record, state: Record, start: int) -> int:
+    """The first legal action from `start` on, or NONE."""
+    if start < WORD and shift_down(state.legal, start):
+        return start + lowest_bit(shift_down(state.legal, start))
+    return next_high_role(layout, state, start) if layout.action_count > WORD else NONE
+
+
+@inlined
+def is_legal(layout: Record, state: Record, action: int) -> bool:
+    return action >= 0 and next_legal(layout, state, action) == action
+
+
+@inlined
+def count_legal(layout: Record, state: Record) -> int:
+    count = count_bits(state.legal)
+    role = next_legal(layout, state, WORD)
+    while role != NONE:
+        count += 1
+        role = next_legal(layout, state, role + 1)
+    return count
+
+
+@inlined
+def nth_legal(layout: Record, state: Record, rank: int) -> int:
+    actions = state.legal
+    if rank < count_bits(actions):
+        for _ in range(rank):
+            actions = without_lowest(actions)
+        return lowest_bit(actions)
+    role = WORD - 1
+    for _ in range(rank - count_bits(actions) + 1):
+        role = next_high_role(layout, state, role + 1)
+    return role

@@ -1,0 +1,68 @@
+"""Random numbers from counters, so that nothing depends on the order in which they are drawn."""
+
+import hashlib
+
+import numpy as np
+
+from jungle_env.kernels.bits import lowest_bit, shift_down
+from jungle_env.kernels.choices import count_legal, nth_legal
+from jungle_env.kernels.compiling import inlined, kernel
+from jungle_env.kernels.rules import pass_the_turn, roll_die, settle
+from jungle_env.kernels.schema import ROLL, Record
+from jungle_env.layout import DICE, FACES, MAX_PLAYERS
+
+# The constants of the SplitMix64 generator.
+_STRIDE = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MIX = np.uint64(0x94D049BB133111EB)
+
+# The first roll, the reroll, and each seat's fountain roll.
+_ROLLS_IN_ROUND = 2 + MAX_PLAYERS
+
+
+def stream_key(seed: int, purpose: str) -> int:
+    """A key for one use of a seed, unrelated to its other uses and to neighbouring seeds."""
+    digest = hashlib.blake2b(f"{purpose}:{seed:x}".encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True)
+
+
+@inlined
+def draw(key: int, counter: int) -> int:
+    """Word number `counter` of the key's stream. It can serve as a key in turn."""
+    word = np.uint64(key) + (np.uint64(counter) + np.uint64(1)) * _STRIDE
+    word = (word ^ word >> np.uint64(30)) * _FIRST_MIX
+    word = (word ^ word >> np.uint64(27)) * _SECOND_MIX
+    return np.int64(word ^ word >> np.uint64(31))  # type: ignore[return-value]
+
+
+@inlined
+def below(word: int, bound: int) -> int:
+    """A random word as a number from 0 to `bound` - 1, for a bound of at most 2**13."""
+    return shift_down(word, 14) * bound >> 50
+
+
+@inlined
+def random_action(layout: Record, state: Record, luck: int) -> int:
+    return nth_legal(layout, state, below(luck, count_legal(layout, state)))
+
+
+@inlined
+def keyed_face(state: Record, dice_key: int) -> int:
+    """The face that the rolling die shows in the game with this key."""
+    roll = state.rerolled if state.phase == ROLL else 2 + state.player
+    die = lowest_bit(state.rolling)
+    return below(draw(dice_key, (state.round * _ROLLS_IN_ROUND + roll) * DICE + die), FACES)
+
+
+@kernel
+def roll_dice(layout: Record, state: Record, dice_key: int) -> None:
+    """Finish the roll, and stop at TURN_OVER if it ends the turn."""
+    while state.rolling:
+        roll_die(layout, state, keyed_face(state, dice_key))
+    settle(layout, state)
+
+
+@inlined
+def roll_and_go_on(layout: Record, state: Record, dice_key: int) -> None:
+    roll_dice(layout, state, dice_key)
+    pass_the_turn(layout, state)

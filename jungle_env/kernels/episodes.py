@@ -1,0 +1,71 @@
+"""What an environment adds to the rules: its own dice, forced moves, a round limit, rewards."""
+
+from jungle_env.kernels.choices import count_legal, next_legal
+from jungle_env.kernels.compiling import inlined, kernel
+from jungle_env.kernels.dice import draw, roll_and_go_on
+from jungle_env.kernels.rules import apply, start_game, win_return
+from jungle_env.kernels.schema import OVER, Array, Record
+
+# Some layouts leave nothing to decide. Give up on them rather than loop for ever.
+MOST_EMPTY_GAMES = 1000
+
+
+@inlined
+def is_truncated(settings: Record, state: Record) -> bool:
+    return state.round > settings.max_rounds
+
+
+@inlined
+def has_ended(settings: Record, state: Record) -> bool:
+    return state.phase == OVER or is_truncated(settings, state)
+
+
+@kernel
+def run_to_decision(layout: Record, settings: Record, state: Record, dice_key: int) -> None:
+    """Roll the dice and play forced moves until a player has a choice or the game ends."""
+    while not has_ended(settings, state):
+        if state.rolling:
+            roll_and_go_on(layout, state, dice_key)
+        elif count_legal(layout, state) == 1:
+            apply(layout, state, next_legal(layout, state, 0))
+        else:
+            return
+
+
+@inlined
+def number_next_game(settings: Record, episode: Record, slot: int) -> None:
+    episode.number += 1
+    episode.dice_key = draw(draw(settings.dice_seed, slot), episode.number)
+    for player in range(len(episode.paid_stars)):
+        episode.paid_stars[player] = 0
+
+
+@kernel
+def start_episode(
+    layout: Record, settings: Record, state: Record, episode: Record, slot: int
+) -> bool:
+    """Start the slot's next game that has a decision in it. False if none was found."""
+    for _ in range(MOST_EMPTY_GAMES):
+        number_next_game(settings, episode, slot)
+        start_game(layout, state)
+        run_to_decision(layout, settings, state, episode.dice_key)
+        if not has_ended(settings, state):
+            return True
+    return False
+
+
+@inlined
+def pay(settings: Record, state: Record, episode: Record, rewards: Array) -> None:
+    """Write each seat's reward for all that has happened since the last payment."""
+    all_gains = 0
+    for player in range(state.players):
+        all_gains += state.stars[player] - episode.paid_stars[player]
+    for player in range(state.players):
+        gain = state.stars[player] - episode.paid_stars[player]
+        margin = gain - (all_gains - gain) / (state.players - 1)
+        rewards[player] = (
+            settings.win_weight * win_return(state, player)
+            + settings.stars_weight * gain
+            + settings.margin_weight * margin
+        )
+        episode.paid_stars[player] = state.stars[player]

@@ -1,0 +1,128 @@
+"""The calls from Python for many games at once. `layouts` and `settings` are arrays of one."""
+
+from jungle_env.kernels.choices import is_legal
+from jungle_env.kernels.compiling import entry_point
+from jungle_env.kernels.dice import draw, random_action
+from jungle_env.kernels.episodes import (
+    has_ended,
+    is_truncated,
+    pay,
+    run_to_decision,
+    start_episode,
+)
+from jungle_env.kernels.observing import write_mask, write_observation
+from jungle_env.kernels.rules import apply, start_game, win_share
+from jungle_env.kernels.schema import NONE, OVER, Array
+
+
+@entry_point
+def first_illegal(layouts: Array, states: Array, games: Array, actions: Array) -> int:
+    """The index of the first action that is illegal in its game, or NONE."""
+    for index in range(len(games)):
+        if not is_legal(layouts[0], states[games[index]], actions[index]):
+            return index
+    return NONE
+
+
+@entry_point
+def start_episodes(
+    layouts: Array, settings: Array, states: Array, episodes: Array, games: Array
+) -> bool:
+    """Start the next game in each of these slots. False if one had no game with a decision."""
+    for game in games:
+        if not start_episode(layouts[0], settings[0], states[game], episodes[game], game):
+            return False
+    return True
+
+
+@entry_point
+def start_games(layouts: Array, settings: Array, states: Array, episodes: Array) -> None:
+    """Start every game with the dice key that it has, even one with nothing to decide."""
+    for game in range(len(states)):
+        start_game(layouts[0], states[game])
+        run_to_decision(layouts[0], settings[0], states[game], episodes[game].dice_key)
+
+
+@entry_point
+def play(
+    layouts: Array,
+    settings: Array,
+    states: Array,
+    episodes: Array,
+    games: Array,
+    actions: Array,
+    movers: Array,
+) -> None:
+    """Play an action in each of these games, and note who is to move next: NONE at the end."""
+    for index, game in enumerate(games):
+        state = states[game]
+        if actions[index] != NONE:
+            apply(layouts[0], state, actions[index])
+            run_to_decision(layouts[0], settings[0], state, episodes[game].dice_key)
+        movers[game] = NONE if has_ended(settings[0], state) else state.player
+
+
+@entry_point
+def pay_all(settings: Array, states: Array, episodes: Array, rewards: Array) -> None:
+    for game in range(len(states)):
+        pay(settings[0], states[game], episodes[game], rewards[game])
+
+
+@entry_point
+def step(
+    layouts: Array,
+    settings: Array,
+    states: Array,
+    episodes: Array,
+    actions: Array,
+    outputs: tuple[Array, Array, Array, Array, Array, Array],
+    start: int,
+    stop: int,
+) -> None:
+    """Play, pay and observe in one pass, while each game is in the cache."""
+    observations, masks, players, rewards, terminated, truncated = outputs
+    layout = layouts[0]
+    for game in range(start, stop):
+        state = states[game]
+        if actions[game] != NONE:
+            apply(layout, state, actions[game])
+            run_to_decision(layout, settings[0], state, episodes[game].dice_key)
+        pay(settings[0], state, episodes[game], rewards[game])
+        terminated[game] = state.phase == OVER
+        truncated[game] = is_truncated(settings[0], state)
+        players[game] = state.player
+        write_observation(layout, state, state.player, observations[game])
+        write_mask(layout, state, masks[game])
+
+
+@entry_point
+def observe(
+    layouts: Array, states: Array, games: Array, observers: Array, observations: Array, masks: Array
+) -> None:
+    """Fill a row for each of these games. The mask is that of the player to move."""
+    for index, game in enumerate(games):
+        write_observation(layouts[0], states[game], observers[index], observations[index])
+        write_mask(layouts[0], states[game], masks[index])
+
+
+@entry_point
+def random_actions(
+    layouts: Array, states: Array, key: int, actions: Array, start: int, stop: int
+) -> None:
+    for game in range(start, stop):
+        actions[game] = random_action(layouts[0], states[game], draw(key, game))
+
+
+@entry_point
+def draw_next(keys: Array, counters: Array, streams: Array, words: Array) -> None:
+    """Take the next word of each of these streams."""
+    for index, stream in enumerate(streams):
+        words[index] = draw(keys[stream], counters[stream])
+        counters[stream] += 1
+
+
+@entry_point
+def win_shares(states: Array, shares: Array) -> None:
+    for game in range(len(states)):
+        for player in range(states[game].players):
+            shares[game, player] = win_share(states[game], player)

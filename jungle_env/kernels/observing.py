@@ -1,0 +1,76 @@
+"""A position as the observation and the mask that a player gets."""
+
+from jungle_env.kernels.bits import WORD, lowest_bit, spread_bits, without_lowest
+from jungle_env.kernels.choices import fountain_count, next_legal
+from jungle_env.kernels.compiling import inlined, kernel
+from jungle_env.kernels.schema import (
+    BONUS_COUNT,
+    COLOR_COUNT,
+    ELEPHANT,
+    NONE,
+    NOTHING,
+    OVER,
+    Array,
+    Record,
+)
+from jungle_env.layout import DICE, MAX_PLAYERS
+
+
+@inlined
+def seats_after(state: Record, observer: int, player: int) -> int:
+    return player - observer + (state.players if player < observer else 0)
+
+
+@kernel
+def write_observation(layout: Record, state: Record, observer: int, entries: Array) -> None:
+    starts = layout.starts
+    # Each sheet spills up to 64 zeros into the parts after it, which always have that much room.
+    for seat in range(MAX_PLAYERS):
+        player = observer + seat - (state.players if observer + seat >= state.players else 0)
+        sheet = state.sheets[player] if seat < state.players else 0
+        spread_bits(sheet, entries, seat * layout.cell_count)
+    for start in range(starts.stars, len(entries) - WORD, WORD):
+        spread_bits(0, entries, start)
+    spread_bits(0, entries, len(entries) - WORD)
+
+    for player in range(state.players):
+        seat = seats_after(state, observer, player)
+        entries[starts.stars + seat] = state.stars[player]
+        entries[starts.seated + seat] = 1
+    entries[starts.turn + seats_after(state, observer, state.player)] = state.phase != OVER
+    entries[starts.active + seats_after(state, observer, state.active)] = 1
+    entries[starts.phase + state.phase] = 1
+    entries[starts.rerolled] = state.rerolled
+
+    # Adding a zero in some harmless place is quicker than a branch that depends on the dice.
+    entries[starts.color + state.color] += state.color != NONE
+    entries[starts.bonus + state.bonus] += state.bonus != NONE
+    for die in range(DICE):
+        entries[layout.table_entry[die, state.table[die]]] += state.table[die] != NOTHING
+        entries[starts.rolling + die] = state.rolling >> die & 1
+        entries[starts.joker + die] = state.jokers >> die & 1
+        entries[starts.spent + die] = state.spent >> die & 1
+    for bonus in range(BONUS_COUNT):
+        entries[starts.waiting + bonus] = state.waiting[bonus]
+    if state.color != NONE:
+        for die in range(DICE):
+            tokens = starts.hand + die * (layout.symbol_count - ELEPHANT) - ELEPHANT
+            entries[tokens + state.hand[die, 0]] += state.hand[die, 0] != NOTHING
+            entries[tokens + state.hand[die, 1]] += state.hand[die, 1] != NOTHING
+        for color in range(COLOR_COUNT):
+            entries[starts.fountain + color] = fountain_count(layout, state, color)
+
+
+@inlined
+def write_mask(layout: Record, state: Record, mask: Array) -> None:
+    """The mask of the player to move; all zeros if no one is."""
+    for action in range(len(mask)):
+        mask[action] = 0
+    actions = 0 if state.rolling else state.legal
+    while actions:
+        mask[lowest_bit(actions)] = 1
+        actions = without_lowest(actions)
+    role = next_legal(layout, state, WORD)
+    while role != NONE:
+        mask[role] = 1
+        role = next_legal(layout, state, role + 1)

@@ -1,0 +1,129 @@
+"""The records that the kernels work on, and the numbers that stand for the game's words."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from jungle_env.layout import DICE, FACES, MAX_BUNCH, MAX_CELLS, MAX_HALF_KINDS, MAX_PLAYERS
+
+# Compiled code sees a record's fields as attributes, which NumPy's types cannot express.
+Record: TypeAlias = Any
+Array: TypeAlias = np.ndarray[Any, Any]
+
+ALL_DICE = 2**DICE - 1
+ALL_FACES = 2**FACES - 1
+NONE = -1
+
+COLOR_COUNT = 4
+GREEN, BLUE, PINK, PURPLE = range(COLOR_COUNT)
+
+# Butterflies, flowers and halves follow these, as many as the layout has.
+NOTHING, JOKER, ELEPHANT, BANANA = range(4)
+
+# A bonus has the number of its colour; purple:n is PURPLE + n - 1.
+BONUS_COUNT = PURPLE + MAX_BUNCH
+STAR = BONUS_COUNT
+
+# TURN_OVER is a pause between two turns, at which search scores a turn. No user sees it.
+ROLL, REROLL, COLOR, JOKERS, CROSS, FOUNTAIN_ROLL, FOUNTAIN, BONUS, OVER, TURN_OVER = range(10)
+
+# Actions 0 to 3 choose a colour. Bunches follow the flowers, and joker roles come last,
+# so that only a role can have an id of 64 or more.
+ACTION_REROLL, ACTION_PASS, ACTION_LEAVE, FIRST_FOUNTAIN_ACTION = range(4, 8)
+ACTION_COCONUT = FIRST_FOUNTAIN_ACTION + COLOR_COUNT
+FIRST_FLOWER_ACTION = ACTION_COCONUT + 1
+
+_MAX_SYMBOLS = 4 + 2 * MAX_CELLS + MAX_HALF_KINDS
+_MAX_ACTIONS = 3 * MAX_CELLS + MAX_HALF_KINDS * (MAX_HALF_KINDS + 1) // 2
+_MAX_PRIZES = 2 * MAX_CELLS + COLOR_COUNT
+_MAX_PRIZES_OF_CELL = 5  # a flower's four neighbours and the big star
+
+
+def record_type(**fields: Any) -> np.dtype[Any]:
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+STATE = record_type(
+    sheets=("i8", MAX_PLAYERS),  # crossed cells
+    legal="i8",  # legal actions below 64, or the faces at a chance step
+    round="i4",
+    table=("i2", DICE),  # each die's symbol
+    hand=("i2", (DICE, 2)),  # each die's tokens; only a pink joker has two
+    fountain_roll=("i2", DICE),
+    stars=("i1", MAX_PLAYERS),  # big stars included
+    waiting=("i1", BONUS_COUNT),  # how many of each bonus
+    players="i1",
+    phase="i1",
+    active="i1",
+    player="i1",  # whose turn it is
+    color="i1",
+    bonus="i1",  # the one being taken; a purple one shrinks as it is used
+    rerolled="i1",
+    rolling="i1",  # dice still to roll
+    jokers="i1",  # dice still to be given a role
+    spent="i1",  # dice spent in this turn
+)
+
+# Where each part of an observation starts.
+OBSERVATION_PARTS = record_type(
+    **dict.fromkeys(
+        (
+            *("sheet", "stars", "seated", "turn", "active", "phase", "color", "rerolled"),
+            *("table", "rolling", "joker", "spent", "hand", "fountain", "bonus", "waiting"),
+        ),
+        "i8",
+    )
+)
+
+LAYOUT = record_type(
+    finish_round="i8",
+    cell_count="i8",
+    symbol_count="i8",
+    action_count="i8",
+    match_count="i8",
+    prize_count="i8",
+    bunch_shift="i8",  # a bunch's cell minus its action
+    # Sets of cells.
+    color_cells=("i8", COLOR_COUNT),
+    big_star_cells=("i8", COLOR_COUNT),
+    column_cells=("i8", COLOR_COUNT),
+    bunches_within=("i8", MAX_BUNCH + 1),  # by the number of bananas at hand
+    action_cells=("i8", MAX_CELLS),  # the action crosses the lowest open one
+    # By symbol.
+    butterfly_cells=("i8", _MAX_SYMBOLS),
+    flower_cells=("i8", _MAX_SYMBOLS),
+    half=("i8", _MAX_SYMBOLS),  # one bit for each kind of half
+    matching_half=("i8", _MAX_SYMBOLS),
+    symbol_color=("i1", _MAX_SYMBOLS),
+    counts_for=("i1", (_MAX_SYMBOLS, COLOR_COUNT)),  # in a fountain roll
+    # By cell.
+    cell_butterfly=("i2", MAX_CELLS),
+    cell_flower=("i2", MAX_CELLS),
+    cell_bananas=("i1", MAX_CELLS),
+    cell_prize_count=("i1", MAX_CELLS),
+    cell_prizes=("i2", (MAX_CELLS, _MAX_PRIZES_OF_CELL)),
+    # By prize. A big star is a prize like any other star.
+    prize_cells=("i8", _MAX_PRIZES),
+    prize_reward=("i1", _MAX_PRIZES),
+    faces=("i2", (DICE, FACES)),
+    matches=("i2", (MAX_HALF_KINDS, 2)),
+    first_role=("i8", COLOR_COUNT + 1),  # a colour's roles end where the next one's start
+    role_tokens=("i2", (_MAX_ACTIONS, 2)),
+    starts=OBSERVATION_PARTS,
+    table_entry=("i2", (DICE, _MAX_SYMBOLS)),
+)
+
+# What an environment keeps beside the position. Agents never get to see it.
+EPISODE = record_type(
+    dice_key="i8",
+    number="i8",  # counts the games of a slot
+    paid_stars=("i1", MAX_PLAYERS),
+)
+
+SETTINGS = record_type(
+    dice_seed="i8",
+    max_rounds="i8",
+    win_weight="f8",
+    stars_weight="f8",
+    margin_weight="f8",
+)

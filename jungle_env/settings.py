@@ -1,0 +1,86 @@
+"""The options that all the environments share: rewards, the round limit, illegal actions, seeds."""
+
+import math
+import numbers
+import secrets
+import warnings
+from collections.abc import Mapping
+
+import numpy as np
+
+from jungle_env.errors import IllegalActionError, JungleError, suggest, whole_number
+from jungle_env.kernels import schema
+from jungle_env.kernels.dice import stream_key
+from jungle_env.kernels.schema import Array
+from jungle_env.state import State
+
+Reward = str | Mapping[str, float]
+
+REWARD_MODES = ("win", "stars", "margin")
+MAX_ROUNDS = 200
+_HIGHEST_MAX_ROUNDS = 100_000
+
+
+def reward_weights(reward: Reward) -> dict[str, float]:
+    given = {reward: 1.0} if isinstance(reward, str) else reward
+    if not isinstance(given, Mapping) or not given:
+        raise JungleError(f"reward must be a mode or a mapping of modes to weights, not {reward!r}")
+    for mode, weight in given.items():
+        if mode not in REWARD_MODES:
+            raise JungleError(f"unknown reward {mode!r}: {suggest(mode, REWARD_MODES)}")
+        if not isinstance(weight, numbers.Real) or not math.isfinite(weight):
+            raise JungleError(f"the weight of {mode!r} must be a finite number, not {weight!r}")
+    return {mode: float(given.get(mode, 0)) for mode in REWARD_MODES}
+
+
+def checked_seed(seed: object) -> int:
+    """The given seed, or for None a fresh one that owes nothing to any global generator."""
+    return secrets.randbits(64) if seed is None else whole_number("seed", seed, 0)
+
+
+class Settings:
+    """`compiled` is the part that the kernels read."""
+
+    def __init__(
+        self, reward: Reward = "win", max_rounds: int = MAX_ROUNDS, on_illegal: str = "raise"
+    ) -> None:
+        if on_illegal not in ("raise", "forfeit"):
+            raise JungleError(f"on_illegal must be 'raise' or 'forfeit', not {on_illegal!r}")
+        self.forfeits = on_illegal == "forfeit"
+        self.weights = reward_weights(reward)
+        self.max_rounds = whole_number("max_rounds", max_rounds, 1, _HIGHEST_MAX_ROUNDS)
+        self.compiled = np.zeros(1, schema.SETTINGS)
+        self.compiled["max_rounds"] = self.max_rounds
+        for mode, weight in self.weights.items():
+            self.compiled[f"{mode}_weight"] = weight
+
+    def seed_dice(self, seed: int) -> None:
+        self.compiled["dice_seed"] = stream_key(seed, "dice")
+
+    def forfeit(self, state: State, paid_stars: Array, error: IllegalActionError) -> Array:
+        """Raise the error, or warn and return the last rewards of a game that the mover forfeits.
+
+        The others share the win. The offender's return is the least that any game could pay.
+        """
+        if not self.forfeits:
+            raise error
+        warnings.warn(f"{error}; the game is forfeited", RuntimeWarning, stacklevel=4)
+        players, offender = state.game.players, state.turn_player
+        win, stars, margin = (self.weights[mode] for mode in REWARD_MODES)
+        most_stars = state.game.layout.most_stars
+
+        def for_stars(counts: Array) -> Array:
+            return stars * counts + margin * (counts - (counts.sum() - counts) / (players - 1))
+
+        returns = for_stars(np.array(state.stars)) + win / (players - 1) ** 2
+        returns[offender] = (
+            min(win, -win / (players - 1)) + min(0, stars * most_stars) - abs(margin) * most_stars
+        )
+        return returns - for_stars(paid_stars[:players].astype(int))
+
+
+def no_decisions(state: State) -> JungleError:
+    return JungleError(
+        f"game after game on layout {state.game.layout.name!r} ended with nothing to decide; "
+        "use a richer layout or a higher max_rounds"
+    )

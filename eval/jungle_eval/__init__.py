@@ -1,0 +1,33 @@
+"""How well agents play: tournaments, and scores with intervals.
+
+The names in `__all__` are the public interface. The modules behind them may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jungle_eval.results import Results, Score
+    from jungle_eval.running import score, tournament
+    from jungle_eval.terminal import table
+
+__all__ = ["Results", "Score", "score", "table", "tournament"]
+
+_MODULES = {
+    "Results": "results",
+    "Score": "results",
+    "score": "running",
+    "table": "terminal",
+    "tournament": "running",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Importing on first use lets --help answer without waiting for Numba.
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

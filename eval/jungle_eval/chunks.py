@@ -1,0 +1,109 @@
+"""Playing one chunk of a plan. Its games depend on the plan and the chunk's number alone."""
+
+import copy
+from dataclasses import dataclass
+
+import numpy as np
+
+from jungle_env import JungleError
+from jungle_env.kernels.dice import stream_key
+from jungle_env.kernels.schema import NONE, Array
+from jungle_env.opponents import Opponent
+from jungle_env.settings import Settings
+from jungle_env.slots import Slots, Streams, words_of
+from jungle_eval.plan import Plan
+
+# Some libraries take no larger seed.
+_SEED_RANGE = 2**32
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """How games ended: a row for each game, block by block, and a column for each seat."""
+
+    stars: Array
+    win_shares: Array
+    truncated: Array
+
+
+class Cast:
+    """The agents of one chunk, freshly made and seeded."""
+
+    def __init__(self, plan: Plan, chunk: int) -> None:
+        self._plan, self._chunk = plan, chunk
+        self._made: dict[tuple[int, int], Opponent] = {}
+        self.agents = [self._instance(entrant, 0) for entrant in range(len(plan.entrants))]
+
+    def seated(self, seating: list[int]) -> list[Opponent]:
+        """An agent for each seat. One with memory never holds two."""
+        return [
+            self._instance(entrant, seating[:seat].count(entrant))
+            if self.agents[entrant].has_memory
+            else self.agents[entrant]
+            for seat, entrant in enumerate(seating)
+        ]
+
+    def _instance(self, entrant: int, number: int) -> Opponent:
+        if (entrant, number) not in self._made:
+            plan, entry = self._plan, self._plan.entrants[entrant]
+            seed = stream_key(plan.seed, f"agent {entrant} {number} {self._chunk}") % _SEED_RANGE
+            made = Opponent(entry.source, plan.game, seed, entry.label)
+            if made.has_memory and any(made.agent is other.agent for other in self._made.values()):
+                try:
+                    made.agent = copy.deepcopy(made.agent)
+                except Exception as error:
+                    raise JungleError(
+                        f"agent {entry.label!r} needs a copy for each of its seats, but cannot be "
+                        f"copied ({error}); give a factory(game, seed) in its place"
+                    ) from error
+            self._made[entrant, number] = made
+        return self._made[entrant, number]
+
+
+def play_chunk(plan: Plan, chunk: int, cast: Cast | None = None) -> Outcomes:
+    """`cast` is the chunk's own, if that has been made already."""
+    cast, blocks = cast or Cast(plan, chunk), plan.blocks_of(chunk)
+    seatings = np.tile(plan.seatings, (len(blocks), 1))
+    dice_keys, luck_keys = _keys(plan, blocks)
+    slots = Slots(plan.game, len(seatings), Settings(max_rounds=plan.max_rounds))
+    slots.luck = Streams(luck_keys)
+    slots.start_with(dice_keys)
+
+    alone = np.array([agent.has_memory for agent in cast.agents])[seatings].any(axis=1)
+    _play_in_lockstep(slots, slots.all[~alone], seatings, cast.agents)
+    for game in slots.all[alone]:
+        _play_alone(slots, game, cast.seated(seatings[game].tolist()), int(luck_keys[game]))
+    truncated = slots.states["round"] > plan.max_rounds
+    return Outcomes(slots.stars(slots.all), slots.win_shares(), truncated)
+
+
+def _keys(plan: Plan, blocks: Array) -> tuple[Array, Array]:
+    """Each game's keys for dice and luck. Neither depends on who else is in the tournament."""
+    dice = words_of(stream_key(plan.seed, "tournament dice"), blocks)
+    orders = np.tile(np.arange(len(plan.orders)), len(plan.line_ups))
+    numbers = blocks[:, None] * len(plan.orders) + orders
+    luck = words_of(stream_key(plan.seed, "tournament luck"), numbers.ravel())
+    return dice.repeat(len(orders)), luck
+
+
+def _play_in_lockstep(slots: Slots, games: Array, seatings: Array, agents: list[Opponent]) -> None:
+    # A finished game has NONE for its mover, which finds the first column, where nobody sits.
+    owners = np.full((slots.count, seatings.shape[1] + 1), NONE, np.int8)
+    owners[games, 1:] = seatings[games]
+    after_none = slots.all * owners.shape[1] - NONE
+    playing = True
+    while playing:
+        to_move, playing = owners.take(after_none + slots.movers), False
+        for entrant, agent in enumerate(agents):
+            if len(turns := (to_move == entrant).nonzero()[0]):
+                slots.play(turns, agent.act_in(slots, turns))
+                playing = True
+
+
+def _play_alone(slots: Slots, game: int, seated: list[Opponent], luck_key: int) -> None:
+    for seat, agent in enumerate(seated):
+        if agent.has_memory:
+            agent.reset(stream_key(luck_key, f"seat {seat}") % _SEED_RANGE, slots.position(game))
+    games = slots.all[game : game + 1]
+    while (seat := slots.movers[game]) != NONE:
+        slots.play(games, seated[seat].act_in(slots, games))

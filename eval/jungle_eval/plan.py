@@ -1,0 +1,85 @@
+"""Which games are played: the seatings of a block, and the blocks of each chunk."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, product
+
+import numpy as np
+
+from jungle_env import Game, JungleError
+from jungle_env.errors import whole_number
+from jungle_env.kernels.schema import Array
+from jungle_env.settings import Settings
+from jungle_eval.entrants import Entrant
+
+# Outside agents are seeded by chunk, so changing this changes their results.
+CHUNK_GAMES = 4096
+MAX_BLOCK_GAMES = 50_000
+MAX_GAMES = 10**12
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All that the games depend on.
+
+    Each row of `line_ups` lists entrants who meet. Each row of `orders` gives every seat to a
+    member of a line-up. A block is one dice seed, played by every line-up in every order.
+    """
+
+    game: Game
+    entrants: tuple[Entrant, ...]
+    line_ups: Array
+    orders: Array
+    games: int
+    seed: int
+    max_rounds: int
+
+    def __post_init__(self) -> None:
+        for name, lowest, highest in ("games", 1, MAX_GAMES), ("seed", 0, None):
+            object.__setattr__(self, name, whole_number(name, getattr(self, name), lowest, highest))
+        object.__setattr__(self, "max_rounds", Settings(max_rounds=self.max_rounds).max_rounds)
+
+    @cached_property
+    def seatings(self) -> Array:
+        """The entrant in each seat, for each game of a block."""
+        return self.line_ups[:, self.orders].reshape(-1, self.game.players)
+
+    @property
+    def blocks(self) -> int:
+        return -(-self.games // len(self.orders))
+
+    @property
+    def total_games(self) -> int:
+        return self.blocks * len(self.seatings)
+
+    @property
+    def chunks(self) -> int:
+        return -(-self.blocks // self._chunk_blocks)
+
+    def blocks_of(self, chunk: int) -> Array:
+        first = chunk * self._chunk_blocks
+        return np.arange(first, min(first + self._chunk_blocks, self.blocks))
+
+    @property
+    def _chunk_blocks(self) -> int:
+        return max(1, CHUNK_GAMES // len(self.seatings))
+
+
+def round_robin(agents: int, players: int) -> tuple[Array, Array]:
+    """Every line-up that fits the seats, and every order in which each member has a seat."""
+    members = min(agents, players)
+    orders = [
+        order for order in product(range(members), repeat=players) if len(set(order)) == members
+    ]
+    if (block_games := math.comb(agents, members) * len(orders)) > MAX_BLOCK_GAMES:
+        raise JungleError(
+            f"{agents} agents can fill {players} seats in {block_games:,} ways, "
+            f"and the limit is {MAX_BLOCK_GAMES:,}; enter fewer agents"
+        )
+    return np.array(list(combinations(range(agents), members))), np.array(orders)
+
+
+def one_among_copies(players: int) -> tuple[Array, Array]:
+    """The first entrant takes each seat in turn, and the second fills the others."""
+    return np.array([[0, 1]]), 1 - np.eye(players, dtype=np.int64)

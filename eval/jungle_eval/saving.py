@@ -1,0 +1,50 @@
+"""Writing a tournament's files without ever replacing an earlier one."""
+
+import tempfile
+from itertools import count
+from pathlib import Path
+
+from jungle_env import AgentError, JungleError
+from jungle_env.files import PathLike, write_atomically
+
+RESULTS_FILE = "results.json"
+
+
+def prepare_folder(out: PathLike) -> Path:
+    """Refuse an unusable folder now, and not after the games."""
+    folder = Path(out).expanduser()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise JungleError(f"{folder}: cannot be the output folder: {error.strerror}") from None
+    if (folder / RESULTS_FILE).exists():
+        raise JungleError(f"{folder} already holds a {RESULTS_FILE}; choose another folder")
+    return folder
+
+
+def write_new(path: Path, text: str) -> Path:
+    """Write to `path`, or to a numbered name beside it if another run has taken that."""
+    for number in count(2):
+        try:
+            path.touch(exist_ok=False)
+            break
+        except FileExistsError:
+            path = path.with_stem(f"{path.stem.partition('-')[0]}-{number}")
+    try:
+        write_atomically(path, text)
+    except BaseException:
+        path.unlink()
+        raise
+    return path
+
+
+def save_position(error: AgentError, folder: Path | None) -> None:
+    """Keep the position in which an agent failed, and say on the error where it is."""
+    try:
+        folder = folder or Path(tempfile.mkdtemp(prefix="junglefeest-"))
+        path = write_new(folder / "position.json", error.position)
+    except OSError as failure:
+        error.add_note(f"its position could not be saved ({failure}): {error.position}")
+    else:
+        error.add_note(f"its position is saved in {path}; game.state_from_json reads it")

@@ -58,6 +58,7 @@ def check_bonuses(state: State, waiting: list[str]) -> None:
 
 def check_turn(state: State) -> None:
     phase = state.phase
+    phases: tuple[str, ...]
     for key, present, phases in (
         ("color", state.color is not None, _WITH_A_COLOR),
         ("joker_die", state.joker_die is not None, ("joker",)),

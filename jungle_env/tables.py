@@ -125,8 +125,8 @@ class Tables:
             {f"coconut:{a}+{b}": [f"coconut:{a}", f"coconut:{b}"] for a, b in pairs},
             {"banana": ["banana"]},
         )
-        for color, roles in enumerate(roles_by_color):
-            record.first_role[color] = len(names)
+        for index, roles in enumerate(roles_by_color):
+            record.first_role[index] = len(names)
             for role, tokens in roles.items():
                 record.role_tokens[len(names), : len(tokens)] = [self.symbol_ids[t] for t in tokens]
                 names.append(f"joker:{role}")

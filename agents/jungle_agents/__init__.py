@@ -1,0 +1,9 @@
+"""The players: bots, search and trained networks.
+
+The names in `__all__` are the public interface. The modules behind them may change.
+"""
+
+from jungle_agents.agent import Agent
+from jungle_agents.loading import built_in_names, load
+
+__all__ = ["Agent", "built_in_names", "load"]

@@ -4,15 +4,17 @@ Words are signed because Numba turns a mix of signed and unsigned integers into 
 The intrinsics each stand for one machine operation that Numba has no spelling for.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 WORD = 64
+
+# Callers leave out the typing context, which Numba's own annotation does not know.
+intrinsic: Callable[[Any], Callable[..., int]] = extending.intrinsic
 
 
 def to_word(number: int) -> int:

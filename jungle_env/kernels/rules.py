@@ -52,13 +52,6 @@ def cross(layout: Record, state: Record, action: int) -> int:
 
 
 @inlined
-def cross_column(layout: Record, state: Record, action: int, count: int) -> None:
-    for _ in range(count):
-        if open_cells(state) & layout.action_cells[action]:
-            cross(layout, state, action)
-
-
-@inlined
 def has_big_star(layout: Record, sheet: int) -> bool:
     found = False
     for color in range(COLOR_COUNT):
@@ -171,6 +164,14 @@ def take_next_bonus(state: Record) -> None:
 
 
 @inlined
+def finish_fountain(layout: Record, state: Record, action: int, count: int) -> None:
+    for _ in range(count):
+        if open_cells(state) & layout.action_cells[action]:
+            cross(layout, state, action)
+    take_next_bonus(state)
+
+
+@inlined
 def use_bonus(layout: Record, state: Record, action: int) -> None:
     if action != ACTION_PASS:
         bananas = layout.cell_bananas[cross(layout, state, action)]
@@ -254,8 +255,7 @@ def act(layout: Record, state: Record, action: int) -> None:
         use_bonus(layout, state, action)
     elif state.phase == FOUNTAIN:
         count = fountain_count(layout, state, action - FIRST_FOUNTAIN_ACTION)
-        cross_column(layout, state, action, count)
-        take_next_bonus(state)
+        finish_fountain(layout, state, action, count)
     elif state.phase != REROLL:
         roll_die(layout, state, action)
     elif action == ACTION_REROLL:

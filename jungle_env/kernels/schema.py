@@ -34,12 +34,13 @@ ACTION_COCONUT = FIRST_FOUNTAIN_ACTION + COLOR_COUNT
 FIRST_FLOWER_ACTION = ACTION_COCONUT + 1
 
 _MAX_SYMBOLS = 4 + 2 * MAX_CELLS + MAX_HALF_KINDS
-_MAX_ACTIONS = 3 * MAX_CELLS + MAX_HALF_KINDS * (MAX_HALF_KINDS + 1) // 2
-_MAX_PRIZES = 2 * MAX_CELLS + COLOR_COUNT
+MAX_ACTIONS = 3 * MAX_CELLS + MAX_HALF_KINDS * (MAX_HALF_KINDS + 1) // 2
+MAX_PRIZES = 2 * MAX_CELLS + COLOR_COUNT
 _MAX_PRIZES_OF_CELL = 5  # a flower's four neighbours and the big star
 
 
 def record_type(**fields: Any) -> np.dtype[Any]:
+    """NumPy does not align a record within a record, so put such fields first."""
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
@@ -76,6 +77,7 @@ OBSERVATION_PARTS = record_type(
 )
 
 LAYOUT = record_type(
+    starts=OBSERVATION_PARTS,
     finish_round="i8",
     cell_count="i8",
     symbol_count="i8",
@@ -103,13 +105,12 @@ LAYOUT = record_type(
     cell_prize_count=("i1", MAX_CELLS),
     cell_prizes=("i2", (MAX_CELLS, _MAX_PRIZES_OF_CELL)),
     # By prize. A big star is a prize like any other star.
-    prize_cells=("i8", _MAX_PRIZES),
-    prize_reward=("i1", _MAX_PRIZES),
+    prize_cells=("i8", MAX_PRIZES),
+    prize_reward=("i1", MAX_PRIZES),
     faces=("i2", (DICE, FACES)),
     matches=("i2", (MAX_HALF_KINDS, 2)),
     first_role=("i8", COLOR_COUNT + 1),  # a colour's roles end where the next one's start
-    role_tokens=("i2", (_MAX_ACTIONS, 2)),
-    starts=OBSERVATION_PARTS,
+    role_tokens=("i2", (MAX_ACTIONS, 2)),
     table_entry=("i2", (DICE, _MAX_SYMBOLS)),
 )
 

@@ -1,0 +1,48 @@
+"""What an agent is, and what the built-in ones have in common."""
+
+from abc import ABC, abstractmethod
+from typing import Protocol
+
+import numpy as np
+
+from jungle_env import Game, JungleError, State
+from jungle_env.kernels.dice import stream_key
+from jungle_env.kernels.schema import Array
+from jungle_env.settings import checked_seed
+from jungle_env.slots import Streams
+
+FIRST_GAME = np.zeros(1, np.int64)
+
+
+class Agent(Protocol):
+    """It may also have `reset(seed)` and `act_batch(observations, masks)`."""
+
+    def act(self, state: State) -> int: ...
+
+
+class CompiledAgent(ABC):
+    """Has no memory. In a batch, its random numbers come with each game and not from its seed."""
+
+    def __init__(self, game: Game, seed: int) -> None:
+        self.game = game
+        self.reset(seed)
+
+    def reset(self, seed: int) -> None:
+        self._luck = Streams(np.array([stream_key(checked_seed(seed), "agent")]))
+
+    def act(self, state: State) -> int:
+        self._check_decision(state)
+        return int(self._act_on_records(state._records, FIRST_GAME, self._luck.draw(FIRST_GAME))[0])
+
+    @abstractmethod
+    def _act_on_records(self, states: Array, games: Array, luck: Array) -> Array:
+        """A legal action for each of `states[games]`, given a random word for each."""
+
+    def _check_decision(self, state: State) -> None:
+        if not isinstance(state, State):
+            raise JungleError(f"an agent acts on a State, not on {type(state).__name__}")
+        if state.game != self.game:
+            raise JungleError(f"this agent was made for {self.game}, not for {state.game}")
+        if state.current_player is None:
+            reason = "the game is over" if state.is_terminal else "a die is to be rolled"
+            raise JungleError(f"there is nothing to decide: {reason}")

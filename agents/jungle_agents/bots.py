@@ -1,0 +1,78 @@
+"""The bots that need no weights. `random` and `greedy` are yardsticks and never change."""
+
+import math
+import numbers
+from dataclasses import asdict, dataclass, fields
+
+import numpy as np
+
+from jungle_agents.agent import CompiledAgent
+from jungle_agents.kernels.bots import WEIGHTS, choose_at_random, choose_by_turn_search
+from jungle_agents.kernels.turn_tree import TREE
+from jungle_agents.workspace import fountain_odds, scratch
+from jungle_env import Game, JungleError
+from jungle_env.errors import suggest
+from jungle_env.kernels.schema import Array
+
+
+class RandomBot(CompiledAgent):
+    """Picks uniformly among the legal actions."""
+
+    def _act_on_records(self, states: Array, games: Array, luck: Array) -> Array:
+        actions = np.empty(len(games), np.int64)
+        choose_at_random(self.game._tables.compiled, states, games, luck, actions)
+        return actions
+
+
+class GreedyBot(CompiledAgent):
+    """Plays for the highest expected 100 × stars + crossed cells at the end of its turn."""
+
+    _weights = np.zeros(0, WEIGHTS)
+
+    def _act_on_records(self, states: Array, games: Array, luck: Array) -> Array:
+        tables, actions = self.game._tables, np.empty(len(games), np.int64)
+        workspace = fountain_odds(tables), scratch("tree", TREE)
+        choose_by_turn_search(
+            tables.compiled, states, games, luck, actions, *workspace, self._weights
+        )
+        return actions
+
+
+@dataclass(frozen=True)
+class HeuristicWeights:
+    """What things are worth, in stars. `benchmarks/tune_heuristic.py` found these."""
+
+    flower: float = 0.2
+    fountain_cell: float = 0.2
+    coconut: float = 0.35
+    bunch: float = 0.15
+    banana: float = 0.15
+    """Each banana of a bunch after the first."""
+    star_progress: float = 0.6
+    """A star whose cells are almost all crossed."""
+    bonus_progress: float = 0.3
+    die_left: float = 0.08
+    """The cost of leaving a plain die to the others."""
+    joker_left: float = 0.25
+    ending: float = 3.0
+    """Ending the game when ahead. Ending it when behind costs as much."""
+
+    def compiled(self) -> Array:
+        weights = np.zeros(1, WEIGHTS)
+        for name, weight in asdict(self).items():
+            if not isinstance(weight, numbers.Real) or not math.fabs(weight) <= 1e6:
+                raise JungleError(f"{name} must be a number within a million of 0, not {weight!r}")
+            weights[name] = weight
+        return weights
+
+
+class HeuristicBot(GreedyBot):
+    """Searches its turn like `greedy`, but judges the result by `HeuristicWeights`."""
+
+    def __init__(self, game: Game, seed: int, **weights: float) -> None:
+        super().__init__(game, seed)
+        known = [field.name for field in fields(HeuristicWeights)]
+        for name in weights:
+            if name not in known:
+                raise JungleError(f"unknown option {name!r}: {suggest(name, known)}")
+        self._weights = HeuristicWeights(**weights).compiled()

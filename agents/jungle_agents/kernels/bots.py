@@ -1,0 +1,155 @@
+"""The bots that need no weights: `random`, `greedy` and `heuristic`."""
+
+from jungle_agents.kernels.turn_tree import back_up, best_edge, grow, is_leaf
+from jungle_env.kernels.bits import count_bits
+from jungle_env.kernels.compiling import entry_point, inlined, kernel
+from jungle_env.kernels.dice import random_action
+from jungle_env.kernels.rules import has_big_star
+from jungle_env.kernels.schema import (
+    ACTION_REROLL,
+    BLUE,
+    GREEN,
+    JOKER,
+    PINK,
+    PURPLE,
+    REROLL,
+    STAR,
+    Array,
+    Record,
+    record_type,
+)
+from jungle_env.layout import DICE, MAX_BUNCH
+
+# `HeuristicWeights` explains them.
+WEIGHTS = record_type(
+    flower="f8",
+    fountain_cell="f8",
+    coconut="f8",
+    bunch="f8",
+    banana="f8",
+    star_progress="f8",
+    bonus_progress="f8",
+    die_left="f8",
+    joker_left="f8",
+    ending="f8",
+)
+
+
+@inlined
+def greedy_value(state: Record) -> float:
+    return 100.0 * state.stars[state.player] + count_bits(state.sheets[state.player])
+
+
+@inlined
+def cells_value(layout: Record, weights: Record, sheet: int) -> float:
+    value = (
+        weights.flower * count_bits(sheet & layout.color_cells[GREEN])
+        + weights.fountain_cell * count_bits(sheet & layout.color_cells[BLUE])
+        + weights.coconut * count_bits(sheet & layout.color_cells[PINK])
+        + weights.bunch * count_bits(sheet & layout.color_cells[PURPLE])
+    )
+    for bananas in range(1, MAX_BUNCH):
+        larger_bunches = layout.color_cells[PURPLE] & ~layout.bunches_within[bananas]
+        value += weights.banana * count_bits(sheet & larger_bunches)
+    return value
+
+
+@inlined
+def progress_value(layout: Record, weights: Record, sheet: int) -> float:
+    """Credit for prizes that are begun. It grows with the square, so finishing beats starting."""
+    value = 0.0
+    for prize in range(layout.prize_count):
+        cells = layout.prize_cells[prize]
+        done = count_bits(sheet & cells) / count_bits(cells)
+        is_star = layout.prize_reward[prize] == STAR
+        worth = weights.star_progress if is_star else weights.bonus_progress
+        value += worth * done * done * (done < 1)
+    return value
+
+
+@inlined
+def leftover_cost(weights: Record, state: Record) -> float:
+    cost = 0.0
+    for die in range(DICE):
+        worth = weights.joker_left if state.table[die] == JOKER else weights.die_left
+        cost += worth * (~state.spent >> die & 1)
+    return cost if state.player == state.active else 0.0
+
+
+@inlined
+def ending_value(layout: Record, weights: Record, state: Record) -> float:
+    """A big star ends the game, which is good only for whoever is ahead."""
+    if not has_big_star(layout, state.sheets[state.player]):
+        return 0.0
+    best_rival = 0.0
+    for offset in range(1, state.players):
+        rival = (state.player + offset) % state.players
+        if has_big_star(layout, state.sheets[rival]):
+            return 0.0
+        has_a_turn_left = offset <= (state.active - state.player - 1) % state.players
+        best_rival = max(best_rival, state.stars[rival] + 0.25 * has_a_turn_left)
+    return weights.ending * min(1.0, max(-1.0, state.stars[state.player] - best_rival))
+
+
+@kernel
+def heuristic_value(layout: Record, weights: Record, state: Record) -> float:
+    """The worth of a finished turn, in stars."""
+    sheet = state.sheets[state.player]
+    return (
+        state.stars[state.player]
+        + cells_value(layout, weights, sheet)
+        + progress_value(layout, weights, sheet)
+        - leftover_cost(weights, state)
+        + ending_value(layout, weights, state)
+    )
+
+
+@kernel
+def search_with_heuristic(
+    layout: Record, odds: Record, weights: Record, tree: Record, state: Record
+) -> None:
+    grow(layout, tree, state, True)
+    for node in range(tree.node_count):
+        if is_leaf(tree, node):
+            tree.values[node] = heuristic_value(layout, weights, tree.states[node])
+    back_up(odds, tree)
+
+
+@kernel
+def search_greedily(layout: Record, odds: Record, tree: Record, state: Record) -> None:
+    grow(layout, tree, state, False)
+    for node in range(tree.node_count):
+        tree.values[node] = greedy_value(tree.states[node])
+    back_up(odds, tree)
+
+
+@entry_point
+def choose_at_random(
+    layouts: Array, states: Array, games: Array, luck: Array, actions: Array
+) -> None:
+    for index, game in enumerate(games):
+        actions[index] = random_action(layouts[0], states[game], luck[index])
+
+
+@entry_point
+def choose_by_turn_search(
+    layouts: Array,
+    states: Array,
+    games: Array,
+    luck: Array,
+    actions: Array,
+    odds: Array,
+    trees: Array,
+    weights: Array,
+) -> None:
+    """Play as `heuristic` with these weights, or as `greedy` if the array is empty."""
+    layout, tree = layouts[0], trees[0]
+    for index, game in enumerate(games):
+        if states[game].phase == REROLL:
+            actions[index] = ACTION_REROLL
+            continue
+        if len(weights):
+            search_with_heuristic(layout, odds[0], weights[0], tree, states[game])
+        else:
+            search_greedily(layout, odds[0], tree, states[game])
+        actions[index] = tree.edge_action[best_edge(tree, 0, luck[index])]

@@ -1,0 +1,101 @@
+"""Making an agent from any form in which it can be named."""
+
+import inspect
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from jungle_agents.agent import Agent, CompiledAgent
+from jungle_agents.bots import GreedyBot, HeuristicBot, RandomBot
+from jungle_agents.outside import find_factory
+from jungle_agents.policy import PolicyAgent
+from jungle_agents.specs import BOT_NAMES, parse_spec
+from jungle_agents.weights import load_weights
+from jungle_env import Game, JungleError
+from jungle_env.errors import suggest
+from jungle_env.settings import checked_seed
+
+Factory = Callable[..., Agent]
+
+_BOTS: dict[str, Factory] = {"random": RandomBot, "greedy": GreedyBot, "heuristic": HeuristicBot}
+_NETWORK_AGENTS: dict[str, Factory] = {"policy": PolicyAgent}
+
+
+def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
+    """The agent for a game.
+
+    `source` is a built-in name, a weights file or run folder, `module:factory` or
+    `path/bot.py:factory`, with options after commas, as in `heuristic,ending=2`. It may also be
+    a `factory(game, seed)`, or an agent, which is returned as it is.
+    """
+    if not isinstance(game, Game):
+        raise JungleError(f"game must be a jungle_env.Game, not {type(game).__name__}")
+    seed = checked_seed(seed)
+    if hasattr(source, "act") and not isinstance(source, type):
+        return _as_given(source, game, options)
+    if not isinstance(source, str | os.PathLike):
+        if not callable(source):
+            raise JungleError(f"an agent needs a name, a factory or an act method, not {source!r}")
+        return _make(source, getattr(source, "__name__", repr(source)), game, seed, options)
+
+    name = os.fsdecode(source)
+    spec = parse_spec(name)
+    if spec.kind in ("module", "file"):
+        try:
+            factory = find_factory(spec)
+        except JungleError as error:
+            raise JungleError(f"agent {name!r}: {error}") from error
+    else:
+        factory = _BOTS[spec.target] if spec.path is None else _network_factory(spec.path, game)
+    return _make(factory, name, game, seed, spec.options | options)
+
+
+def built_in_names(game: Game) -> list[str]:
+    """The built-in agents that can play this game, weakest first."""
+    return list(BOT_NAMES)
+
+
+def _as_given(agent: Any, game: Game, options: dict[str, Any]) -> Agent:
+    if options:
+        raise JungleError("an agent that is already made takes no options")
+    if isinstance(agent, CompiledAgent) and agent.game != game:
+        raise JungleError(f"this agent was made for {agent.game}, not for {game}")
+    return agent
+
+
+def _network_factory(path: Path, game: Game) -> Factory:
+    header, layers = load_weights(path, game)
+    if header.kind not in _NETWORK_AGENTS:
+        hint = suggest(header.kind, _NETWORK_AGENTS)
+        raise JungleError(f"{path}: holds an unknown kind of network, {header.kind!r}; {hint}")
+    return partial(_NETWORK_AGENTS[header.kind], layers)
+
+
+def _make(factory: Factory, name: str, game: Game, seed: int, options: dict[str, Any]) -> Agent:
+    try:
+        if options:
+            _check_options(factory, options)
+        agent = factory(game, seed, **options)
+    except JungleError as error:
+        raise JungleError(f"agent {name!r}: {error}") from error
+    except Exception as error:
+        reason = f"{type(error).__name__}: {error}"
+        raise JungleError(f"agent {name!r}: its factory raised {reason}") from error
+    if not callable(getattr(agent, "act", None)):
+        raise JungleError(
+            f"agent {name!r}: its factory returned {agent!r}, which has no act method"
+        )
+    return agent
+
+
+def _check_options(factory: Factory, options: dict[str, Any]) -> None:
+    parameters = list(inspect.signature(factory).parameters.values())
+    if any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters):
+        return
+    known = [parameter.name for parameter in parameters[2:]]
+    for option in options:
+        if option not in known:
+            hint = suggest(option, known) if known else "it takes none"
+            raise JungleError(f"unknown option {option!r}: {hint}")

@@ -1,0 +1,60 @@
+"""An agent that plays by a policy network, without PyTorch."""
+
+from typing import Any
+
+import numpy as np
+
+from jungle_agents.agent import FIRST_GAME, CompiledAgent
+from jungle_agents.kernels.dense import SCRATCH, choose_by_policy, pack
+from jungle_agents.weights import Layers
+from jungle_agents.workspace import scratch
+from jungle_env import Game, JungleError
+from jungle_env.kernels.schema import Array
+from jungle_env.slots import observe
+
+
+class PolicyAgent(CompiledAgent):
+    """Plays its best legal action, or with `sample`, draws one by its probability."""
+
+    def __init__(self, layers: Layers, game: Game, seed: int, *, sample: bool = False) -> None:
+        super().__init__(game, seed)
+        if sample not in (True, False):
+            raise JungleError(f"sample must be true or false, not {sample!r}")
+        self._sample = bool(sample)
+        self._use(layers)
+
+    def act_batch(self, observations: Any, masks: Any) -> Array:
+        observations, masks = np.asarray(observations), np.asarray(masks)
+        rows = observations.shape[:1]
+        shapes = (*rows, int(self._sizes[0])), (*rows, int(self._sizes[-1]))
+        if not rows or (observations.shape, masks.shape) != shapes:
+            raise JungleError(
+                f"expected observations and masks of shapes (n, {self._sizes[0]}) and "
+                f"(n, {self._sizes[-1]}), not {observations.shape} and {masks.shape}"
+            )
+        if {observations.dtype.kind, masks.dtype.kind} - set("biuf"):
+            raise JungleError("observations and masks must be numbers")
+        if not masks.any(axis=1).all():
+            raise JungleError("every mask needs a legal action")
+        luck = self._luck.draw(FIRST_GAME.repeat(len(masks)))
+        arrays = (np.array(array, np.int8, order="C") for array in (observations, masks != 0))
+        return self._choose(next(arrays), next(arrays), luck)
+
+    def _use(self, layers: Layers) -> None:
+        matrix, sizes = pack(layers)
+        needed = len(self.game.observation_names), len(self.game.action_names)
+        if (sizes[0], sizes[-1]) != needed:
+            raise JungleError(
+                f"the network has {sizes[0]} inputs and {sizes[-1]} outputs, "
+                f"but the layout needs {needed[0]} and {needed[1]}"
+            )
+        self._matrix, self._sizes = matrix, sizes
+
+    def _act_on_records(self, states: Array, games: Array, luck: Array) -> Array:
+        return self._choose(*observe(self.game, states, games), luck)
+
+    def _choose(self, observations: Array, masks: Array, luck: Array) -> Array:
+        actions = np.empty(len(luck), np.int64)
+        network = self._matrix, self._sizes, scratch("dense", SCRATCH)
+        choose_by_policy(*network, observations, masks, luck, self._sample, actions)
+        return actions

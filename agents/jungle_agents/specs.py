@@ -1,0 +1,75 @@
+"""The forms in which an agent is named: `greedy`, a file, `module:factory`, with options."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from jungle_env import JungleError
+from jungle_env.errors import suggest
+
+BOT_NAMES = ("random", "greedy", "heuristic")
+SHIPPED_NAMES: tuple[str, ...] = ()
+
+_OPTION = re.compile(r",\s*(\w+)\s*=([^,]*)$")
+_FACTORY = re.compile(r"(.+):([^\W\d][\w.]*)")
+
+
+@dataclass(frozen=True)
+class Spec:
+    kind: Literal["built_in", "weights", "module", "file"]
+    target: str
+    factory: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def path(self) -> Path | None:
+        """The weights or the bot file, if there is one."""
+        if self.kind == "built_in" and self.target in SHIPPED_NAMES:
+            return Path(__file__).parent / "weights" / f"{self.target}.safetensors"
+        return Path(self.target).expanduser() if self.kind in ("weights", "file") else None
+
+
+def parse_spec(text: str) -> Spec:
+    # Options are taken off the end, because a path may hold commas too.
+    target = text.strip()
+    options: dict[str, Any] = {}
+    while not _is_file(target) and (option := _OPTION.search(target)):
+        if option[1] in options:
+            raise JungleError(f"agent {text!r}: the option {option[1]!r} is given twice")
+        options[option[1]] = _option_value(option[2].strip())
+        target = target[: option.start()].strip()
+
+    names = BOT_NAMES + SHIPPED_NAMES
+    if target.lower() in names:
+        return Spec("built_in", target.lower(), None, options)
+    if _is_file(run_weights := str(Path(target, "agent.safetensors"))) and target:
+        return Spec("weights", run_weights, None, options)
+    if target.lower().endswith(".py"):
+        raise JungleError(f"agent {text!r}: name the factory too, as in {target}:make_agent")
+    if _is_file(target) or target.lower().endswith(".safetensors"):
+        return Spec("weights", target, None, options)
+    if named := _FACTORY.fullmatch(target):
+        kind: Literal["file", "module"] = "file" if named[1].lower().endswith(".py") else "module"
+        return Spec(kind, named[1], named[2], options)
+    if "," in target:
+        raise JungleError(f"agent {text!r}: options are written as name=value, after commas")
+    raise JungleError(
+        f"unknown agent {target!r}: {suggest(target.lower(), names)} "
+        "(or a weights file, module:factory or path/bot.py:factory)"
+    )
+
+
+def _is_file(path: str) -> bool:
+    try:
+        return Path(path).expanduser().is_file()
+    except (OSError, RuntimeError):
+        return False
+
+
+def _option_value(text: str) -> bool | int | float | str:
+    for number_type in (int, float):
+        with suppress(ValueError):
+            return number_type(text)
+    return {"true": True, "false": False}.get(text.lower(), text)

@@ -1,0 +1,99 @@
+"""The weights file: a ReLU network in safetensors, with the game that it was trained for."""
+
+import json
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
+
+from jungle_agents.kernels.dense import MAX_WIDTH
+from jungle_env import ENV_VERSION, Game, JungleError, json_text
+from jungle_env.files import PathLike, read_bytes, write_atomically
+from jungle_env.kernels.schema import Array
+
+FORMAT = 1
+MAX_FILE_BYTES = 256 * 2**20
+_MAX_HEADER_BYTES = 2**20
+_HEADER_KEY = "junglefeest"
+
+Layers = list[tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
+class Header:
+    format: int
+    kind: str
+    env: str
+    layout: str
+    fingerprint: str
+    players: tuple[int, ...]
+    """The numbers of players that it was trained with."""
+    training: dict[str, Any] = field(default_factory=dict)
+
+
+def save_weights(
+    path: PathLike,
+    kind: str,
+    layers: Layers,
+    games: list[Game],
+    training: dict[str, Any],
+    dtype: type = np.float32,
+) -> None:
+    """Each layer is a weight of shape (inputs, outputs) and a bias."""
+    layout, players = games[0].layout, tuple(game.players for game in games)
+    header = Header(FORMAT, kind, ENV_VERSION, layout.name, layout.fingerprint, players, training)
+    tensors: dict[str, Array] = {}
+    for index, (weight, bias) in enumerate(layers):
+        tensors[f"{index}.weight"] = np.ascontiguousarray(weight, dtype)
+        tensors[f"{index}.bias"] = np.ascontiguousarray(bias, dtype)
+    metadata = {_HEADER_KEY: json.dumps(vars(header))}
+    write_atomically(path, safetensors.numpy.save(tensors, metadata))
+
+
+def load_weights(path: PathLike, game: Game) -> tuple[Header, Layers]:
+    source, data = str(path), read_bytes(path, MAX_FILE_BYTES)
+    try:
+        tensors = safetensors.numpy.load(data)
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise JungleError(
+            f"{source}: is cut off, or is not a safetensors file of NumPy arrays ({error})"
+        ) from None
+    header = _read_header(data, source)
+    if header.env != ENV_VERSION:
+        raise JungleError(f"{source}: is for {header.env!r}, but this is {ENV_VERSION!r}")
+    if header.fingerprint != game.layout.fingerprint:
+        raise JungleError(
+            f"{source}: was trained on layout {header.layout!r} (fingerprint "
+            f"{header.fingerprint!r}), not on {game.layout.name!r} ({game.layout.fingerprint!r})"
+        )
+    return header, _read_layers(tensors, source)
+
+
+def _read_header(data: bytes, source: str) -> Header:
+    # safetensors has already checked this table, but offers metadata only for a path.
+    table = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    text = (table.get("__metadata__") or {}).get(_HEADER_KEY)
+    if text is None:
+        raise JungleError(f"{source}: is a safetensors file, but not a junglefeest agent")
+    document = json_text.parse_object(text, source, _MAX_HEADER_BYTES)
+    json_text.check_format(document, source, FORMAT)
+    return json_text.convert(document, Header, source)
+
+
+def _read_layers(tensors: dict[str, Array], source: str) -> Layers:
+    names = [(f"{index}.weight", f"{index}.bias") for index in range(len(tensors) // 2)]
+    if not names or set(tensors) != {name for pair in names for name in pair}:
+        raise JungleError(f"{source}: must hold 0.weight, 0.bias, 1.weight and so on")
+    for name, tensor in tensors.items():
+        if tensor.dtype not in (np.float16, np.float32) or not np.isfinite(tensor).all():
+            raise JungleError(f"{source}: {name} must hold finite float16 or float32 numbers")
+        if not all(1 <= size <= MAX_WIDTH for size in tensor.shape):
+            raise JungleError(f"{source}: {name} must be 1 to {MAX_WIDTH} units wide")
+    layers = [(tensors[weight], tensors[bias]) for weight, bias in names]
+    fits = all(weight.ndim == 2 and bias.shape == weight.shape[1:] for weight, bias in layers)
+    if not fits or any(len(bias) != len(weight) for (_, bias), (weight, _) in pairwise(layers)):
+        raise JungleError(f"{source}: the shapes of its layers do not fit together")
+    return layers

@@ -11,7 +11,7 @@ from jungle_eval.chunks import Cast, play_chunk
 from jungle_eval.entrants import Agents, enter, labelled
 from jungle_eval.plan import Plan, one_among_copies, round_robin
 from jungle_eval.results import Results, Score, measured, summarize
-from jungle_eval.saving import RESULTS_FILE, prepare_folder, save_position, write_new
+from jungle_eval.saving import prepare_folder, save_position, save_results
 from jungle_eval.tally import Tally, count
 
 Progress = Callable[[int, int], object]
@@ -49,7 +49,7 @@ def tournament(
         raise
     results = summarize(plan, tally, hashes, command)
     if folder:
-        write_new(folder / RESULTS_FILE, results.to_json())
+        save_results(results, folder)
     return results
 
 

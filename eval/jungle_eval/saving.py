@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jungle_env import AgentError, JungleError
 from jungle_env.files import PathLike, write_atomically
+from jungle_eval.results import Results
 
 RESULTS_FILE = "results.json"
 
@@ -23,7 +24,7 @@ def prepare_folder(out: PathLike) -> Path:
     return folder
 
 
-def write_new(path: Path, text: str) -> Path:
+def _write_new(path: Path, text: str) -> Path:
     """Write to `path`, or to a numbered name beside it if another run has taken that."""
     for number in count(2):
         try:
@@ -39,11 +40,19 @@ def write_new(path: Path, text: str) -> Path:
     return path
 
 
+def save_results(results: Results, folder: Path) -> None:
+    try:
+        _write_new(folder / RESULTS_FILE, results.to_json())
+    except OSError as error:
+        error.add_note(f"the results could not be saved, so here they are:\n{results.to_json()}")
+        raise
+
+
 def save_position(error: AgentError, folder: Path | None) -> None:
     """Keep the position in which an agent failed, and say on the error where it is."""
     try:
         folder = folder or Path(tempfile.mkdtemp(prefix="junglefeest-"))
-        path = write_new(folder / "position.json", error.position)
+        path = _write_new(folder / "position.json", error.position)
     except OSError as failure:
         error.add_note(f"its position could not be saved ({failure}): {error.position}")
     else:

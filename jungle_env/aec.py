@@ -8,7 +8,7 @@ from pettingzoo import AECEnv
 
 from jungle_env import spaces
 from jungle_env.episode import Episode
-from jungle_env.errors import JungleError, suggest
+from jungle_env.errors import IllegalActionError, JungleError, suggest
 from jungle_env.game import Game, LayoutLike
 from jungle_env.kernels.schema import Array
 from jungle_env.rendering import RENDER_MODES, Renderer
@@ -44,7 +44,8 @@ class JunglefeestEnv(AECEnv):
         self.game = game = Game(players, layout)
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
-        self._episode = Episode(game, Settings(reward, max_rounds, on_illegal))
+        settings = Settings(reward, max_rounds, on_illegal)
+        self._episode = Episode(game, settings, narrated=render_mode in RENDER_MODES)
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.agents = []
@@ -63,14 +64,17 @@ class JunglefeestEnv(AECEnv):
         return self._episode.position
 
     def observation_space(self, agent: str) -> Dict:
+        self._seat(agent)
         return self.observation_spaces[agent]  # type: ignore[return-value]
 
     def action_space(self, agent: str) -> Discrete:
+        self._seat(agent)
         return self.action_spaces[agent]  # type: ignore[return-value]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """`options` may hold a `position` to start from and `rolls` to force."""
         self._episode.reset(seed, options)
+        self._steps += 1
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -83,22 +87,27 @@ class JunglefeestEnv(AECEnv):
         )
 
     def step(self, action: Any) -> None:
-        if not self.agents:
+        episode = self._episode
+        # A refused action counts too, so that a loop can catch the error and ask again.
+        self._steps += 1
+        if not (self.agents and episode.started):
             self._require_reset()
             raise JungleError("the game is over and every agent has left: call reset()")
-        if self._episode.ended:
-            self._was_dead_step(action)
-            self._steps += 1
+        if episode.ended:
+            if action is not None:
+                raise IllegalActionError(
+                    f"action {action!r} is illegal: the game is over, so each agent steps with None"
+                )
+            self._was_dead_step(None)
             return
-        rewards = self._episode.step(action)
+        episode.events.clear()
+        rewards = episode.step(action)
         self._cumulative_rewards[self.agent_selection] = 0.0
         self._take_in(rewards)
 
     def observe(self, agent: str) -> dict[str, Array]:
-        if agent not in self._seats:
-            raise JungleError(f"unknown agent {agent!r}: {suggest(agent, self._seats)}")
         self._require_reset()
-        observation, mask = self._episode.observe(self._seats[agent])
+        observation, mask = self._episode.observe(self._seat(agent))
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -120,7 +129,8 @@ class JunglefeestEnv(AECEnv):
         return self.position.observation(0)
 
     def render(self) -> Any:
-        return self._renderer.render(self.position)
+        self._require_reset()
+        return self._renderer.render(self._episode.scene())
 
     def close(self) -> None:
         self._renderer.close()
@@ -131,12 +141,17 @@ class JunglefeestEnv(AECEnv):
             self.rewards[agent] = reward
             self._cumulative_rewards[agent] += reward
         self.agent_selection = agents[episode.position.turn_player]
-        self._steps += 1
         if episode.terminated or episode.truncated:
             self.terminations = dict.fromkeys(agents, episode.terminated)
             self.truncations = dict.fromkeys(agents, episode.truncated)
         if self.render_mode == "human":
             self.render()
+
+    def _seat(self, agent: str) -> int:
+        try:
+            return self._seats[agent]
+        except (KeyError, TypeError):
+            raise JungleError(f"unknown agent {agent!r}: {suggest(agent, self._seats)}") from None
 
     def _require_reset(self) -> None:
         if not self._episode.started:

@@ -9,20 +9,32 @@ import numpy as np
 from jungle_env.errors import JungleError, whole_number
 from jungle_env.game import Game
 from jungle_env.kernels import one_game, schema
+from jungle_env.kernels.compiling import entry_point
+from jungle_env.kernels.dice import keyed_face
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layout import FACES
 from jungle_env.settings import Settings, checked_seed, no_decisions
 from jungle_env.state import State
+from jungle_env.text import Scene, narrate
 
 _NO_REWARDS = np.zeros(0)
 
 
+@entry_point
+def _next_face(states: Array, episodes: Array) -> int:
+    return keyed_face(states[0], episodes[0].dice_key)
+
+
 class Episode:
-    def __init__(self, game: Game, settings: Settings) -> None:
+    """If `narrated`, it takes one step at a time, which is slower, and tells each in `events`."""
+
+    def __init__(self, game: Game, settings: Settings, narrated: bool = False) -> None:
         self.game = game
         self.settings = settings
         self.position = State(game, game._blank_records(1))
         self.started = self.terminated = self.truncated = self.forfeited = False
+        self.events: list[str] = []
+        self._narrated = narrated
         self._record = np.zeros(1, schema.EPISODE)
         self._forced_faces: deque[int] = deque()
 
@@ -32,18 +44,23 @@ class Episode:
 
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         """Start the seed's first game, or with no seed the next one. See `_read_options`."""
-        start, faces = self._read_options(options or {})
+        start, faces = self._read_options({} if options is None else options)
         if seed is not None or not self.started:
             self.settings.seed_dice(checked_seed(seed))
             self._record["number"] = -1
         layouts, settings = self.game._tables.compiled, self.settings.compiled
         self._forced_faces = deque(faces)
         self.started, self.forfeited = True, False
+        self.events.clear()
         if start is None and not faces:
             self.position = State(self.game, self.game._blank_records(1))
             if not one_game.begin_episode(layouts, settings, self.position._records, self._record):
+                self.started = False
                 raise no_decisions(self.position)
             self.terminated = self.truncated = False
+            if self._narrated:
+                self.position = self.game.new_state()
+                self._run_step_by_step(NONE)
             return
         self.position = start or self.game.new_state()
         one_game.draw_new_dice(settings, self._record)
@@ -78,26 +95,41 @@ class Episode:
             mask[:] = 0
         return observation, mask
 
+    def scene(self) -> State:
+        """The position to render, with what led to it."""
+        ending = None
+        if self.forfeited:
+            ending = f"Game over: player {self.position.turn_player} forfeits by an illegal action"
+        elif self.truncated:
+            ending = f"Game cut short after round {self.settings.max_rounds}"
+        return Scene(self.position, self.events, ending)
+
     def _run(self, action: int, rewards: Array) -> None:
         position, layouts = self.position, self.game._tables.compiled
-        if self._forced_faces:
-            self._run_forced_rolls(action)
+        if self._forced_faces or self._narrated:
+            self._run_step_by_step(action)
             action = NONE
         self.terminated, self.truncated = one_game.play_on(
             layouts, self.settings.compiled, position._records, self._record, action, rewards
         )
 
-    def _run_forced_rolls(self, action: int) -> None:
-        position = self.position
+    def _run_step_by_step(self, action: int) -> None:
+        position, faces = self.position, self._forced_faces
         if action != NONE:
-            position.apply(action)
-        while self._forced_faces and position.round <= self.settings.max_rounds:
+            self._apply(action)
+        while position.round <= self.settings.max_rounds:
             if position.is_chance:
-                position.apply(self._forced_faces.popleft())
+                face = faces.popleft() if faces else _next_face(position._records, self._record)
+                self._apply(face)
             elif len(actions := position.legal_actions()) == 1:
-                position.apply(actions[0])
+                self._apply(actions[0])
             else:
                 return
+
+    def _apply(self, action: int) -> None:
+        if self._narrated:
+            self.events += narrate(self.position, action)
+        self.position.apply(action)
 
     def _read_options(self, options: Mapping[str, Any]) -> tuple[State | None, list[int]]:
         """`position` is a State or its JSON; `rolls` are the face indexes of the next dice."""
@@ -112,7 +144,7 @@ class Episode:
             start = self.game.state_from_json(start)
         if start is not None and (start.is_terminal or start.round > self.settings.max_rounds):
             raise JungleError("position: the game is over or past max_rounds")
-        if rolls is not None and not isinstance(rolls, Iterable):
+        if rolls is not None and (isinstance(rolls, str) or not isinstance(rolls, Iterable)):
             raise JungleError(f"rolls must be a list of face indexes, not {rolls!r}")
         faces = () if rolls is None else rolls
         return start, [whole_number("each of rolls", face, 0, FACES - 1) for face in faces]

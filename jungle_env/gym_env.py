@@ -1,6 +1,6 @@
 """One seat against agents, as a Gymnasium environment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import gymnasium
@@ -40,7 +40,8 @@ class VersusEnv(gymnasium.Env):
         self.action_space = spaces.action_space(self.game)
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
-        self._episode = Episode(self.game, Settings(reward, max_rounds, on_illegal))
+        settings = Settings(reward, max_rounds, on_illegal)
+        self._episode = Episode(self.game, settings, narrated=render_mode in RENDER_MODES)
         self._fixed_seat = checked_seat(seat, self.game)
         self._sources = as_mix(opponents)
         self._make_opponents(0)
@@ -67,7 +68,7 @@ class VersusEnv(gymnasium.Env):
         super().reset(seed=seed)
         if seed is not None:
             self._make_opponents(seed)
-        from_position = isinstance(options, dict) and options.get("position") is not None
+        from_position = isinstance(options, Mapping) and options.get("position") is not None
         for _ in range(MOST_EMPTY_GAMES):
             self._episode.reset(seed, options)
             self._draw_seats(self.position.turn_player if from_position else None)
@@ -85,6 +86,9 @@ class VersusEnv(gymnasium.Env):
         episode = self._episode
         if episode.ended:
             raise JungleError("the game is over: call reset()")
+        if episode.position.turn_player != self._seat:
+            raise JungleError("an opponent failed in this game: call reset()")
+        episode.events.clear()
         self._unpaid += episode.step(action)[self._seat]
         self._let_opponents_play()
         reward, self._unpaid = self._unpaid, 0.0
@@ -96,7 +100,8 @@ class VersusEnv(gymnasium.Env):
         return self._episode.observe(self._seat)[1]
 
     def render(self) -> Any:
-        return self._renderer.render(self.position)
+        self._require_reset()
+        return self._renderer.render(self._episode.scene())
 
     def close(self) -> None:
         self._renderer.close()

@@ -1,5 +1,6 @@
-"""A position in words, for terminals and logs."""
+"""Positions and steps in words, for terminals and logs."""
 
+from collections.abc import Sequence
 from itertools import groupby
 from textwrap import fill
 
@@ -7,6 +8,38 @@ from jungle_env.layout import Layout
 from jungle_env.state import State
 
 _CATEGORIES = {"green": "flowers", "blue": "fountain", "pink": "coconuts", "purple": "bananas"}
+
+
+class Scene(State):
+    """A copy of a state whose text starts with the events that led to it."""
+
+    __slots__ = ("_ending", "_events")
+
+    def __init__(self, state: State, events: Sequence[str], ending: str | None) -> None:
+        super().__init__(state.game, state.clone()._records)
+        self._events, self._ending = tuple(events), ending
+
+    def __str__(self) -> str:
+        story = "".join(f"- {event}\n" for event in self._events)
+        return story + "\n" * bool(story) + describe(self, self._ending)
+
+
+def narrate(state: State, action: int) -> list[str]:
+    """What a legal step leads to, a line for each event. A roll is told once it is complete."""
+    after = state.clone()
+    after.apply(action)
+    if not state.is_chance:
+        events = [_decision(state, action, after)]
+    elif after.phase == state.phase and after.round == state.round:
+        return []
+    else:
+        events = [_roll(state, action, after)]
+    players = state.game.players
+    first = _turn_number(state) + (state.phase != "roll")
+    for turn in range(first, _turn_number(after) + after.is_terminal):
+        seat = (state.active_player + turn - (state.round - 1) * players) % players
+        events.append(f"player {seat} can use no colour")
+    return events
 
 
 def prompt(state: State) -> str:
@@ -42,8 +75,9 @@ def headline(state: State) -> str:
     return f"Game over after round {state.round}: {result} with {max(state.stars)} stars"
 
 
-def describe(state: State) -> str:
-    lines = [headline(state), "table: " + _dice(state.table, state.spent)]
+def describe(state: State, ending: str | None = None) -> str:
+    """`ending` is the headline of a game that was stopped before the rules ended it."""
+    lines = [ending or headline(state), "table: " + _dice(state.table, state.spent)]
     if state.hand:
         lines.append("hand: " + "  ".join(f"{die}={symbol}" for die, symbol in state.hand))
     if any(state.fountain_roll):
@@ -54,13 +88,60 @@ def describe(state: State) -> str:
         active = " (active)" if seat == state.active_player else ""
         lines += ["", f"player {seat}{active}: {stars} star{'s' * (stars != 1)}"]
         lines += _sheet(state.game.layout, set(state.sheet(seat)))
-    if state.current_player is not None:
-        names = ", ".join(state.game.action_names[action] for action in state.legal_actions())
-        lines += ["", fill(f"legal: {names}", 100, subsequent_indent=" " * 7)]
+    if state.current_player is not None and not ending:
+        names = state.game.action_names
+        legal = "  ".join(f"{action}={names[action]}" for action in state.legal_actions())
+        lines += [
+            "",
+            fill(f"legal: {legal}", 100, subsequent_indent=" " * 7, break_on_hyphens=False),
+        ]
     return "\n".join(lines)
 
 
-def _dice(faces: tuple[str | None, ...], spent: tuple[int, ...]) -> str:
+def _turn_number(state: State) -> int:
+    players = state.game.players
+    return (state.round - 1) * players + (state.turn_player - state.active_player) % players
+
+
+def _roll(state: State, face: int, after: State) -> str:
+    die, is_table = state.rolling_die, state.phase == "roll"
+    assert die is not None
+    faces = list(state.table if is_table else state.fountain_roll)
+    faces[die] = state.game.layout.dice[die][face]
+    roll = f"player {state.turn_player} rolls {_dice(faces, ())}"
+    if is_table:
+        return f"round {state.round}: {roll}"
+    return f"{roll} for the fountain{', and can cross nothing' * (after.phase != 'fountain')}"
+
+
+def _decision(state: State, action: int, after: State) -> str:
+    layout, player, name = state.game.layout, state.turn_player, state.game.action_names[action]
+    before, sheet = set(state.sheet(player)), after.sheet(player)
+    if crossed := [cell for cell in sheet if cell not in before]:
+        deed = f"crosses {', '.join(crossed)}"
+        if state.bonus:
+            deed += f" with the {state.bonus} bonus"
+    elif state.phase == "color":
+        deed = f"chooses {name.removeprefix('color:')}"
+    elif name == "joker:leave":
+        deed = f"leaves the joker on die {state.joker_die}"
+    elif state.phase == "joker":
+        deed = f"uses the joker on die {state.joker_die} as {name.removeprefix('joker:')}"
+    elif state.bonus:
+        deed = f"gives up the {state.bonus} bonus"
+    else:
+        deed = "rolls again" if name == "reroll" else "does not roll again"
+
+    prizes = [
+        (p.cells, "a star" if p.reward == "star" else f"a {p.reward} bonus") for p in layout.prizes
+    ]
+    prizes += [(cells, "a big star") for cells in layout.big_star_cells.values()]
+    won = [prize for cells, prize in prizes if set(cells) <= set(sheet) and set(cells) - before]
+    forced = " (forced)" * (len(state.legal_actions()) == 1)
+    return f"player {player} {deed}{forced}" + f" and wins {' and '.join(won)}" * bool(won)
+
+
+def _dice(faces: Sequence[str | None], spent: tuple[int, ...]) -> str:
     shown = [f"{die}={face}{' (spent)' * (die in spent)}" for die, face in enumerate(faces) if face]
     return "  ".join(shown) or "empty"
 

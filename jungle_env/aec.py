@@ -24,7 +24,7 @@ class JunglefeestEnv(AECEnv):
     wrappers, which would cost more time than the game.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
+    metadata: ClassVar[dict[str, Any]] = {
         "name": ENV_VERSION,
         "render_modes": list(RENDER_MODES),
         "render_fps": 2,
@@ -48,7 +48,7 @@ class JunglefeestEnv(AECEnv):
         self._episode = Episode(game, settings, narrated=render_mode in RENDER_MODES)
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self.agents = []
+        self.agents: list[str] = []
         self.action_spaces = {agent: spaces.action_space(game) for agent in self._seats}
         self.observation_spaces = {
             agent: Dict(observation=spaces.observation_box(game), action_mask=spaces.mask_box(game))
@@ -65,11 +65,11 @@ class JunglefeestEnv(AECEnv):
 
     def observation_space(self, agent: str) -> Dict:
         self._seat(agent)
-        return self.observation_spaces[agent]  # type: ignore[return-value]
+        return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Discrete:
         self._seat(agent)
-        return self.action_spaces[agent]  # type: ignore[return-value]
+        return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """`options` may hold a `position` to start from and `rolls` to force."""
@@ -80,7 +80,7 @@ class JunglefeestEnv(AECEnv):
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos = {agent: {} for agent in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
         self._take_in(
             self._episode.settle_up() if self._episode.ended else [0.0] * len(self.agents)
@@ -114,7 +114,7 @@ class JunglefeestEnv(AECEnv):
         self._require_reset()
         return super().last(observe)
 
-    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         self._require_reset()
         for _ in range(max_iter):
             if not self.agents:

@@ -67,6 +67,13 @@ class Versus:
             games = games[self.slots.movers[games] == NONE]
         raise no_decisions(self.slots.position(games[0]))
 
+    def check(self, actions: Any) -> None:
+        """Raise now what `step` would raise for these actions."""
+        slots = self.slots
+        if self.seeded and not slots.settings.forfeits:
+            games = np.flatnonzero(slots.movers != NONE)
+            slots.forfeits(games, slots.read_actions(actions)[games])
+
     def step(self, actions: Any) -> tuple[Array, Array, Array]:
         """Play in every unfinished game. Returns rewards, terminated and truncated."""
         slots = self.slots

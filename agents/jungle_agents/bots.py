@@ -42,19 +42,19 @@ class GreedyBot(CompiledAgent):
 class HeuristicWeights:
     """What things are worth, in stars. `benchmarks/tune_heuristic.py` found these."""
 
-    flower: float = 0.2
-    fountain_cell: float = 0.2
-    coconut: float = 0.35
-    bunch: float = 0.15
-    banana: float = 0.15
+    flower: float = 0.25
+    fountain_cell: float = 0.5
+    coconut: float = 0.28
+    bunch: float = -0.03
+    banana: float = 0.29
     """Each banana of a bunch after the first."""
-    star_progress: float = 0.6
+    star_progress: float = 0.37
     """A star whose cells are almost all crossed."""
-    bonus_progress: float = 0.3
-    die_left: float = 0.08
+    bonus_progress: float = 0.45
+    die_left: float = 0.11
     """The cost of leaving a plain die to the others."""
     joker_left: float = 0.25
-    ending: float = 3.0
+    ending: float = 4.6
     """Ending the game when ahead. Ending it when behind costs as much."""
 
     def compiled(self) -> Array:

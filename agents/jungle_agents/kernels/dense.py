@@ -11,7 +11,7 @@ from jungle_env.kernels.schema import Array, Record, record_type
 MAX_WIDTH = 2048
 
 SCRATCH = record_type(
-    activations=("f4", (2, MAX_WIDTH)),
+    activations=("f4", MAX_WIDTH),
     rows=("i8", MAX_WIDTH + 3),
     factors=("f4", MAX_WIDTH + 3),
 )
@@ -41,26 +41,24 @@ def copy_row(source: Array, target: Array) -> None:
 
 
 @kernel
-def apply_layer(matrix: Array, row: int, scratch: Record, inputs: Array, outputs: Array) -> None:
-    """The layer whose weights start at `row` and end with its bias. Negative inputs count as 0."""
+def apply_layer(matrix: Array, row: int, scratch: Record, inputs: Array, width: int) -> None:
+    """Write the activations of the layer that starts at `row`. Negative inputs count as 0."""
     count = 0
     for unit in range(len(inputs)):
         scratch.rows[count], scratch.factors[count] = row + unit, inputs[unit]
         count += inputs[unit] > 0
+    outputs = scratch.activations[:width]
     copy_row(matrix[row + len(inputs)], outputs)
     add_rows(matrix, scratch, count, outputs)
 
 
-@kernel
-def forward(matrix: Array, sizes: Array, scratch: Record, inputs: Array) -> Array:
+@inlined
+def apply_later_layers(matrix: Array, sizes: Array, scratch: Record) -> None:
+    """Turn the first layer's activations into the last one's."""
     row = 0
-    outputs = scratch.activations[0, : sizes[1]]
-    apply_layer(matrix, row, scratch, inputs, outputs)
     for layer in range(1, len(sizes) - 1):
         row += sizes[layer - 1] + 1
-        hidden, outputs = outputs, scratch.activations[layer % 2, : sizes[layer + 1]]
-        apply_layer(matrix, row, scratch, hidden, outputs)
-    return outputs
+        apply_layer(matrix, row, scratch, scratch.activations[: sizes[layer]], sizes[layer + 1])
 
 
 @inlined
@@ -98,8 +96,11 @@ def choose_by_policy(
     sample: bool,
     actions: Array,
 ) -> None:
+    scratch = scratches[0]
+    logits = scratch.activations
     for index in range(len(actions)):
-        logits = forward(matrix, sizes, scratches[0], observations[index])
+        apply_layer(matrix, 0, scratch, observations[index], sizes[1])
+        apply_later_layers(matrix, sizes, scratch)
         if sample:
             actions[index] = sampled_action(logits, masks[index], luck[index])
         else:

@@ -1,0 +1,34 @@
+"""What the training commands do before they need PyTorch."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import tyro
+
+from jungle_train.settings import PpoSettings, RunSettings
+
+Settings = TypeVar("Settings", bound=RunSettings)
+
+
+def run_command(shape: type[Settings], method: str, arguments: list[str] | None) -> None:
+    settings = _parse(shape, shape(), arguments)
+    # Imported only now, so that --help answers at once.
+    from jungle_env.commands import plain_errors
+    from jungle_env.errors import import_extra
+    from jungle_train.run_folder import find_run, saved_settings
+
+    with plain_errors():
+        if settings.resume:
+            folder = find_run(settings.out, method)
+            saved = saved_settings(folder, shape, method)
+            settings = replace(_parse(shape, saved, arguments), out=folder, resume=True)
+        import_extra(f"jungle_train.{method}_training", "train").train(settings)
+
+
+def _parse(shape: type[Settings], default: Settings, arguments: list[str] | None) -> Settings:
+    config = (tyro.conf.FlagCreatePairsOff,)
+    return tyro.cli(shape, default=default, args=arguments, config=config)
+
+
+def ppo(arguments: list[str] | None = None) -> None:
+    run_command(PpoSettings, "ppo", arguments)

@@ -1,0 +1,104 @@
+"""Claiming a run's folder, and the settings that it keeps."""
+
+import json
+import platform
+from dataclasses import asdict
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import Any, TypeVar
+
+from jungle_env import ENV_VERSION, JungleError, Layout, json_text
+from jungle_env.files import read_bytes, write_atomically
+from jungle_train.settings import RunSettings
+
+Settings = TypeVar("Settings", bound=RunSettings)
+
+FORMAT = 1
+RUNS = Path("runs")
+SETTINGS_FILE = "settings.json"
+_MAX_BYTES = 2**20
+_LIBRARIES = ("junglefeest", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
+_MAY_CHANGE = ("device", "threads", "final_games")
+
+
+def recipe(settings: RunSettings) -> dict[str, Any]:
+    """The settings as JSON values, without those that say where the run is kept."""
+    kept = {
+        name: value for name, value in asdict(settings).items() if name not in ("out", "resume")
+    }
+    return json.loads(json.dumps(kept))
+
+
+def open_folder(settings: RunSettings, method: str, layout: Layout) -> Path:
+    """Claim a new folder, or check that the run in it is the one to resume."""
+    if settings.resume:
+        folder = find_run(settings.out, method)
+        _check_same_run(folder, settings, method, layout)
+        return folder
+    folder = _claim_numbered(method) if settings.out is None else _claim(settings.out)
+    document = {
+        "format": FORMAT,
+        "method": method,
+        "env": ENV_VERSION,
+        "fingerprint": layout.fingerprint,
+        "settings": recipe(settings),
+        "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
+    }
+    write_atomically(folder / SETTINGS_FILE, json.dumps(document, indent=2) + "\n")
+    return folder
+
+
+def find_run(out: Path | None, method: str) -> Path:
+    if out is None:
+        runs = list(RUNS.glob(f"{method}-*/{SETTINGS_FILE}"))
+        if not runs:
+            raise JungleError(
+                f"there is no {method} run under {RUNS}/ to resume; name one in --out"
+            )
+        return max(runs, key=lambda path: path.stat().st_mtime).parent
+    if not (out / SETTINGS_FILE).is_file():
+        raise JungleError(f"{out}: there is no run to resume here; leave out --resume to start one")
+    return out
+
+
+def saved_settings(folder: Path, shape: type[Settings], method: str) -> Settings:
+    return json_text.convert(_read(folder, method)["settings"], shape, str(folder / SETTINGS_FILE))
+
+
+def _read(folder: Path, method: str) -> dict[str, Any]:
+    path = folder / SETTINGS_FILE
+    document = json_text.parse_object(read_bytes(path, _MAX_BYTES), str(path), _MAX_BYTES)
+    json_text.check_format(document, str(path), FORMAT)
+    if document.get("method") != method or not isinstance(document.get("settings"), dict):
+        raise JungleError(f"{path}: does not hold the settings of a {method} run")
+    return document
+
+
+def _check_same_run(folder: Path, settings: RunSettings, method: str, layout: Layout) -> None:
+    document = _read(folder, method)
+    if (document.get("env"), document.get("fingerprint")) != (ENV_VERSION, layout.fingerprint):
+        raise JungleError(f"{folder}: was trained on another layout or environment version")
+    saved = recipe(saved_settings(folder, type(settings), method))
+    for name, value in recipe(settings).items():
+        if value != saved[name] and name not in (*_MAY_CHANGE, "layout"):
+            flag = "--" + name.replace("_", "-")
+            raise JungleError(f"{folder}: was started with {flag} {saved[name]}, not {value}")
+
+
+def _claim(folder: Path) -> Path:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise JungleError(f"{folder}: is in use; choose another --out, or go on with --resume")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _claim_numbered(method: str) -> Path:
+    RUNS.mkdir(exist_ok=True)
+    for number in count(1):
+        try:
+            (folder := RUNS / f"{method}-{number}").mkdir()
+        except FileExistsError:
+            continue
+        break
+    return folder

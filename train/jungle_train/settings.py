@@ -1,0 +1,58 @@
+"""The settings of the training commands. Each dataclass is a command line."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    players: tuple[int, ...] = (2,)
+    """One count, or several for one network that plays them all. Repeat one for more of it."""
+    layout: str = "standard"
+    """A shipped layout's name, or the path of a layout file."""
+    seed: int = 0
+    out: Path | None = None
+    """The run folder, which must be new or empty. By default, the next free one under runs/."""
+    resume: bool = False
+    """Go on from the last checkpoint in --out, or else in the newest run under runs/."""
+    device: str = "cpu"
+    """Where PyTorch runs: cpu, cuda, mps, or auto."""
+    threads: int = 1
+    """PyTorch's threads. A seed gives the same run only with the same number."""
+    evaluations: int = 20
+    """Points on the learning curve. Each also saves a checkpoint and the agent so far."""
+    evaluation_games: int = 2000
+    """Games against greedy for each point."""
+    final_games: int = 10_000
+    """Games for each row of the closing table."""
+
+
+@dataclass(frozen=True)
+class PpoSettings(RunSettings):
+    """Train an agent with masked PPO, and score it against the bots."""
+
+    opponents: tuple[str, ...] = ("greedy",)
+    """The mix that fills the other seats: any agents, and `self` for the learner's snapshots."""
+    reward: str = "margin=0.3,win=0.5"
+    """win, stars or margin, or a weighted sum of them."""
+    steps: int = 6_000_000
+    """The learner's decisions, rounded up to whole rollouts."""
+    envs: int = 512
+    """Games played side by side."""
+    rollout_steps: int = 32
+    """Steps in each game between two updates."""
+    minibatch: int = 1024
+    epochs: int = 2
+    hidden: tuple[int, ...] = (128, 128)
+    """The widths of the hidden layers. The policy and the value share the first."""
+    learning_rate: float = 0.001
+    """Falls to zero over the last --decay of the run."""
+    decay: float = 0.6
+    gamma: float = 1.0
+    gae_lambda: float = 0.7
+    clip_range: float = 0.2
+    entropy_bonus: float = 0.01
+    pool_size: int = 8
+    """How many snapshots `self` draws from."""
+    snapshot_steps: int = 500_000
+    """Steps between two snapshots."""

@@ -1,0 +1,56 @@
+"""The opponent called `self`: past versions of the learner."""
+
+import numpy as np
+import torch
+
+from jungle_agents.policy import PolicyAgent
+from jungle_agents.weights import Layers
+from jungle_env import Game
+from jungle_train.checkpoints import Tensors
+
+
+class SnapshotPool:
+    """All the `self` seats play one snapshot at a time, so that they can act in one batch."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self.snapshots: list[Layers] = []
+        self._seated: list[PolicyAgent] = []
+
+    def seat(self, game: Game, seed: int) -> PolicyAgent:
+        """An agent factory. Its agents have weights once `deal` has been called."""
+        self._seated.append(PolicyAgent(_blank_layers(game), game, seed))
+        return self._seated[-1]
+
+    def add(self, layers: Layers) -> None:
+        self.snapshots = [*self.snapshots, layers][-self._size :]
+
+    def deal(self, generator: np.random.Generator) -> None:
+        for agent in self._seated:
+            agent._use(self.snapshots[generator.integers(len(self.snapshots))])
+
+    def tensors(self) -> Tensors:
+        return {
+            f"pool/{snapshot}/{layer}/{part}": torch.as_tensor(array)
+            for snapshot, layers in enumerate(self.snapshots)
+            for layer, arrays in enumerate(layers)
+            for part, array in zip(("weight", "bias"), arrays, strict=True)
+        }
+
+    def restore(self, tensors: Tensors, like: Layers) -> None:
+        def array(name: str, model: np.ndarray) -> np.ndarray:
+            return tensors[name].numpy().reshape(model.shape)
+
+        self.snapshots = [
+            [
+                (array(f"pool/{at}/{layer}/weight", weight), array(f"pool/{at}/{layer}/bias", bias))
+                for layer, (weight, bias) in enumerate(like)
+            ]
+            for at in range(self._size)
+            if f"pool/{at}/0/weight" in tensors
+        ]
+
+
+def _blank_layers(game: Game) -> Layers:
+    entries, actions = len(game.observation_names), len(game.action_names)
+    return [(np.zeros((entries, actions)), np.zeros(actions))]

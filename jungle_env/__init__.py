@@ -36,6 +36,7 @@ env = raw_env = JunglefeestEnv
 gymnasium.register(
     "Junglefeest-v0",
     entry_point="jungle_env.gym_env:VersusEnv",
+    vector_entry_point="jungle_env.vector_env:VersusVectorEnv",
     # Gymnasium's and Stable-Baselines3's checkers ignore masks.
     kwargs={"on_illegal": "forfeit"},
 )

@@ -40,10 +40,16 @@ class Versus:
         # The last column stays NONE, so that a finished game's mover, -1, finds no agent.
         self._lineup = np.full((count, game.players + 1), NONE)
         self._own_copies: dict[tuple[int, int, int], Opponent] = {}
+        self._ready = False
 
     @property
     def seeded(self) -> bool:
         return self._draws is not None
+
+    def require_games(self) -> None:
+        if not self._ready:
+            reason = "an opponent failed or a step was interrupted: " if self.seeded else ""
+            raise JungleError(f"{reason}call reset() first")
 
     def seed(self, seed: int) -> None:
         slots = self.slots
@@ -57,8 +63,10 @@ class Versus:
 
     def restart(self, games: Array) -> None:
         """Start the next game in which the caller has a decision, in each of these slots."""
+        self._ready = False
         for _ in range(MOST_EMPTY_GAMES):
             if not len(games):
+                self._ready = True
                 return
             self.slots.start_next(games)
             self.slots.find_movers(games)
@@ -70,28 +78,33 @@ class Versus:
     def check(self, actions: Any) -> None:
         """Raise now what `step` would raise for these actions."""
         slots = self.slots
-        if self.seeded and not slots.settings.forfeits:
+        self.require_games()
+        if not slots.settings.forfeits:
             games = np.flatnonzero(slots.movers != NONE)
             slots.forfeits(games, slots.read_actions(actions)[games])
 
     def step(self, actions: Any) -> tuple[Array, Array, Array]:
-        """Play in every unfinished game. Returns rewards, terminated and truncated."""
+        """Play in every unfinished game. Returns this step's rewards, terminated and truncated."""
         slots = self.slots
-        if not self.seeded:
-            raise JungleError("call reset() first")
-        games = np.flatnonzero(slots.movers != NONE)
+        self.require_games()
+        running = slots.movers != NONE
+        games = np.flatnonzero(running)
         actions = slots.read_actions(actions)
         forfeits = slots.forfeits(games, actions[games])
         played = np.setdiff1d(games, list(forfeits)).astype(np.int64) if forfeits else games
+        # If an opponent fails, the caller's next action must not be played in its seat.
+        self._ready = False
         slots.play(played, actions[played])
         self._let_opponents_play(played)
+        self._ready = True
 
         rewards = slots.pay()[slots.all, self.seats]
-        terminated = slots.states["phase"] == OVER
+        rewards[~running] = 0
+        terminated = running & (slots.states["phase"] == OVER)
         for game, last_rewards in forfeits.items():
             rewards[game], terminated[game] = last_rewards[self.seats[game]], True
             slots.movers[game] = NONE
-        return rewards, terminated, (slots.movers == NONE) & ~terminated
+        return rewards, terminated, running & (slots.movers == NONE) & ~terminated
 
     def observe(self, games: Array) -> tuple[Array, Array]:
         observations, masks = self.slots.observe(games, self.seats[games])
@@ -119,7 +132,16 @@ class Versus:
     def _own_copy(self, index: int, game: int, seat: int) -> Opponent:
         """An agent with a memory cannot share it between games."""
         if (key := (index, game, seat)) not in self._own_copies:
-            self._own_copies[key] = Opponent(deepcopy(self._sources[index]), self.slots.game, 0)
+            source, name = self._sources[index], self._opponents[index].name
+            try:
+                # A factory makes a new agent itself, and may hold what cannot be copied.
+                source = deepcopy(source) if source is self._opponents[index].agent else source
+            except Exception as error:
+                raise JungleError(
+                    f"agent {name!r} has reset(), so each game needs its own copy, but copying "
+                    f"failed ({error}); give a factory(game, seed) instead"
+                ) from error
+            self._own_copies[key] = Opponent(source, self.slots.game, 0, name)
         return self._own_copies[key]
 
     def _let_opponents_play(self, games: Array) -> None:

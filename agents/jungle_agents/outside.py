@@ -13,7 +13,7 @@ from typing import Any
 from jungle_agents.specs import Spec
 from jungle_env import JungleError
 from jungle_env.errors import suggest
-from jungle_env.files import read_bytes
+from jungle_env.files import decode_text, detect_encoding, read_bytes
 
 MAX_BOT_BYTES = 16 * 2**20
 
@@ -23,7 +23,7 @@ def find_factory(spec: Spec) -> Any:
         module = _import_module(spec.target) if spec.path is None else _import_file(spec.path)
     except JungleError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise JungleError(f"cannot be imported: {type(error).__name__}: {error}") from error
     try:
         return reduce(getattr, str(spec.factory).split("."), module)
@@ -44,11 +44,14 @@ def _import_file(path: Path) -> ModuleType:
     source, path = read_bytes(path, MAX_BOT_BYTES), path.resolve()
     name = "jungle_bot_" + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
     if name not in sys.modules:
+        # Python works out every encoding but UTF-16 by itself.
+        is_utf16 = detect_encoding(source).startswith("utf-16")
+        code = decode_text(source, str(path)) if is_utf16 else source
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
         try:
             with _also_searching(path.parent):
-                exec(compile(source, path, "exec"), vars(module))
+                exec(compile(code, path, "exec"), vars(module))
         except BaseException:
             del sys.modules[name]
             raise

@@ -28,14 +28,14 @@ class Spec:
         """The weights or the bot file, if there is one."""
         if self.kind == "built_in" and self.target in SHIPPED_NAMES:
             return Path(__file__).parent / "weights" / f"{self.target}.safetensors"
-        return Path(self.target).expanduser() if self.kind in ("weights", "file") else None
+        return _expanded(self.target) if self.kind in ("weights", "file") else None
 
 
 def parse_spec(text: str) -> Spec:
     # Options are taken off the end, because a path may hold commas too.
     target = text.strip()
     options: dict[str, Any] = {}
-    while not _is_file(target) and (option := _OPTION.search(target)):
+    while not (_is_file(target) or _run_weights(target)) and (option := _OPTION.search(target)):
         if option[1] in options:
             raise JungleError(f"agent {text!r}: the option {option[1]!r} is given twice")
         options[option[1]] = _option_value(option[2].strip())
@@ -44,7 +44,7 @@ def parse_spec(text: str) -> Spec:
     names = BOT_NAMES + SHIPPED_NAMES
     if target.lower() in names:
         return Spec("built_in", target.lower(), None, options)
-    if _is_file(run_weights := str(Path(target, "agent.safetensors"))) and target:
+    if run_weights := _run_weights(target):
         return Spec("weights", run_weights, None, options)
     if target.lower().endswith(".py"):
         raise JungleError(f"agent {text!r}: name the factory too, as in {target}:make_agent")
@@ -61,10 +61,22 @@ def parse_spec(text: str) -> Spec:
     )
 
 
+def _run_weights(folder: str) -> str | None:
+    weights = str(Path(folder, "agent.safetensors"))
+    return weights if folder and _is_file(weights) else None
+
+
+def _expanded(path: str) -> Path:
+    try:
+        return Path(path).expanduser()
+    except (RuntimeError, ValueError):  # no such user
+        return Path(path)
+
+
 def _is_file(path: str) -> bool:
     try:
-        return Path(path).expanduser().is_file()
-    except (OSError, RuntimeError):
+        return _expanded(path).is_file()
+    except OSError:
         return False
 
 

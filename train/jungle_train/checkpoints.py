@@ -48,6 +48,8 @@ def load(folder: Path) -> tuple[Progress, Tensors]:
     document = json_text.parse_object(header, str(path), _MAX_HEADER_BYTES)
     json_text.check_format(document, str(path), FORMAT)
     del document["format"]
+    if not tensors:
+        raise JungleError(f"{path}: holds no network")
     return json_text.convert(document, Progress, str(path)), tensors
 
 

@@ -14,7 +14,7 @@ def run_command(shape: type[Settings], method: str, arguments: list[str] | None)
     settings = _parse(shape, shape(), arguments)
     # Imported only now, so that --help answers at once.
     from jungle_env.commands import plain_errors
-    from jungle_env.errors import import_extra
+    from jungle_env.errors import JungleError, import_extra
     from jungle_train.run_folder import find_run, saved_settings
 
     with plain_errors():
@@ -22,7 +22,10 @@ def run_command(shape: type[Settings], method: str, arguments: list[str] | None)
             folder = find_run(settings.out, method)
             saved = saved_settings(folder, shape, method)
             settings = replace(_parse(shape, saved, arguments), out=folder, resume=True)
-        import_extra(f"jungle_train.{method}_training", "train").train(settings)
+        try:
+            import_extra(f"jungle_train.{method}_training", "train").train(settings)
+        except MemoryError as error:
+            raise JungleError(f"these settings need more memory than there is: {error}") from None
 
 
 def _parse(shape: type[Settings], default: Settings, arguments: list[str] | None) -> Settings:

@@ -20,6 +20,7 @@ from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
 from jungle_env.files import write_atomically
 from jungle_env.kernels.dice import stream_key
+from jungle_eval.plan import MAX_GAMES
 from jungle_train import checkpoints
 from jungle_train.learning_curve import draw_learning_curve
 from jungle_train.run_folder import open_folder, recipe
@@ -46,7 +47,7 @@ def check_run_settings(settings: RunSettings) -> list[Game]:
     whole_number("--seed", settings.seed, 0)
     torch.set_num_threads(whole_number("--threads", settings.threads, 1, 1024))
     for name in ("evaluations", "evaluation_games", "final_games"):
-        whole_number(flag(name), getattr(settings, name), 1)
+        whole_number(flag(name), getattr(settings, name), 1, MAX_GAMES)
     if not settings.players:
         raise JungleError("--players needs at least one count")
     return [Game(players, settings.layout) for players in dict.fromkeys(settings.players)]
@@ -66,7 +67,9 @@ def checked_device(name: str) -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:
-        return torch.zeros(1, device=name).device
+        probe = torch.zeros(1, device=name)
+        probe.cpu()  # Some devices, such as meta, hold no numbers.
+        return probe.device
     except (RuntimeError, AssertionError, ImportError) as error:
         reason = str(error).splitlines()[0][:200]
         raise JungleError(f"--device {name} cannot be used: {reason}") from None

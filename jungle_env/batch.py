@@ -1,6 +1,7 @@
 """Many games stepped at once, with the caller moving for every seat."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,14 @@ from jungle_env.game import Game, LayoutLike
 from jungle_env.kernels import many_games
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import NONE, Array
+from jungle_env.recycling import Recycler
 from jungle_env.settings import MAX_ROUNDS, Reward, Settings, checked_seed
 from jungle_env.slots import Slots
 from jungle_env.state import State
 from jungle_env.threads import MAX_THREADS, map_slices
+
+# The first six fields of a BatchStep.
+Outputs = tuple[Array, Array, Array, Array, Array, Array]
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,8 @@ class BatchEnv:
         self.game = Game(players, layout)
         self._slots = Slots(self.game, num_envs, Settings(reward, max_rounds, on_illegal))
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self._observations = Recycler((self.num_envs, len(self.game.observation_names)), np.int8)
+        self._masks = Recycler((self.num_envs, len(self.game.action_names)), np.int8)
         self._buffers = self._new_buffers() if reuse_buffers else None
         self._started = False
         self._use_seed(checked_seed(seed))
@@ -76,7 +83,7 @@ class BatchEnv:
         self._started = False
         slots.start_next(slots.all)
         self._started = True
-        players = slots.states["player"].copy()
+        players = slots.states["player"].astype(np.int8)
         return BatchStep(
             *slots.observe(slots.all, players),
             players,
@@ -96,23 +103,11 @@ class BatchEnv:
             actions = actions.copy()
             actions[list(forfeits)] = NONE
         outputs = self._buffers or self._new_buffers()
-        observations, masks, players, rewards, terminated, truncated = outputs
-
-        def step_slice(start: int, stop: int) -> None:
-            many_games.step(*slots._records(), actions, outputs, start, stop)
-
-        map_slices(step_slice, slots.count, self._threads)
-        for game, last_rewards in forfeits.items():
-            rewards[game], terminated[game] = last_rewards, True
-        finished = np.flatnonzero(terminated | truncated)
-        last_views = self._last_views(finished)
-        if len(finished):
-            self._started = False
-            slots.start_next(finished)
-            self._started = True
-            players[finished] = slots.states["player"][finished]
-            observations[finished], masks[finished] = slots.observe(finished)
-        return BatchStep(*outputs, *last_views)
+        self._started = False
+        step_slice = partial(self._step_slice, actions, forfeits, outputs)
+        last_views = map_slices(step_slice, slots.count, self._threads)
+        self._started = True
+        return BatchStep(*outputs, *map(np.concatenate, zip(*last_views, strict=True)))
 
     def random_actions(self) -> Array:
         """A uniformly random legal action for every slot, drawn apart from the dice."""
@@ -132,15 +127,32 @@ class BatchEnv:
         self._require_reset()
         return self._slots.position(whole_number("slot", slot, 0, self.num_envs - 1))
 
+    def _step_slice(
+        self, actions: Array, forfeits: dict[int, Array], outputs: Outputs, start: int, stop: int
+    ) -> tuple[Array, Array, Array]:
+        slots = self._slots
+        observations, masks, players, rewards, terminated, truncated = outputs
+        many_games.step(*slots._records(), actions, outputs, start, stop)
+        for game, last_rewards in forfeits.items():
+            if start <= game < stop:
+                rewards[game], terminated[game] = last_rewards, True
+        finished = start + np.flatnonzero(terminated[start:stop] | truncated[start:stop])
+        last_views = self._last_views(finished)
+        if len(finished):
+            slots.start_next(finished)
+            players[finished] = slots.states["player"][finished]
+            observations[finished], masks[finished] = slots.observe(finished)
+        return last_views
+
     def _use_seed(self, seed: int) -> None:
         self._seed, self._random_draws = seed, 0
         self._slots.seed(seed)
 
-    def _new_buffers(self) -> tuple[Array, Array, Array, Array, Array, Array]:
+    def _new_buffers(self) -> Outputs:
         game, count = self.game, self.num_envs
         return (
-            np.empty((count, len(game.observation_names)), np.int8),
-            np.empty((count, len(game.action_names)), np.int8),
+            self._observations.take(),
+            self._masks.take(),
             np.empty(count, np.int8),
             np.empty((count, game.players), np.float32),
             np.empty(count, bool),

@@ -9,8 +9,6 @@ import numpy as np
 from jungle_env.errors import JungleError, whole_number
 from jungle_env.game import Game
 from jungle_env.kernels import one_game, schema
-from jungle_env.kernels.compiling import entry_point
-from jungle_env.kernels.dice import keyed_face
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layout import FACES
 from jungle_env.settings import Settings, checked_seed, no_decisions
@@ -18,11 +16,6 @@ from jungle_env.state import State
 from jungle_env.text import Scene, narrate
 
 _NO_REWARDS = np.zeros(0)
-
-
-@entry_point
-def _next_face(states: Array, episodes: Array) -> int:
-    return keyed_face(states[0], episodes[0].dice_key)
 
 
 class Episode:
@@ -119,8 +112,8 @@ class Episode:
             self._apply(action)
         while position.round <= self.settings.max_rounds:
             if position.is_chance:
-                face = faces.popleft() if faces else _next_face(position._records, self._record)
-                self._apply(face)
+                keyed_face = one_game.next_face(position._records, self._record)
+                self._apply(faces.popleft() if faces else keyed_face)
             elif len(actions := position.legal_actions()) == 1:
                 self._apply(actions[0])
             else:

@@ -78,7 +78,7 @@ class Slots:
         """Start every slot's game with the given dice."""
         self.episodes["dice_key"] = dice_keys
         self.episodes["paid_stars"] = 0
-        many_games.start_games(*self._records())
+        many_games.start_games(self.layouts, self.states)
         self.find_movers(self.all)
 
     def play(self, games: Array, actions: Array) -> None:
@@ -152,7 +152,7 @@ class Slots:
 def observe(
     game: Game, states: Array, games: Array, observers: Array | None = None
 ) -> tuple[Array, Array]:
-    seats = states["player"][games] if observers is None else observers.astype(np.int8)
+    seats = (states["player"][games] if observers is None else observers).astype(np.int8)
     observations = np.empty((len(games), len(game.observation_names)), np.int8)
     masks = np.empty((len(games), len(game.action_names)), np.int8)
     many_games.observe(game._tables.compiled, states, games, seats, observations, masks)

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from jungle_env.kernels import schema
-from jungle_env.kernels.bits import word_of
+from jungle_env.kernels.bits import WORD, word_of
 from jungle_env.kernels.schema import Record
 from jungle_env.layout import BONUSES, COLORS, DICE, MAX_BUNCH, MAX_PLAYERS, Layout, Prize
 
@@ -80,7 +80,6 @@ class Tables:
 
     def _fill_symbols(self, record: Record) -> None:
         layout = self.layout
-        record.symbol_count = len(self.symbols)
         record.faces = [[self.symbol_ids[face] for face in die] for die in layout.dice]
         for symbol, name in enumerate(self.symbols):
             color = record.symbol_color[symbol] = _COLOR_OF_SYMBOL.get(
@@ -103,9 +102,12 @@ class Tables:
         record.prize_count = len(prizes)
         for index, prize in enumerate(prizes):
             record.prize_cells[index] = self.word(prize.cells)
+            record.prize_cell_share[index] = schema.WHOLE_PRIZE // len(prize.cells)
             record.prize_reward[index] = (*BONUSES, "star").index(prize.reward)
             for cell in map(self.cell_ids.__getitem__, prize.cells):
-                record.cell_prizes[cell, record.cell_prize_count[cell]] = index
+                place = cell, record.cell_prize_count[cell]
+                record.cell_prize_cells[place] = record.prize_cells[index]
+                record.cell_prize_rewards[place] = record.prize_reward[index]
                 record.cell_prize_count[cell] += 1
 
     def _fill_actions(self, record: Record) -> tuple[str, ...]:
@@ -130,6 +132,8 @@ class Tables:
             for role, tokens in roles.items():
                 record.role_tokens[len(names), : len(tokens)] = [self.symbol_ids[t] for t in tokens]
                 names.append(f"joker:{role}")
+            low_roles = range(record.first_role[index], min(len(names), WORD))
+            record.roles[index] = word_of([schema.ACTION_LEAVE, *low_roles])
         record.first_role[-1] = record.action_count = len(names)
         return tuple(names)
 
@@ -167,6 +171,8 @@ class Tables:
             highest |= {f"{part}:{name}": value for name, value in entries.items()}
         for entry, (die, face) in enumerate(faces, start=record.starts["table"]):
             record.table_entry[die, self.symbol_ids[face]] = entry
+        hand_entries = record.starts["hand"] + np.arange(DICE * len(tokens)).reshape(DICE, -1)
+        record.hand_entry[:, schema.ELEPHANT : len(self.symbols)] = hand_entries
         return highest
 
 

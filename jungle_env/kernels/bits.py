@@ -74,22 +74,28 @@ def shift_down(typing_context: Any, word: Any, places: Any) -> Any:
     return types.int64(types.int64, types.int64), generate
 
 
-@intrinsic
-def spread_bits(typing_context: Any, word: Any, entries: Any, start: Any) -> Any:
-    """Write all 64 bits of `word` as zeros and ones to the int8 `entries`, from `start` on."""
+def _bit_spreader(width: int) -> Callable[..., int]:
+    """`spread(word, entries, start)` writes `width` low bits to int8 entries as zeros and ones."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         word, entries, start = arguments
         array = context.make_array(signature.args[1])(context, builder, entries)
         if context.enable_boundscheck:
-            for index in (start, builder.add(start, start.type(WORD - 1))):
+            for index in (start, builder.add(start, start.type(width - 1))):
                 cgutils.do_boundscheck(context, builder, index, array.nitems)
-        as_bytes = ir.VectorType(ir.IntType(8), WORD)
-        bits = builder.bitcast(word, ir.VectorType(ir.IntType(1), WORD))
+        as_bits, as_bytes = (ir.VectorType(ir.IntType(size), width) for size in (1, 8))
+        bits = builder.bitcast(builder.trunc(word, ir.IntType(width)), as_bits)
         target = builder.bitcast(builder.gep(array.data, [start]), as_bytes.as_pointer())
         builder.store(builder.zext(bits, as_bytes), target, align=1)
 
-    return types.void(types.int64, entries, types.int64), generate
+    @intrinsic
+    def spread(typing_context: Any, word: Any, entries: Any, start: Any) -> Any:
+        return types.void(types.int64, entries, types.int64), generate
+
+    return spread
+
+
+spread_64_bits, spread_16_bits = _bit_spreader(64), _bit_spreader(16)
 
 
 @intrinsic

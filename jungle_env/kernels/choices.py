@@ -6,7 +6,6 @@ from jungle_env.kernels.bits import WORD, count_bits, lowest_bit, shift_down, wi
 from jungle_env.kernels.compiling import inlined, kernel
 from jungle_env.kernels.schema import (
     ACTION_COCONUT,
-    ACTION_LEAVE,
     ACTION_PASS,
     ACTION_REROLL,
     ALL_FACES,
@@ -113,11 +112,11 @@ def joker_actions(layout: Record, state: Record) -> int:
     if state.jokers == 0:
         return 0
     hand = hand_supply(layout, state)
-    actions = role_keeps_a_cross(layout, state, hand, ACTION_LEAVE) << ACTION_LEAVE
-    for role in range(
-        layout.first_role[state.color], min(layout.first_role[state.color + 1], WORD)
-    ):
+    actions, roles = 0, layout.roles[state.color]
+    while roles:
+        role = lowest_bit(roles)
         actions |= role_keeps_a_cross(layout, state, hand, role) << role
+        roles = without_lowest(roles)
     return actions
 
 
@@ -248,3 +247,9 @@ def nth_legal(layout: Record, state: Record, rank: int) -> int:
     for _ in range(rank - count_bits(actions) + 1):
         role = next_high_role(layout, state, role + 1)
     return role
+
+
+@inlined
+def forced_action(layout: Record, state: Record) -> int:
+    """The only legal action of a decision, or NONE."""
+    return next_legal(layout, state, 0) if count_legal(layout, state) == 1 else NONE

@@ -30,6 +30,13 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(**options)(function))
 
 
+def expanded(function: Function) -> Function:
+    """A thin layer over large kernels. Compiled alone, it would compile all of them once more."""
+    return cast(
+        Function, numba.njit(inline="always", no_cpython_wrapper=True, **_OPTIONS)(function)
+    )
+
+
 def entry_point(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     folder = _cache_folder(Path(function.__code__.co_filename).parent)

@@ -6,8 +6,8 @@ import numpy as np
 
 from jungle_env.kernels.bits import lowest_bit, shift_down
 from jungle_env.kernels.choices import count_legal, nth_legal
-from jungle_env.kernels.compiling import inlined, kernel
-from jungle_env.kernels.rules import pass_the_turn, roll_die, settle
+from jungle_env.kernels.compiling import inlined
+from jungle_env.kernels.rules import roll_die, settle
 from jungle_env.kernels.schema import ROLL, Record
 from jungle_env.layout import DICE, FACES, MAX_PLAYERS
 
@@ -54,15 +54,9 @@ def keyed_face(state: Record, dice_key: int) -> int:
     return below(draw(dice_key, (state.round * _ROLLS_IN_ROUND + roll) * DICE + die), FACES)
 
 
-@kernel
+@inlined
 def roll_dice(layout: Record, state: Record, dice_key: int) -> None:
     """Finish the roll, and stop at TURN_OVER if it ends the turn."""
     while state.rolling:
         roll_die(layout, state, keyed_face(state, dice_key))
     settle(layout, state)
-
-
-@inlined
-def roll_and_go_on(layout: Record, state: Record, dice_key: int) -> None:
-    roll_dice(layout, state, dice_key)
-    pass_the_turn(layout, state)

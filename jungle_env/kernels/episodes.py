@@ -1,10 +1,10 @@
 """What an environment adds to the rules: its own dice, forced moves, a round limit, rewards."""
 
-from jungle_env.kernels.choices import count_legal, next_legal
-from jungle_env.kernels.compiling import inlined, kernel
-from jungle_env.kernels.dice import draw, roll_and_go_on
-from jungle_env.kernels.rules import apply, start_game, win_return
-from jungle_env.kernels.schema import OVER, Array, Record
+from jungle_env.kernels.choices import forced_action
+from jungle_env.kernels.compiling import expanded, inlined, kernel
+from jungle_env.kernels.dice import draw, roll_dice
+from jungle_env.kernels.rules import act, pass_the_turn, start_game, win_return
+from jungle_env.kernels.schema import NONE, OVER, Array, Record
 
 # Some layouts leave nothing to decide. Give up on them rather than loop for ever.
 MOST_EMPTY_GAMES = 1000
@@ -21,15 +21,21 @@ def has_ended(settings: Record, state: Record) -> bool:
 
 
 @kernel
-def run_to_decision(layout: Record, settings: Record, state: Record, dice_key: int) -> None:
-    """Roll the dice and play forced moves until a player has a choice or the game ends."""
+def run_to_decision(
+    layout: Record, settings: Record, state: Record, dice_key: int, action: int
+) -> None:
+    """Play the action, if any, then dice and forced moves until there is a choice or an end."""
     while not has_ended(settings, state):
-        if state.rolling:
-            roll_and_go_on(layout, state, dice_key)
-        elif count_legal(layout, state) == 1:
-            apply(layout, state, next_legal(layout, state, 0))
+        if action == NONE:
+            action = forced_action(layout, state)
+        if action != NONE:
+            act(layout, state, action)
+        elif state.rolling:
+            roll_dice(layout, state, dice_key)
         else:
             return
+        pass_the_turn(layout, state)
+        action = NONE
 
 
 @inlined
@@ -40,7 +46,7 @@ def number_next_game(settings: Record, episode: Record, slot: int) -> None:
         episode.paid_stars[player] = 0
 
 
-@kernel
+@expanded
 def start_episode(
     layout: Record, settings: Record, state: Record, episode: Record, slot: int
 ) -> bool:
@@ -48,7 +54,7 @@ def start_episode(
     for _ in range(MOST_EMPTY_GAMES):
         number_next_game(settings, episode, slot)
         start_game(layout, state)
-        run_to_decision(layout, settings, state, episode.dice_key)
+        run_to_decision(layout, settings, state, episode.dice_key, int(NONE))
         if not has_ended(settings, state):
             return True
     return False

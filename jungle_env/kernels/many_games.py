@@ -11,7 +11,7 @@ from jungle_env.kernels.episodes import (
     start_episode,
 )
 from jungle_env.kernels.observing import write_mask, write_observation
-from jungle_env.kernels.rules import apply, start_game, win_share
+from jungle_env.kernels.rules import start_game, win_share
 from jungle_env.kernels.schema import NONE, OVER, Array
 
 
@@ -36,11 +36,9 @@ def start_episodes(
 
 
 @entry_point
-def start_games(layouts: Array, settings: Array, states: Array, episodes: Array) -> None:
-    """Start every game with the dice key that it has, even one with nothing to decide."""
+def start_games(layouts: Array, states: Array) -> None:
     for game in range(len(states)):
         start_game(layouts[0], states[game])
-        run_to_decision(layouts[0], settings[0], states[game], episodes[game].dice_key)
 
 
 @entry_point
@@ -53,12 +51,10 @@ def play(
     actions: Array,
     movers: Array,
 ) -> None:
-    """Play an action in each of these games, and note who is to move next: NONE at the end."""
+    """Play an action or NONE in each of these games, and note who is to move next: NONE at the end."""
     for index, game in enumerate(games):
         state = states[game]
-        if actions[index] != NONE:
-            apply(layouts[0], state, actions[index])
-            run_to_decision(layouts[0], settings[0], state, episodes[game].dice_key)
+        run_to_decision(layouts[0], settings[0], state, episodes[game].dice_key, actions[index])
         movers[game] = NONE if has_ended(settings[0], state) else state.player
 
 
@@ -84,9 +80,7 @@ def step(
     layout = layouts[0]
     for game in range(start, stop):
         state = states[game]
-        if actions[game] != NONE:
-            apply(layout, state, actions[game])
-            run_to_decision(layout, settings[0], state, episodes[game].dice_key)
+        run_to_decision(layout, settings[0], state, episodes[game].dice_key, actions[game])
         pay(settings[0], state, episodes[game], rewards[game])
         terminated[game] = state.phase == OVER
         truncated[game] = is_truncated(settings[0], state)

@@ -1,12 +1,12 @@
 """A position as the observation and the mask that a player gets."""
 
-from jungle_env.kernels.bits import WORD, lowest_bit, spread_bits, without_lowest
+from jungle_env.kernels.bits import WORD, spread_16_bits, spread_64_bits
 from jungle_env.kernels.choices import fountain_count, next_legal
 from jungle_env.kernels.compiling import inlined, kernel
 from jungle_env.kernels.schema import (
+    BLUE,
     BONUS_COUNT,
     COLOR_COUNT,
-    ELEPHANT,
     NONE,
     NOTHING,
     OVER,
@@ -28,10 +28,10 @@ def write_observation(layout: Record, state: Record, observer: int, entries: Arr
     for seat in range(MAX_PLAYERS):
         player = observer + seat - (state.players if observer + seat >= state.players else 0)
         sheet = state.sheets[player] if seat < state.players else 0
-        spread_bits(sheet, entries, seat * layout.cell_count)
+        spread_64_bits(sheet, entries, seat * layout.cell_count)
     for start in range(starts.stars, len(entries) - WORD, WORD):
-        spread_bits(0, entries, start)
-    spread_bits(0, entries, len(entries) - WORD)
+        spread_64_bits(0, entries, start)
+    spread_64_bits(0, entries, len(entries) - WORD)
 
     for player in range(state.players):
         seat = seats_after(state, observer, player)
@@ -47,16 +47,14 @@ def write_observation(layout: Record, state: Record, observer: int, entries: Arr
     entries[starts.bonus + state.bonus] += state.bonus != NONE
     for die in range(DICE):
         entries[layout.table_entry[die, state.table[die]]] += state.table[die] != NOTHING
+        entries[layout.hand_entry[die, state.hand[die, 0]]] += state.hand[die, 0] != NOTHING
+        entries[layout.hand_entry[die, state.hand[die, 1]]] += state.hand[die, 1] != NOTHING
         entries[starts.rolling + die] = state.rolling >> die & 1
         entries[starts.joker + die] = state.jokers >> die & 1
         entries[starts.spent + die] = state.spent >> die & 1
     for bonus in range(BONUS_COUNT):
         entries[starts.waiting + bonus] = state.waiting[bonus]
-    if state.color != NONE:
-        for die in range(DICE):
-            tokens = starts.hand + die * (layout.symbol_count - ELEPHANT) - ELEPHANT
-            entries[tokens + state.hand[die, 0]] += state.hand[die, 0] != NOTHING
-            entries[tokens + state.hand[die, 1]] += state.hand[die, 1] != NOTHING
+    if state.color == BLUE:
         for color in range(COLOR_COUNT):
             entries[starts.fountain + color] = fountain_count(layout, state, color)
 
@@ -64,12 +62,13 @@ def write_observation(layout: Record, state: Record, observer: int, entries: Arr
 @inlined
 def write_mask(layout: Record, state: Record, mask: Array) -> None:
     """The mask of the player to move; all zeros if no one is."""
-    for action in range(len(mask)):
-        mask[action] = 0
     actions = 0 if state.rolling else state.legal
-    while actions:
-        mask[lowest_bit(actions)] = 1
-        actions = without_lowest(actions)
+    # Every layout has more than 16 actions. The last piece overlaps the one before it.
+    for piece in range(0, min(len(mask), WORD), 16):
+        start = min(piece, min(len(mask), WORD) - 16)
+        spread_16_bits(actions >> start, mask, start)
+    for action in range(WORD, len(mask)):
+        mask[action] = 0
     role = next_legal(layout, state, WORD)
     while role != NONE:
         mask[role] = 1

@@ -3,6 +3,7 @@
 from jungle_env.kernels import rules
 from jungle_env.kernels.choices import is_legal, next_legal
 from jungle_env.kernels.compiling import entry_point
+from jungle_env.kernels.dice import keyed_face
 from jungle_env.kernels.episodes import (
     is_truncated,
     number_next_game,
@@ -11,7 +12,7 @@ from jungle_env.kernels.episodes import (
     start_episode,
 )
 from jungle_env.kernels.observing import write_mask, write_observation
-from jungle_env.kernels.schema import NONE, OVER, Array
+from jungle_env.kernels.schema import OVER, Array
 
 
 @entry_point
@@ -30,7 +31,8 @@ def settle(layouts: Array, states: Array) -> None:
 def try_action(layouts: Array, states: Array, action: int) -> bool:
     if not is_legal(layouts[0], states[0], action):
         return False
-    rules.apply(layouts[0], states[0], action)
+    rules.act(layouts[0], states[0], action)
+    rules.pass_the_turn(layouts[0], states[0])
     return True
 
 
@@ -63,6 +65,11 @@ def draw_new_dice(settings: Array, episodes: Array) -> None:
 
 
 @entry_point
+def next_face(states: Array, episodes: Array) -> int:
+    return keyed_face(states[0], episodes[0].dice_key)
+
+
+@entry_point
 def play_on(
     layouts: Array, settings: Array, states: Array, episodes: Array, action: int, rewards: Array
 ) -> tuple[bool, bool]:
@@ -70,9 +77,7 @@ def play_on(
 
     Returns whether the game is terminated and whether it is truncated.
     """
-    if action != NONE:
-        rules.apply(layouts[0], states[0], action)
-    run_to_decision(layouts[0], settings[0], states[0], episodes[0].dice_key)
+    run_to_decision(layouts[0], settings[0], states[0], episodes[0].dice_key, action)
     if len(rewards):
         pay(settings[0], states[0], episodes[0], rewards)
     return states[0].phase == OVER, is_truncated(settings[0], states[0])

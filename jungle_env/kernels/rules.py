@@ -20,6 +20,7 @@ from jungle_env.kernels.schema import (
     GREEN,
     JOKER,
     JOKERS,
+    MAX_PRIZES_OF_CELL,
     NONE,
     NOTHING,
     OVER,
@@ -41,13 +42,17 @@ def cross(layout: Record, state: Record, action: int) -> int:
     """Cross the next open cell that the action names, collect its prizes, and return the cell."""
     cell = lowest_bit(open_cells(state) & layout.action_cells[action])
     state.sheets[state.player] |= 1 << cell
-    for index in range(layout.cell_prize_count[cell]):
-        prize = layout.cell_prizes[cell, index]
-        won = open_cells(state) & layout.prize_cells[prize] == 0
-        if layout.prize_reward[prize] == STAR:
-            state.stars[state.player] += won
+    won = 0
+    for index in range(MAX_PRIZES_OF_CELL):
+        won |= (open_cells(state) & layout.cell_prize_cells[cell, index] == 0) << index
+    won &= (1 << layout.cell_prize_count[cell]) - 1
+    while won:
+        reward = layout.cell_prize_rewards[cell, lowest_bit(won)]
+        if reward == STAR:
+            state.stars[state.player] += 1
         else:
-            state.waiting[layout.prize_reward[prize]] += won
+            state.waiting[reward] += 1
+        won = without_lowest(won)
     return cell
 
 
@@ -318,12 +323,6 @@ def pass_the_turn(layout: Record, state: Record) -> None:
     while state.phase == TURN_OVER:
         end_turn(layout, state)
         settle(layout, state)
-
-
-@inlined
-def apply(layout: Record, state: Record, action: int) -> None:
-    act(layout, state, action)
-    pass_the_turn(layout, state)
 
 
 @kernel

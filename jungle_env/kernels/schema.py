@@ -23,6 +23,7 @@ NOTHING, JOKER, ELEPHANT, BANANA = range(4)
 # A bonus has the number of its colour; purple:n is PURPLE + n - 1.
 BONUS_COUNT = PURPLE + MAX_BUNCH
 STAR = BONUS_COUNT
+WHOLE_PRIZE = 55_440  # divisible by 1 to 12, so that parts of a prize are whole numbers
 
 # TURN_OVER is a pause between two turns, at which search scores a turn. No user sees it.
 ROLL, REROLL, COLOR, JOKERS, CROSS, FOUNTAIN_ROLL, FOUNTAIN, BONUS, OVER, TURN_OVER = range(10)
@@ -36,7 +37,7 @@ FIRST_FLOWER_ACTION = ACTION_COCONUT + 1
 _MAX_SYMBOLS = 4 + 2 * MAX_CELLS + MAX_HALF_KINDS
 MAX_ACTIONS = 3 * MAX_CELLS + MAX_HALF_KINDS * (MAX_HALF_KINDS + 1) // 2
 MAX_PRIZES = 2 * MAX_CELLS + COLOR_COUNT
-_MAX_PRIZES_OF_CELL = 5  # a flower's four neighbours and the big star
+MAX_PRIZES_OF_CELL = 5  # a flower's four neighbours and the big star
 
 
 def record_type(**fields: Any) -> np.dtype[Any]:
@@ -44,19 +45,20 @@ def record_type(**fields: Any) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
+# Fields that serve as indexes are unsigned, which spares Numba a test for negative ones.
 STATE = record_type(
     sheets=("i8", MAX_PLAYERS),  # crossed cells
     legal="i8",  # legal actions below 64, or the faces at a chance step
     round="i4",
-    table=("i2", DICE),  # each die's symbol
-    hand=("i2", (DICE, 2)),  # each die's tokens; only a pink joker has two
-    fountain_roll=("i2", DICE),
+    table=("u1", DICE),  # each die's symbol
+    hand=("u1", (DICE, 2)),  # each die's tokens; only a pink joker has two
+    fountain_roll=("u1", DICE),
     stars=("i1", MAX_PLAYERS),  # big stars included
     waiting=("i1", BONUS_COUNT),  # how many of each bonus
     players="i1",
     phase="i1",
     active="i1",
-    player="i1",  # whose turn it is
+    player="u1",  # whose turn it is
     color="i1",
     bonus="i1",  # the one being taken; a purple one shrinks as it is used
     rerolled="i1",
@@ -80,7 +82,6 @@ LAYOUT = record_type(
     starts=OBSERVATION_PARTS,
     finish_round="i8",
     cell_count="i8",
-    symbol_count="i8",
     action_count="i8",
     match_count="i8",
     prize_count="i8",
@@ -99,19 +100,23 @@ LAYOUT = record_type(
     symbol_color=("i1", _MAX_SYMBOLS),
     counts_for=("i1", (_MAX_SYMBOLS, COLOR_COUNT)),  # in a fountain roll
     # By cell.
-    cell_butterfly=("i2", MAX_CELLS),
-    cell_flower=("i2", MAX_CELLS),
+    cell_butterfly=("u1", MAX_CELLS),
+    cell_flower=("u1", MAX_CELLS),
     cell_bananas=("i1", MAX_CELLS),
     cell_prize_count=("i1", MAX_CELLS),
-    cell_prizes=("i2", (MAX_CELLS, _MAX_PRIZES_OF_CELL)),
+    cell_prize_cells=("i8", (MAX_CELLS, MAX_PRIZES_OF_CELL)),
+    cell_prize_rewards=("u1", (MAX_CELLS, MAX_PRIZES_OF_CELL)),
     # By prize. A big star is a prize like any other star.
     prize_cells=("i8", MAX_PRIZES),
-    prize_reward=("i1", MAX_PRIZES),
-    faces=("i2", (DICE, FACES)),
-    matches=("i2", (MAX_HALF_KINDS, 2)),
+    prize_reward=("i8", MAX_PRIZES),
+    prize_cell_share=("i8", MAX_PRIZES),  # WHOLE_PRIZE divided by the number of its cells
+    faces=("u1", (DICE, FACES)),
+    matches=("u1", (MAX_HALF_KINDS, 2)),
+    roles=("i8", COLOR_COUNT),  # leaving, and the roles below 64
     first_role=("i8", COLOR_COUNT + 1),  # a colour's roles end where the next one's start
-    role_tokens=("i2", (MAX_ACTIONS, 2)),
-    table_entry=("i2", (DICE, _MAX_SYMBOLS)),
+    role_tokens=("u1", (MAX_ACTIONS, 2)),
+    table_entry=("u2", (DICE, _MAX_SYMBOLS)),  # places in an observation
+    hand_entry=("u2", (DICE, _MAX_SYMBOLS)),
 )
 
 # What an environment keeps beside the position. Agents never get to see it.

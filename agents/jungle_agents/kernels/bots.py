@@ -2,7 +2,7 @@
 
 from jungle_agents.kernels.turn_tree import back_up, best_edge, grow, is_leaf
 from jungle_env.kernels.bits import count_bits
-from jungle_env.kernels.compiling import entry_point, inlined, kernel
+from jungle_env.kernels.compiling import entry_point, expanded, inlined, kernel
 from jungle_env.kernels.dice import random_action
 from jungle_env.kernels.rules import has_big_star
 from jungle_env.kernels.schema import (
@@ -14,6 +14,7 @@ from jungle_env.kernels.schema import (
     PURPLE,
     REROLL,
     STAR,
+    WHOLE_PRIZE,
     Array,
     Record,
     record_type,
@@ -57,14 +58,15 @@ def cells_value(layout: Record, weights: Record, sheet: int) -> float:
 @inlined
 def progress_value(layout: Record, weights: Record, sheet: int) -> float:
     """Credit for prizes that are begun. It grows with the square, so finishing beats starting."""
-    value = 0.0
+    towards_stars = towards_bonuses = 0
     for prize in range(layout.prize_count):
         cells = layout.prize_cells[prize]
-        done = count_bits(sheet & cells) / count_bits(cells)
-        is_star = layout.prize_reward[prize] == STAR
-        worth = weights.star_progress if is_star else weights.bonus_progress
-        value += worth * done * done * (done < 1)
-    return value
+        done = count_bits(sheet & cells) * layout.prize_cell_share[prize]
+        credit = done * done * (~sheet & cells != 0)
+        towards_stars += credit * (layout.prize_reward[prize] == STAR)
+        towards_bonuses += credit * (layout.prize_reward[prize] != STAR)
+    credit = weights.star_progress * towards_stars + weights.bonus_progress * towards_bonuses
+    return credit / WHOLE_PRIZE**2
 
 
 @inlined
@@ -104,22 +106,15 @@ def heuristic_value(layout: Record, weights: Record, state: Record) -> float:
     )
 
 
-@kernel
-def search_with_heuristic(
-    layout: Record, odds: Record, weights: Record, tree: Record, state: Record
-) -> None:
-    grow(layout, tree, state, True)
+@expanded
+def search_turn(layout: Record, odds: Record, weights: Array, tree: Record, state: Record) -> None:
+    """Search as `heuristic` with these weights, or as `greedy` if the array is empty."""
+    grow(layout, tree, state, len(weights) > 0)
     for node in range(tree.node_count):
-        if is_leaf(tree, node):
-            tree.values[node] = heuristic_value(layout, weights, tree.states[node])
-    back_up(odds, tree)
-
-
-@kernel
-def search_greedily(layout: Record, odds: Record, tree: Record, state: Record) -> None:
-    grow(layout, tree, state, False)
-    for node in range(tree.node_count):
-        tree.values[node] = greedy_value(tree.states[node])
+        if not len(weights):
+            tree.values[node] = greedy_value(tree.states[node])
+        elif is_leaf(tree, node):
+            tree.values[node] = heuristic_value(layout, weights[0], tree.states[node])
     back_up(odds, tree)
 
 
@@ -142,14 +137,9 @@ def choose_by_turn_search(
     trees: Array,
     weights: Array,
 ) -> None:
-    """Play as `heuristic` with these weights, or as `greedy` if the array is empty."""
-    layout, tree = layouts[0], trees[0]
     for index, game in enumerate(games):
         if states[game].phase == REROLL:
             actions[index] = ACTION_REROLL
-            continue
-        if len(weights):
-            search_with_heuristic(layout, odds[0], weights[0], tree, states[game])
         else:
-            search_greedily(layout, odds[0], tree, states[game])
-        actions[index] = tree.edge_action[best_edge(tree, 0, luck[index])]
+            search_turn(layouts[0], odds[0], weights, trees[0], states[game])
+            actions[index] = trees[0].edge_action[best_edge(trees[0], luck[index])]

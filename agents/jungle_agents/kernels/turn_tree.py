@@ -7,7 +7,7 @@ the middle step. Paths that reach the same position share a node, so the tree is
 import numpy as np
 
 from jungle_env.kernels.bits import copy_record, count_bits, shift_down
-from jungle_env.kernels.choices import column_actions, count_legal, next_legal
+from jungle_env.kernels.choices import column_actions, forced_action, next_legal
 from jungle_env.kernels.compiling import inlined, kernel
 from jungle_env.kernels.dice import below, draw
 from jungle_env.kernels.rules import act, finish_fountain, settle
@@ -32,7 +32,8 @@ from jungle_env.layout import DICE
 # need more, the deepest positions become leaves.
 MAX_NODES = 2**15
 _MAX_EDGES = 8 * MAX_NODES
-_BUCKETS = 2 * MAX_NODES
+# Few enough to stay in the processor's cache. A forgotten position only gets a second node.
+_REMEMBERED = 2**12
 _MAX_OUTCOMES = 1024
 _TIE = 1e-9
 
@@ -43,12 +44,12 @@ FOUNTAIN_ODDS = record_type(
     counts=("i1", (_MAX_OUTCOMES, COLOR_COUNT)),
 )
 
-_BUCKET = record_type(key="i8", search="i8", node="i8")
+_SEEN = record_type(key="i8", node="i8")
 
 TREE = record_type(
     states=(STATE, MAX_NODES),
-    buckets=(_BUCKET, _BUCKETS),
-    search="i8",  # counts the searches, so that old buckets need no clearing
+    seen=(_SEEN, _REMEMBERED),
+    search="i8",  # counts the searches, so that `seen` needs no clearing
     node_count="i8",
     edge_count="i8",
     dice_matter="i8",
@@ -66,71 +67,64 @@ def is_leaf(tree: Record, node: int) -> bool:
 
 
 @inlined
-def position_key(state: Record, dice_matter: bool) -> int:
-    """Equal for two positions in one turn if the same results can follow from them."""
+def position_key(tree: Record, state: Record) -> int:
+    """Equal for two positions in one search if the same results can follow from them."""
     # Dice that show the same are interchangeable, unless they are to be rolled or paired up.
-    numbered = state.color == BLUE or state.color == PINK
-    key = 0
+    numbered = (state.color == BLUE) | ((state.color == PINK) & tree.dice_matter)
+    dice = 0
     for die in range(DICE):
         held = (die * numbered << 8 | state.hand[die, 0]) << 8 | state.hand[die, 1]
-        fate = (state.table[die] << 1 | state.spent >> die & 1) * dice_matter
-        key += shift_down(draw(held, fate), 3)
+        fate = (2 * state.table[die] + (state.spent >> die & 1)) * tree.dice_matter
+        dice += shift_down(draw(held, fate), 3)
     progress = ((state.phase << 8 | state.bonus + 1) << 8 | state.color + 1) << 8 | state.jokers
     waiting = 0
     for bonus in range(BONUS_COUNT):
-        waiting = waiting << 7 | state.waiting[bonus]
-    key = draw(key, progress << 8 | state.rolling)
-    return draw(key ^ state.sheets[state.player], waiting)
+        waiting |= state.waiting[bonus] << 8 * bonus
+    sheet = draw(state.sheets[state.player], tree.search)
+    return dice ^ sheet ^ draw(waiting, progress << 8 | state.rolling)
 
 
 @kernel
 def link(layout: Record, tree: Record, parent: int, action: int) -> None:
-    """Add an edge to the state that was just written past the last node."""
+    """Add the edge for an action, or from a fountain roll, for a colour and its count."""
     child = tree.node_count
     state = tree.states[child]
-    while not state.rolling and count_legal(layout, state) == 1:
-        act(layout, state, next_legal(layout, state, 0))
+    copy_record(state, tree.states[parent])
+    step = action
+    if state.rolling:
+        color, count = divmod(action, DICE + 1)
+        state.rolling = 0
+        finish_fountain(layout, state, FIRST_FOUNTAIN_ACTION + color, count)
+        settle(layout, state)
+        step = forced_action(layout, state)
+    while step != NONE:
+        act(layout, state, step)
+        step = forced_action(layout, state)
 
-    key = position_key(state, tree.dice_matter)
-    index = key & _BUCKETS - 1
-    while tree.buckets[index].search == tree.search and tree.buckets[index].key != key:
-        index = index + 1 & _BUCKETS - 1
-    bucket = tree.buckets[index]
+    key = position_key(tree, state)
+    seen = tree.seen[key & _REMEMBERED - 1]
     # Inner nodes must come after their parents, for `back_up` to meet them in time.
-    if bucket.search == tree.search and (bucket.node > parent or state.phase == TURN_OVER):
-        child = bucket.node
-    else:
-        bucket.key, bucket.search, bucket.node = key, tree.search, child
-        tree.node_count += 1
+    is_known = (seen.key == key) & ((seen.node > parent) | (state.phase == TURN_OVER))
+    seen.key, seen.node = key, seen.node if is_known else child
+    tree.node_count += not is_known
     tree.edge_action[tree.edge_count] = action
-    tree.edge_node[tree.edge_count] = child
+    tree.edge_node[tree.edge_count] = seen.node
     tree.edge_count += 1
 
 
 @inlined
-def new_child(tree: Record, parent: int) -> Record:
-    child = tree.states[tree.node_count]
-    copy_record(child, tree.states[parent])
-    return child
-
-
-@kernel
-def link_fountain_result(layout: Record, tree: Record, node: int, color: int, count: int) -> None:
-    child = new_child(tree, node)
-    child.rolling = 0
-    finish_fountain(layout, child, FIRST_FOUNTAIN_ACTION + color, count)
-    settle(layout, child)
-    link(layout, tree, node, color * (DICE + 1) + count)
-
-
-@inlined
-def expand_fountain_roll(layout: Record, tree: Record, node: int) -> None:
-    """Skip the dice: the first edge crosses nothing, and each other one a count in a column."""
-    state = tree.states[node]
-    for color in range(COLOR_COUNT):
-        has_room = column_actions(layout, state) >> FIRST_FOUNTAIN_ACTION + color & 1
-        for count in range(color > 0, count_bits(state.rolling) * has_room + 1):
-            link_fountain_result(layout, tree, node, color, count)
+def next_branch(layout: Record, state: Record, start: int) -> int:
+    """Like `next_legal`. A fountain roll skips its dice: see `link`. Branch 0 crosses nothing."""
+    if not state.rolling:
+        return next_legal(layout, state, start)
+    if start == 0:
+        return 0
+    open_columns = column_actions(layout, state) >> FIRST_FOUNTAIN_ACTION
+    for branch in range(start, COLOR_COUNT * (DICE + 1)):
+        color, count = divmod(branch, DICE + 1)
+        if open_columns >> color & 1 and 1 <= count <= count_bits(state.rolling):
+            return branch
+    return NONE
 
 
 @kernel
@@ -142,24 +136,22 @@ def grow(layout: Record, tree: Record, root: Record, dice_matter: bool) -> None:
     tree.search += 1
     tree.node_count, tree.edge_count = 1, 0
     tree.dice_matter = dice_matter and root.player == root.active
-    node = 0
-    copy_record(tree.states[node], root)
-    while node < tree.node_count:
-        state = tree.states[node]
+    copy_record(tree.states[0], root)
+    for node in range(MAX_NODES):
         tree.first_edge[node] = tree.edge_count
-        has_room = (
-            tree.node_count + MAX_ACTIONS < MAX_NODES and tree.edge_count + MAX_ACTIONS < _MAX_EDGES
+        if node == tree.node_count:
+            return
+        state = tree.states[node]
+        is_full = (
+            tree.node_count + MAX_ACTIONS >= MAX_NODES
+            or tree.edge_count + MAX_ACTIONS >= _MAX_EDGES
         )
-        if has_room and state.phase == FOUNTAIN_ROLL:
-            expand_fountain_roll(layout, tree, node)
-        elif has_room:
-            action = next_legal(layout, state, 0)
-            while action != NONE:
-                act(layout, new_child(tree, node), action)
-                link(layout, tree, node, action)
-                action = next_legal(layout, state, action + 1)
-        node += 1
-    tree.first_edge[node] = tree.edge_count
+        if is_full or state.phase == TURN_OVER:
+            continue
+        branch = next_branch(layout, state, 0)
+        while branch != NONE:
+            link(layout, tree, node, branch)
+            branch = next_branch(layout, state, branch + 1)
 
 
 @inlined
@@ -198,16 +190,16 @@ def back_up(odds: Record, tree: Record) -> None:
 
 
 @kernel
-def best_edge(tree: Record, node: int, luck: int) -> int:
-    """An edge of the highest value from a decision, with ties broken by luck."""
-    edges = range(tree.first_edge[node], tree.first_edge[node + 1])
+def best_edge(tree: Record, luck: int) -> int:
+    """An edge of the highest value from the root, with ties broken by luck."""
+    edges = range(tree.first_edge[1])
     ties = 0
     for edge in edges:
-        ties += tree.values[tree.edge_node[edge]] >= tree.values[node] - _TIE
+        ties += tree.values[tree.edge_node[edge]] >= tree.values[0] - _TIE
     rank = below(luck, ties)
     for edge in edges:
-        if tree.values[tree.edge_node[edge]] >= tree.values[node] - _TIE:
+        if tree.values[tree.edge_node[edge]] >= tree.values[0] - _TIE:
             if rank == 0:
                 return edge
             rank -= 1
-    return tree.first_edge[node]
+    return 0

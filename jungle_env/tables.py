@@ -80,6 +80,7 @@ class Tables:
 
     def _fill_symbols(self, record: Record) -> None:
         layout = self.layout
+        record.symbol_count = len(self.symbols)
         record.faces = [[self.symbol_ids[face] for face in die] for die in layout.dice]
         for symbol, name in enumerate(self.symbols):
             color = record.symbol_color[symbol] = _COLOR_OF_SYMBOL.get(

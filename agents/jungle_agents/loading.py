@@ -11,6 +11,7 @@ from jungle_agents.agent import Agent, CompiledAgent
 from jungle_agents.bots import GreedyBot, HeuristicBot, RandomBot
 from jungle_agents.outside import find_factory
 from jungle_agents.policy import PolicyAgent
+from jungle_agents.search import MonteCarloAgent, ValueAgent
 from jungle_agents.specs import BOT_NAMES, parse_spec
 from jungle_agents.weights import load_weights
 from jungle_env import Game, JungleError
@@ -19,8 +20,13 @@ from jungle_env.settings import checked_seed
 
 Factory = Callable[..., Agent]
 
-_BOTS: dict[str, Factory] = {"random": RandomBot, "greedy": GreedyBot, "heuristic": HeuristicBot}
-_NETWORK_AGENTS: dict[str, Factory] = {"policy": PolicyAgent}
+_BOTS: dict[str, Factory] = {
+    "random": RandomBot,
+    "greedy": GreedyBot,
+    "heuristic": HeuristicBot,
+    "mcts": MonteCarloAgent,
+}
+_NETWORK_AGENTS: dict[str, Factory] = {"policy": PolicyAgent, "value": ValueAgent}
 
 
 def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:

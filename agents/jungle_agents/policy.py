@@ -41,20 +41,20 @@ class PolicyAgent(CompiledAgent):
         return self._choose(next(arrays), next(arrays), luck)
 
     def _use(self, layers: Layers) -> None:
-        matrix, sizes = pack(layers)
+        strips, sizes = pack(layers)
         needed = len(self.game.observation_names), len(self.game.action_names)
         if (sizes[0], sizes[-1]) != needed:
             raise JungleError(
                 f"the network has {sizes[0]} inputs and {sizes[-1]} outputs, "
                 f"but the layout needs {needed[0]} and {needed[1]}"
             )
-        self._matrix, self._sizes = matrix, sizes
+        self._strips, self._sizes = strips, sizes
 
     def _act_on_records(self, states: Array, games: Array, luck: Array) -> Array:
         return self._choose(*observe(self.game, states, games), luck)
 
     def _choose(self, observations: Array, masks: Array, luck: Array) -> Array:
         actions = np.empty(len(luck), np.int64)
-        network = self._matrix, self._sizes, scratch("dense", SCRATCH)
+        network = self._strips, self._sizes, scratch("dense", SCRATCH)
         choose_by_policy(*network, observations, masks, luck, self._sample, actions)
         return actions

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from jungle_env import JungleError
 from jungle_env.errors import suggest
 
-BOT_NAMES = ("random", "greedy", "heuristic")
+BOT_NAMES = ("random", "greedy", "heuristic", "mcts")
 SHIPPED_NAMES: tuple[str, ...] = ()
 
 _OPTION = re.compile(r",\s*(\w+)\s*=([^,]*)$")

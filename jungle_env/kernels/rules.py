@@ -277,6 +277,11 @@ def next_seat(state: Record, seat: int) -> int:
 
 
 @inlined
+def turns_left_in_round(state: Record) -> int:
+    return state.active - state.player - 1 + (state.players if state.active <= state.player else 0)
+
+
+@inlined
 def anyone_has_big_star(layout: Record, state: Record) -> bool:
     found = False
     for player in range(state.players):
@@ -304,11 +309,16 @@ def start_round(state: Record, active: int) -> None:
 
 
 @inlined
-def end_turn(layout: Record, state: Record) -> None:
+def clear_spent_dice(state: Record) -> None:
     leaving = state.spent if state.player == state.active else 0
     for die in range(DICE):
         state.table[die] = NOTHING if leaving >> die & 1 else state.table[die]
     state.spent = 0
+
+
+@inlined
+def end_turn(layout: Record, state: Record) -> None:
+    clear_spent_dice(state)
     if turn_ends_game(layout, state):
         state.phase = OVER
     elif next_seat(state, state.player) == state.active:

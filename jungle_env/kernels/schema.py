@@ -82,6 +82,7 @@ LAYOUT = record_type(
     starts=OBSERVATION_PARTS,
     finish_round="i8",
     cell_count="i8",
+    symbol_count="i8",
     action_count="i8",
     match_count="i8",
     prize_count="i8",

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import tyro
 
-from jungle_train.settings import PpoSettings, RunSettings
+from jungle_train.settings import PpoSettings, RunSettings, ValueSettings
 
 Settings = TypeVar("Settings", bound=RunSettings)
 
@@ -35,3 +35,7 @@ def _parse(shape: type[Settings], default: Settings, arguments: list[str] | None
 
 def ppo(arguments: list[str] | None = None) -> None:
     run_command(PpoSettings, "ppo", arguments)
+
+
+def value(arguments: list[str] | None = None) -> None:
+    run_command(ValueSettings, "value", arguments)

@@ -54,6 +54,10 @@ class MaskedPolicy(MaskableActorCriticPolicy):
 
     features_extractor: FirstLayer
 
+    def __init__(self, *arguments: Any, bfloat16: bool, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.bfloat16 = bfloat16
+
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
@@ -83,11 +87,12 @@ class MaskedPolicy(MaskableActorCriticPolicy):
         return [(weight, to_numpy(first.linear.bias)), *map(to_layer, [*rest, self.action_net])]
 
     def _judge(self, observations: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
-        for_policy, for_value = self.mlp_extractor(self.features_extractor(observations))
-        logits = self.action_net(for_policy)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+            for_policy, for_value = self.mlp_extractor(self.features_extractor(observations))
+        logits = self.action_net(for_policy.float())
         if masks is not None:
             logits = logits + (1 - torch.as_tensor(masks).to(logits)) * _ILLEGAL_LOGIT
-        return logits.log_softmax(1), self.value_net(for_value)
+        return logits.log_softmax(1), self.value_net(for_value.float())
 
 
 def to_numpy(tensor: Tensor) -> Array:

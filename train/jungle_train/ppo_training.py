@@ -1,7 +1,6 @@
 """Masked PPO against a mix of opponents."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import torch
@@ -59,7 +58,7 @@ class PpoLearner:
         self.model = MaskablePPO(
             MaskedPolicy,
             self.env,
-            learning_rate=partial(decayed, settings.learning_rate, settings.decay),
+            learning_rate=self._learning_rate,
             n_steps=settings.rollout_steps,
             batch_size=settings.minibatch,
             n_epochs=settings.epochs,
@@ -75,6 +74,7 @@ class PpoLearner:
                     "width": settings.hidden[0],
                 },
                 "net_arch": list(settings.hidden[1:]),
+                "bfloat16": settings.bfloat16,
                 "activation_fn": torch.nn.ReLU,
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
             },
@@ -122,6 +122,12 @@ class PpoLearner:
             self._pool.restore(tensors, self.layers())
         except (KeyError, ValueError) as error:
             raise JungleError(f"{checkpoints.FILE} has a damaged opponent pool: {error}") from None
+
+    def _learning_rate(self, remaining: float) -> float:
+        settings = self._settings
+        # Counted from before the rollout, or the last update would have a rate of zero.
+        remaining += settings.envs * settings.rollout_steps / settings.steps
+        return decayed(settings.learning_rate, settings.decay, remaining)
 
     def _refresh_pool(self) -> None:
         settings = self._settings

@@ -19,6 +19,8 @@ class RunSettings:
     """Where PyTorch runs: cpu, cuda, mps, or auto."""
     threads: int = 1
     """PyTorch's threads. A seed gives the same run only with the same number."""
+    bfloat16: bool = False
+    """Learn in half precision: about twice as fast on hardware that has it, slower elsewhere."""
     evaluations: int = 20
     """Points on the learning curve. Each also saves a checkpoint and the agent so far."""
     evaluation_games: int = 2000
@@ -35,7 +37,7 @@ class PpoSettings(RunSettings):
     """The mix that fills the other seats: any agents, and `self` for the learner's snapshots."""
     reward: str = "margin=0.3,win=0.5"
     """win, stars or margin, or a weighted sum of them."""
-    steps: int = 6_000_000
+    steps: int = 4_000_000
     """The learner's decisions, rounded up to whole rollouts."""
     envs: int = 512
     """Games played side by side."""
@@ -43,16 +45,37 @@ class PpoSettings(RunSettings):
     """Steps in each game between two updates."""
     minibatch: int = 1024
     epochs: int = 2
-    hidden: tuple[int, ...] = (128, 128)
+    hidden: tuple[int, ...] = (256, 128)
     """The widths of the hidden layers. The policy and the value share the first."""
-    learning_rate: float = 0.001
+    learning_rate: float = 0.002
     """Falls to zero over the last --decay of the run."""
-    decay: float = 0.6
+    decay: float = 0.8
     gamma: float = 1.0
-    gae_lambda: float = 0.7
+    gae_lambda: float = 0.5
     clip_range: float = 0.2
     entropy_bonus: float = 0.01
     pool_size: int = 8
     """How many snapshots `self` draws from."""
     snapshot_steps: int = 500_000
     """Steps between two snapshots."""
+
+
+@dataclass(frozen=True)
+class ValueSettings(RunSettings):
+    """Learn the value of the position after a turn, by temporal differences in self-play."""
+
+    games: int = 60_000
+    """Games of self-play, rounded up to whole updates."""
+    games_per_update: int = 100
+    hidden: tuple[int, ...] = (256, 64)
+    """The widths of the hidden layers."""
+    trace_decay: float = 0.5
+    """The λ of TD(λ): 0 learns from the next turn's estimate alone, 1 from the result alone."""
+    memory: int = 200_000
+    """How many of the latest turns are learnt from."""
+    reuse: int = 2
+    """How often a turn is learnt from, on average."""
+    minibatch: int = 512
+    learning_rate: float = 0.002
+    """Falls to zero over the last --decay of the run."""
+    decay: float = 0.9

@@ -4,7 +4,7 @@ from jungle_agents.kernels.turn_tree import back_up, best_edge, grow, is_leaf
 from jungle_env.kernels.bits import count_bits
 from jungle_env.kernels.compiling import entry_point, expanded, inlined, kernel
 from jungle_env.kernels.dice import random_action
-from jungle_env.kernels.rules import has_big_star
+from jungle_env.kernels.rules import has_big_star, turns_left_in_round
 from jungle_env.kernels.schema import (
     ACTION_REROLL,
     BLUE,
@@ -88,7 +88,7 @@ def ending_value(layout: Record, weights: Record, state: Record) -> float:
         rival = (state.player + offset) % state.players
         if has_big_star(layout, state.sheets[rival]):
             return 0.0
-        has_a_turn_left = offset <= (state.active - state.player - 1) % state.players
+        has_a_turn_left = offset <= turns_left_in_round(state)
         best_rival = max(best_rival, state.stars[rival] + 0.25 * has_a_turn_left)
     return weights.ending * min(1.0, max(-1.0, state.stars[state.player] - best_rival))
 

@@ -1,64 +1,107 @@
 """Small ReLU networks. Each row is computed alone, so play does not depend on the batch."""
 
 import math
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 
-from jungle_env.kernels.bits import shift_down
+from jungle_env.kernels.bits import intrinsic, shift_down
 from jungle_env.kernels.compiling import entry_point, inlined, kernel
 from jungle_env.kernels.schema import Array, Record, record_type
 
 MAX_WIDTH = 2048
+# Weights are kept in strips of this many units, whose running totals fit in registers.
+STRIP = 32
 
 SCRATCH = record_type(
+    count="i8",  # of the inputs that are listed
+    inputs=("i4", MAX_WIDTH + 1),
+    factors=("f4", MAX_WIDTH + 1),
     activations=("f4", MAX_WIDTH),
-    rows=("i8", MAX_WIDTH + 3),
-    factors=("f4", MAX_WIDTH + 3),
 )
 
 
-@kernel
-def add_rows(matrix: Array, scratch: Record, count: int, totals: Array) -> None:
-    """Add the scratch's first `count` rows of the matrix, each times its factor, to `totals`."""
-    rows, factors = scratch.rows, scratch.factors
-    # Four rows at a time, because reading and writing the totals is the slow part.
-    for spare in range(count, count + 3):
-        rows[spare], factors[spare] = 0, 0
-    for at in range(0, count, 4):
-        first, second = matrix[rows[at]], matrix[rows[at + 1]]
-        third, fourth = matrix[rows[at + 2]], matrix[rows[at + 3]]
-        a, b, c, d = factors[at], factors[at + 1], factors[at + 2], factors[at + 3]
-        for unit in range(len(totals)):
-            totals[unit] += (a * first[unit] + b * second[unit]) + (
-                c * third[unit] + d * fourth[unit]
+@intrinsic
+def add_strips(
+    typing_context: Any, start: Any, strips: Any, inputs: Any, factors: Any, totals: Any
+) -> Any:
+    """`totals = start + sum(factors[i] * strips[inputs[i]])`, for one strip of units.
+
+    Written as a Numba loop, it would keep the totals in memory and take three times as long.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start, strips, inputs, factors, totals = (
+            context.make_array(kind)(context, builder, array)
+            for kind, array in zip(signature.args, arguments, strict=True)
+        )
+        strip, lane = ir.VectorType(ir.FloatType(), STRIP), ir.IntType(32)
+
+        def as_strips(array: Any) -> Any:
+            return builder.bitcast(array.data, strip.as_pointer())
+
+        total = cgutils.alloca_once_value(builder, builder.load(as_strips(start), align=4))
+        with cgutils.for_range(builder, inputs.nitems) as loop:
+            row, factor = (
+                builder.load(builder.gep(of.data, [loop.index])) for of in (inputs, factors)
             )
+            if context.enable_boundscheck:
+                rows = builder.extract_value(strips.shape, 0)
+                cgutils.do_boundscheck(context, builder, builder.sext(row, rows.type), rows)
+            weights = builder.load(builder.gep(as_strips(strips), [row]), align=4)
+            single = builder.insert_element(strip(None), factor, lane(0))
+            repeated = builder.shuffle_vector(single, single, ir.VectorType(lane, STRIP)(None))
+            builder.store(builder.fadd(builder.load(total), builder.fmul(weights, repeated)), total)
+        builder.store(builder.load(total), as_strips(totals), align=4)
+
+    return types.void(start, strips, inputs, factors, totals), generate
 
 
 @inlined
-def copy_row(source: Array, target: Array) -> None:
-    for unit in range(len(target)):
-        target[unit] = source[unit]
+def strip_count(width: int) -> int:
+    return (width + STRIP - 1) // STRIP
+
+
+@inlined
+def list_input(scratch: Record, unit: int, factor: float) -> None:
+    """List an input, unless it is zero or negative."""
+    scratch.inputs[scratch.count], scratch.factors[scratch.count] = unit, factor
+    scratch.count += factor > 0
+
+
+@inlined
+def list_inputs(scratch: Record, values: Array) -> None:
+    count = 0
+    for unit in range(len(values)):
+        scratch.inputs[np.uint32(count)], scratch.factors[np.uint32(count)] = unit, values[unit]
+        count += values[unit] > 0
+    scratch.count = count
 
 
 @kernel
-def apply_layer(matrix: Array, row: int, scratch: Record, inputs: Array, width: int) -> None:
-    """Write the activations of the layer that starts at `row`. Negative inputs count as 0."""
-    count = 0
-    for unit in range(len(inputs)):
-        scratch.rows[count], scratch.factors[count] = row + unit, inputs[unit]
-        count += inputs[unit] > 0
-    outputs = scratch.activations[:width]
-    copy_row(matrix[row + len(inputs)], outputs)
-    add_rows(matrix, scratch, count, outputs)
+def apply_layer(weights: Array, sizes: Array, scratch: Record, start: Array, totals: Array) -> None:
+    """Add the listed inputs to `start`, or to the bias if `start` is empty.
+
+    `weights` and `sizes` begin with this layer.
+    """
+    inputs, factors = scratch.inputs[: scratch.count], scratch.factors[: scratch.count]
+    for strip in range(strip_count(sizes[1])):
+        strips, unit = weights[strip * (sizes[0] + 1) :], strip * STRIP
+        first = start[unit:] if len(start) else strips[sizes[0]]
+        add_strips(first, strips, inputs, factors, totals[unit:])
 
 
 @inlined
-def apply_later_layers(matrix: Array, sizes: Array, scratch: Record) -> None:
+def apply_later_layers(weights: Array, sizes: Array, scratch: Record) -> None:
     """Turn the first layer's activations into the last one's."""
-    row = 0
+    activations, row = scratch.activations[:], 0
     for layer in range(1, len(sizes) - 1):
-        row += sizes[layer - 1] + 1
-        apply_layer(matrix, row, scratch, scratch.activations[: sizes[layer]], sizes[layer + 1])
+        row += (sizes[layer - 1] + 1) * strip_count(sizes[layer])
+        list_inputs(scratch, activations[: sizes[layer]])
+        apply_layer(weights[row:], sizes[layer:], scratch, activations[:0], activations)
 
 
 @inlined
@@ -87,7 +130,7 @@ def sampled_action(logits: Array, mask: Array, luck: int) -> int:
 
 @entry_point
 def choose_by_policy(
-    matrix: Array,
+    weights: Array,
     sizes: Array,
     scratches: Array,
     observations: Array,
@@ -97,10 +140,11 @@ def choose_by_policy(
     actions: Array,
 ) -> None:
     scratch = scratches[0]
-    logits = scratch.activations
+    logits = scratch.activations[:]
     for index in range(len(actions)):
-        apply_layer(matrix, 0, scratch, observations[index], sizes[1])
-        apply_later_layers(matrix, sizes, scratch)
+        list_inputs(scratch, observations[index])
+        apply_layer(weights, sizes, scratch, logits[:0], logits)
+        apply_later_layers(weights, sizes, scratch)
         if sample:
             actions[index] = sampled_action(logits, masks[index], luck[index])
         else:
@@ -108,11 +152,14 @@ def choose_by_policy(
 
 
 def pack(layers: list[tuple[Array, Array]]) -> tuple[Array, Array]:
-    """The layers' weights and biases as the rows of one matrix, and the width of each layer."""
+    """The layers as strips, each with a row for every input and then the bias, and their widths."""
     sizes = np.array([len(layers[0][0]), *(len(bias) for _, bias in layers)], np.int64)
-    matrix = np.zeros((int((sizes[:-1] + 1).sum()), int(sizes[1:].max())), np.float32)
-    row = 0
+    strips = []
     for weight, bias in layers:
-        matrix[row : row + len(weight) + 1, : len(bias)] = np.vstack([weight, bias])
-        row += len(weight) + 1
-    return matrix, sizes
+        padded = np.pad(np.vstack([weight, bias]), ((0, 0), (0, -len(bias) % STRIP)))
+        strips += np.hsplit(padded, padded.shape[1] // STRIP)
+    rows = sum(map(len, strips))
+    # A strip that straddles cache lines takes longer to load.
+    memory = np.empty((rows + 1) * STRIP, np.float32)
+    aligned = memory[-memory.ctypes.data // memory.itemsize % STRIP :][: rows * STRIP]
+    return np.concatenate(strips, out=aligned.reshape(rows, STRIP)), sizes

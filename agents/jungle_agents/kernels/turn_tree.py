@@ -203,3 +203,12 @@ def best_edge(tree: Record, luck: int) -> int:
                 return edge
             rank -= 1
     return 0
+
+
+@inlined
+def best_child(tree: Record, node: int) -> int:
+    best = tree.edge_node[tree.first_edge[node]]
+    for edge in range(tree.first_edge[node], tree.first_edge[node + 1]):
+        if tree.values[tree.edge_node[edge]] > tree.values[best]:
+            best = tree.edge_node[edge]
+    return best

@@ -1,0 +1,104 @@
+"""What the value network sees of a finished turn: a list of the features that are on.
+
+Seats count from the player whose turn it was. Most features are the same for all the ways to
+finish one turn, so they are listed apart and added up only once.
+"""
+
+from jungle_agents.kernels.dense import list_input
+from jungle_env.kernels.bits import count_bits, lowest_bit, without_lowest
+from jungle_env.kernels.choices import usable_colors
+from jungle_env.kernels.compiling import entry_point, inlined, kernel
+from jungle_env.kernels.rules import turns_left_in_round
+from jungle_env.kernels.schema import COLOR_COUNT, NOTHING, Array, Record
+from jungle_env.layout import DICE, MAX_PLAYERS
+
+_DISTANCES = 14  # cells still needed for a big star
+_LONGEST_LEAD = 7
+_LEADS = 2 * _LONGEST_LEAD + 1
+_COLOR_SETS = 2**COLOR_COUNT
+
+_FIRST_ORDER = 0
+_FIRST_LEAD = _FIRST_ORDER + (MAX_PLAYERS - 1) * MAX_PLAYERS
+_FIRST_USABLE = _FIRST_LEAD + MAX_PLAYERS * _LEADS
+_FIRST_DISTANCE = _FIRST_USABLE + (MAX_PLAYERS - 1) * _COLOR_SETS
+_FIRST_SHEET = _FIRST_DISTANCE + MAX_PLAYERS * COLOR_COUNT * _DISTANCES
+
+
+@inlined
+def first_of_sheet(layout: Record, seat: int) -> int:
+    return _FIRST_SHEET + seat * (layout.cell_count + layout.prize_count)
+
+
+@entry_point
+def feature_count(layouts: Array) -> int:
+    return first_of_sheet(layouts[0], MAX_PLAYERS) + layouts[0].symbol_count * DICE
+
+
+@inlined
+def player_at(state: Record, seat: int) -> int:
+    return state.player + seat - (state.players if state.player + seat >= state.players else 0)
+
+
+@inlined
+def add_crosses(layout: Record, scratch: Record, seat: int, before: int, sheet: int) -> None:
+    """The cells and prizes that `sheet` has and `before` had not."""
+    first, cells = first_of_sheet(layout, seat), sheet & ~before
+    while cells:
+        list_input(scratch, first + lowest_bit(cells), 1)
+        cells = without_lowest(cells)
+    for prize in range(layout.prize_count):
+        needed = layout.prize_cells[prize]
+        if (~sheet & needed == 0) & (~before & needed != 0):
+            list_input(scratch, first + layout.cell_count + prize, 1)
+
+
+@inlined
+def add_distances(layout: Record, scratch: Record, seat: int, sheet: int) -> None:
+    for color in range(COLOR_COUNT):
+        distance = min(count_bits(~sheet & layout.big_star_cells[color]), _DISTANCES - 1)
+        list_input(
+            scratch, _FIRST_DISTANCE + (seat * COLOR_COUNT + color) * _DISTANCES + distance, 1
+        )
+
+
+@inlined
+def add_lead(scratch: Record, seat: int, lead: int) -> None:
+    step = _LONGEST_LEAD + max(-_LONGEST_LEAD, min(_LONGEST_LEAD, lead))
+    list_input(scratch, _FIRST_LEAD + seat * _LEADS + step, 1)
+
+
+@kernel
+def add_fixed_features(layout: Record, scratch: Record, start: Record) -> None:
+    """Those that the turn cannot change, from any position in it."""
+    order = (start.players - 2) * MAX_PLAYERS + turns_left_in_round(start)
+    list_input(scratch, _FIRST_ORDER + order, 1)
+    for seat in range(start.players):
+        sheet = start.sheets[player_at(start, seat)]
+        add_crosses(layout, scratch, seat, 0, sheet)
+        if seat:
+            add_distances(layout, scratch, seat, sheet)
+
+
+@kernel
+def add_turn_features(layout: Record, scratch: Record, sheet_at_start: int, state: Record) -> None:
+    """The rest, from the end of the turn. The spent dice must have left the table."""
+    sheet, stars = state.sheets[state.player], state.stars[state.player]
+    add_crosses(layout, scratch, 0, sheet_at_start, sheet)
+    add_distances(layout, scratch, 0, sheet)
+    best_rival = 0
+    for seat in range(1, state.players):
+        best_rival = max(best_rival, state.stars[player_at(state, seat)])
+        add_lead(scratch, seat, stars - state.stars[player_at(state, seat)])
+    if state.players > 2:
+        add_lead(scratch, 0, stars - best_rival)
+
+    for seat in range(1, turns_left_in_round(state) + 1):
+        colors = usable_colors(layout, state, player_at(state, seat))
+        list_input(scratch, _FIRST_USABLE + (seat - 1) * _COLOR_SETS + colors, 1)
+    if turns_left_in_round(state):
+        for die in range(DICE):
+            symbol, alike = state.table[die], 0
+            for earlier in range(die):
+                alike += state.table[earlier] == symbol
+            feature = first_of_sheet(layout, MAX_PLAYERS) + symbol * DICE + alike
+            list_input(scratch, feature, symbol != NOTHING)

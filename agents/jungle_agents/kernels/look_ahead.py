@@ -1,0 +1,175 @@
+"""Searching a turn with a judge, and checking the closest choices by playing on from them."""
+
+import numpy as np
+
+from jungle_agents.kernels.judging import Search, estimate, open_search, prepare, worth
+from jungle_agents.kernels.turn_tree import back_up, best_child, grow, is_leaf
+from jungle_env.kernels.bits import copy_record
+from jungle_env.kernels.compiling import entry_point, expanded, inlined, kernel
+from jungle_env.kernels.dice import draw, roll_dice
+from jungle_env.kernels.rules import act, pass_the_turn
+from jungle_env.kernels.schema import (
+    ACTION_PASS,
+    ACTION_REROLL,
+    MAX_ACTIONS,
+    NONE,
+    OVER,
+    REROLL,
+    STATE,
+    TURN_OVER,
+    Array,
+    Record,
+    record_type,
+)
+
+_CANDIDATES = 4
+_REROLL_SAMPLES = 48
+_SAME_VALUE = 1e-7
+
+EFFORT = record_type(
+    budget="i8",  # playouts for a decision, shared by its candidates
+    rounds="i8",  # new rolls that a playout looks through
+    window="f8",  # how much worse than the best a candidate may look
+    doubt="f8",  # playouts after which what they say of new rolls counts half
+)
+
+CHOICES = record_type(
+    playout=STATE,
+    ends=(STATE, _CANDIDATES),  # where each candidate's best line stops
+    candidates=("i8", _CANDIDATES),
+    values=("f8", MAX_ACTIONS),  # by action; minus infinity if illegal
+)
+
+
+@kernel
+def search_turn(search: Search, state: Record) -> None:
+    tree = search.tree
+    grow(search.layout, tree, state, state.player == state.active)
+    prepare(search, state)
+    for node in range(tree.node_count):
+        if is_leaf(tree, node):
+            estimate(search, tree.states[node])
+            tree.values[node] = worth(search, state.player)
+    back_up(search.odds, tree)
+
+
+@inlined
+def end_of_best_line(tree: Record, node: int) -> int:
+    """The leaf or fountain roll that best play from a node leads to."""
+    while not (is_leaf(tree, node) or tree.states[node].rolling):
+        node = best_child(tree, node)
+    return node
+
+
+@kernel
+def finish_turn(search: Search, state: Record, dice_key: int) -> None:
+    """Play to the end of the turn with these dice, and estimate the result."""
+    while state.phase != TURN_OVER:
+        if state.rolling:
+            roll_dice(search.layout, state, dice_key)
+        elif state.phase == REROLL:
+            act(search.layout, state, int(ACTION_REROLL))
+        else:
+            search_turn(search, state)
+            copy_record(state, search.tree.states[end_of_best_line(search.tree, 0)])
+    prepare(search, state)
+    estimate(search, state)
+
+
+@expanded
+def play_on(search: Search, state: Record, dice_key: int, rounds: int) -> tuple[float, float]:
+    """What the mover gains, over the estimate for this turn, by the replies and by later rounds."""
+    player, this_round = state.player, state.round
+    finish_turn(search, state, dice_key)
+    after_turn = after_replies = latest = worth(search, player)
+    pass_the_turn(search.layout, state)
+    while state.phase != OVER and state.round <= this_round + rounds:
+        is_reply = state.round == this_round
+        finish_turn(search, state, dice_key)
+        latest = worth(search, player)
+        after_replies = latest if is_reply else after_replies
+        pass_the_turn(search.layout, state)
+    return after_replies - after_turn, latest - after_replies
+
+
+@inlined
+def pick_candidates(tree: Record, effort: Record, choices: Record) -> int:
+    """The best few actions. Of those with one value, which mostly end alike, one will do."""
+    ceiling = np.inf
+    for count in range(min(_CANDIDATES, effort.budget)):
+        best, best_value = NONE, tree.values[0] - effort.window
+        for edge in range(tree.first_edge[1]):
+            if best_value < tree.values[tree.edge_node[edge]] < ceiling - _SAME_VALUE:
+                best, best_value = edge, tree.values[tree.edge_node[edge]]
+        if best == NONE:
+            return count
+        choices.candidates[count], ceiling = tree.edge_action[best], best_value
+        copy_record(choices.ends[count], tree.states[end_of_best_line(tree, tree.edge_node[best])])
+    return min(_CANDIDATES, effort.budget)
+
+
+@expanded
+def check_candidates(search: Search, effort: Record, choices: Record, luck: int) -> int:
+    """The best action after the playouts. Every candidate meets the same made-up dice."""
+    count = pick_candidates(search.tree, effort, choices)
+    best, best_value = NONE, -np.inf
+    for index in range(count if count > 1 else 0):
+        playouts, by_replies, by_rounds = effort.budget // count, 0.0, 0.0
+        for playout in range(playouts):
+            copy_record(choices.playout, choices.ends[index])
+            gains = play_on(search, choices.playout, draw(luck, playout), effort.rounds)
+            by_replies, by_rounds = by_replies + gains[0], by_rounds + gains[1]
+        action = choices.candidates[index]
+        value = (
+            choices.values[action]
+            + by_replies / (playouts + 1)
+            + by_rounds / (playouts + effort.doubt)
+        )
+        if value > best_value:
+            best, best_value = action, value
+    return best
+
+
+@expanded
+def sampled_worth(search: Search, choices: Record, state: Record, action: int, luck: int) -> float:
+    total = 0.0
+    for sample in range(_REROLL_SAMPLES):
+        copy_record(choices.playout, state)
+        act(search.layout, choices.playout, action)
+        finish_turn(search, choices.playout, draw(luck, sample))
+        total += worth(search, state.player)
+    return total / _REROLL_SAMPLES
+
+
+@entry_point
+def choose_by_search(
+    arrays: tuple[Array, ...],
+    efforts: Array,
+    all_choices: Array,
+    states: Array,
+    games: Array,
+    luck: Array,
+    actions: Array,
+) -> None:
+    """Also leaves the last game's action values, from before any playout, in `all_choices`."""
+    search, choices = open_search(arrays), all_choices[0]
+    tree, values = search.tree, choices.values[: search.layout.action_count]
+    for index, game in enumerate(games):
+        state, action = states[game], NONE
+        for any_action in range(len(values)):
+            values[any_action] = -np.inf
+        if state.phase == REROLL:
+            for option in (ACTION_REROLL, ACTION_PASS):
+                values[option] = sampled_worth(search, choices, state, option, luck[index])
+            action = ACTION_PASS if values[ACTION_PASS] > values[ACTION_REROLL] else ACTION_REROLL
+        else:
+            search_turn(search, state)
+            best = 0
+            for edge in range(tree.first_edge[1]):
+                values[tree.edge_action[edge]] = tree.values[tree.edge_node[edge]]
+                if values[tree.edge_action[edge]] > values[tree.edge_action[best]]:
+                    best = edge
+            action = tree.edge_action[best]
+            checked = check_candidates(search, efforts[0], choices, luck[index])
+            action = action if checked == NONE else checked
+        actions[index] = action

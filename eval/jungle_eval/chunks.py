@@ -3,11 +3,12 @@
 import copy
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 
 from jungle_env import JungleError
 from jungle_env.kernels.dice import stream_key
-from jungle_env.kernels.schema import NONE, Array
+from jungle_env.kernels.schema import COLOR_COUNT, NONE, Array
 from jungle_env.opponents import Opponent
 from jungle_env.settings import Settings
 from jungle_env.slots import Slots, Streams, words_of
@@ -24,6 +25,45 @@ class Outcomes:
     stars: Array
     win_shares: Array
     truncated: Array
+    sheets: Array
+    rounds: Array
+    colors: Array
+    """How often each seat picked each colour when it had a choice."""
+    dice_keys: Array | None = None
+    actions: list[Array] | None = None
+    """Each game's real choices in order, if they were asked for."""
+
+
+class _Moves:
+    """Plays agents' moves in the slots, and keeps note of them."""
+
+    def __init__(self, slots: Slots, keeps_actions: bool) -> None:
+        self.slots = slots
+        self.colors = np.zeros((slots.count, slots.game.players, COLOR_COUNT), np.int32)
+        self._moves: list[tuple[Array, Array]] | None = [] if keeps_actions else None
+
+    def move(self, agent: Opponent, games: Array) -> None:
+        actions = agent.act_in(self.slots, games)
+        _count_colors(self.colors, self.slots.movers, games, actions)
+        if self._moves is not None:
+            self._moves.append((games.astype(np.int32), actions.astype(np.int16)))
+        self.slots.play(games, actions)
+
+    def actions(self) -> list[Array] | None:
+        if self._moves is None:
+            return None
+        none = np.zeros(0, np.int32), np.zeros(0, np.int16)
+        games, actions = map(np.concatenate, zip(none, *self._moves, strict=True))
+        ends = np.bincount(games, minlength=self.slots.count).cumsum()
+        return np.split(actions[games.argsort(kind="stable")], ends[:-1])
+
+
+@numba.njit(cache=True, nogil=True)
+def _count_colors(colors: Array, movers: Array, games: Array, actions: Array) -> None:
+    for index, game in enumerate(games):
+        # Free of branches, since the kind of action is unpredictable.
+        action = actions[index]
+        colors[game, movers[game], action % COLOR_COUNT] += action < COLOR_COUNT
 
 
 class Cast:
@@ -60,7 +100,9 @@ class Cast:
         return self._made[entrant, number]
 
 
-def play_chunk(plan: Plan, chunk: int, cast: Cast | None = None) -> Outcomes:
+def play_chunk(
+    plan: Plan, chunk: int, cast: Cast | None = None, keep_actions: bool = False
+) -> Outcomes:
     """`cast` is the chunk's own, if that has been made already."""
     cast, blocks = cast or Cast(plan, chunk), plan.blocks_of(chunk)
     seatings = np.tile(plan.seatings, (len(blocks), 1))
@@ -70,11 +112,21 @@ def play_chunk(plan: Plan, chunk: int, cast: Cast | None = None) -> Outcomes:
     slots.start_with(dice_keys)
 
     alone = np.array([agent.has_memory for agent in cast.agents])[seatings].any(axis=1)
-    _play_in_lockstep(slots, slots.all[~alone], seatings, cast.agents)
+    moves = _Moves(slots, keep_actions)
+    _play_in_lockstep(moves, slots.all[~alone], seatings, cast.agents)
     for game in slots.all[alone]:
-        _play_alone(slots, game, cast.seated(seatings[game].tolist()), int(luck_keys[game]))
-    truncated = slots.states["round"] > plan.max_rounds
-    return Outcomes(slots.stars(slots.all), slots.win_shares(), truncated)
+        _play_alone(moves, game, cast.seated(seatings[game].tolist()), int(luck_keys[game]))
+    rounds = slots.states["round"].astype(np.int64)
+    return Outcomes(
+        stars=slots.stars(slots.all),
+        win_shares=slots.win_shares(),
+        truncated=rounds > plan.max_rounds,
+        sheets=slots.states["sheets"][:, : plan.game.players].copy(),
+        rounds=np.minimum(rounds, plan.max_rounds),
+        colors=moves.colors,
+        dice_keys=dice_keys,
+        actions=moves.actions(),
+    )
 
 
 def _keys(plan: Plan, blocks: Array) -> tuple[Array, Array]:
@@ -86,7 +138,8 @@ def _keys(plan: Plan, blocks: Array) -> tuple[Array, Array]:
     return dice.repeat(len(orders)), luck
 
 
-def _play_in_lockstep(slots: Slots, games: Array, seatings: Array, agents: list[Opponent]) -> None:
+def _play_in_lockstep(moves: _Moves, games: Array, seatings: Array, agents: list[Opponent]) -> None:
+    slots = moves.slots
     # A finished game has NONE for its mover, which finds the first column, where nobody sits.
     owners = np.full((slots.count, seatings.shape[1] + 1), NONE, np.int8)
     owners[games, 1:] = seatings[games]
@@ -96,14 +149,15 @@ def _play_in_lockstep(slots: Slots, games: Array, seatings: Array, agents: list[
         to_move, playing = owners.take(after_none + slots.movers), False
         for entrant, agent in enumerate(agents):
             if len(turns := (to_move == entrant).nonzero()[0]):
-                slots.play(turns, agent.act_in(slots, turns))
+                moves.move(agent, turns)
                 playing = True
 
 
-def _play_alone(slots: Slots, game: int, seated: list[Opponent], luck_key: int) -> None:
+def _play_alone(moves: _Moves, game: int, seated: list[Opponent], luck_key: int) -> None:
+    slots = moves.slots
     for seat, agent in enumerate(seated):
         if agent.has_memory:
             agent.reset(stream_key(luck_key, f"seat {seat}") % _SEED_RANGE, slots.position(game))
     games = slots.all[game : game + 1]
     while (seat := slots.movers[game]) != NONE:
-        slots.play(games, seated[seat].act_in(slots, games))
+        moves.move(seated[seat], games)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,7 +12,14 @@ from jungle_env.files import decode_text
 
 MAX_NESTING = 16
 
-_STRING_OR_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[\[\]{}]', re.DOTALL)
+_MOST_DIGITS = 100
+
+# Strings are matched whole, so that nothing inside them is taken for syntax.
+_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
+_STRING_OR_BRACKET = re.compile(_STRING + r"|[\[\]{}]", re.DOTALL)
+_STRING_OR_LOOSE_SPELLING = re.compile(
+    rf"({_STRING})|true|false|null|\xa0", re.DOTALL | re.IGNORECASE
+)
 Shape = TypeVar("Shape")
 
 
@@ -28,9 +36,15 @@ def parse_object(text: str | bytes, source: str, limit: int) -> dict[str, Any]:
         if depth > MAX_NESTING:
             raise JungleError(f"{source}: nests deeper than the limit of {MAX_NESTING} levels")
     try:
-        document = json.loads(text, object_pairs_hook=_with_plain_keys)
+        document = _load(text)
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if "\n" in text else ""
+        raise JungleError(
+            f"{source}: is not valid JSON at {line}column {error.colno}: "
+            f"{error.msg.removesuffix(' at').removesuffix(' starting')}"
+        ) from None
     except ValueError as error:
-        raise JungleError(f"{source}: is not valid JSON: {error}") from None
+        raise JungleError(f"{source}: {error}") from None
     if not isinstance(document, dict):
         raise JungleError(f"{source}: expected a JSON object")
     return document
@@ -46,7 +60,7 @@ def check_format(document: dict[str, Any], source: str, newest: int) -> None:
 
 def convert(document: dict[str, Any], shape: type[Shape], source: str) -> Shape:
     """The document as a dataclass or struct. A misspelt key is refused, not ignored."""
-    known = [field.name for field in msgspec.inspect.type_info(shape).fields]  # type: ignore[attr-defined]
+    known = _keys_of(shape)
     for key in document:
         if key not in known:
             raise JungleError(f"{source}: unknown key {key!r:.80}; {suggest(key, known)}")
@@ -54,6 +68,30 @@ def convert(document: dict[str, Any], shape: type[Shape], source: str) -> Shape:
         return msgspec.convert(document, shape)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise JungleError(f"{source}: {error}") from None
+
+
+@cache
+def _keys_of(shape: Any) -> list[str]:
+    return [field.name for field in msgspec.inspect.type_info(shape).fields]  # type: ignore[attr-defined]
+
+
+def _load(text: str) -> Any:
+    decoder = json.JSONDecoder(object_pairs_hook=_with_plain_keys, parse_int=_short_int)
+    try:
+        return decoder.decode(text)
+    except json.JSONDecodeError:
+        return decoder.decode(_STRING_OR_LOOSE_SPELLING.sub(_as_json_spells_it, text))
+
+
+def _as_json_spells_it(token: re.Match[str]) -> str:
+    """`True` becomes `true`, and a no-break space, as pasted from a web page, a plain one."""
+    return token[1] or token[0].lower().strip() or " "
+
+
+def _short_int(digits: str) -> int:
+    if len(digits) > _MOST_DIGITS:
+        raise ValueError(f"holds a number of more than {_MOST_DIGITS} digits")
+    return int(digits)
 
 
 def _with_plain_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

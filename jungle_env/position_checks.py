@@ -54,6 +54,10 @@ def check_bonuses(state: State, waiting: list[str]) -> None:
         not waiting or state.phase in ("cross", "bonus"),
         f"waiting_bonuses: none can wait in phase {state.phase!r}",
     )
+    _require(
+        bool(state.spent) or not (waiting or state.bonus),
+        "spent: a bonus is won by a cross, which spends a die",
+    )
 
 
 def check_turn(state: State) -> None:
@@ -72,6 +76,8 @@ def check_turn(state: State) -> None:
     ):
         _require(not present or phase in phases, f"{key}: must be empty in phase {phase!r}")
     _check_table(state)
+    spent_colors = {_color_of(state, state.table[die]) for die in state.spent} - {None}
+    _require(len(spent_colors) <= 1, "spent: a turn spends dice of one colour")
     if state.color is not None:
         _check_chosen_dice(state, state.color)
     if phase in _WITH_A_FOUNTAIN_ROLL:
@@ -90,12 +96,6 @@ def _check_table(state: State) -> None:
 
 
 def _check_chosen_dice(state: State, color: str) -> None:
-    tables = state._tables
-
-    def color_of(symbol: str | None) -> str | None:
-        number = tables.compiled[0].symbol_color[tables.symbol_ids[symbol or ""]]
-        return COLORS[number] if number >= 0 else None
-
     _require(
         state.phase == "joker" or (color == "blue") == (state.phase != "cross"),
         f"color: {color} does not fit phase {state.phase!r}",
@@ -108,8 +108,8 @@ def _check_chosen_dice(state: State, color: str) -> None:
             undecided = state.joker_die is not None and die >= state.joker_die
             most = 0 if undecided else size
             fits = len(tokens) <= most if spent else len(tokens) in (0, most)
-            fits &= all(color_of(token) == color for token in tokens)
-        elif color_of(face) == color:
+            fits &= all(_color_of(state, token) == color for token in tokens)
+        elif _color_of(state, face) == color:
             fits = tokens == [face] or (spent and not tokens)
         else:
             fits = not tokens and not spent
@@ -123,6 +123,12 @@ def _check_fountain_roll(state: State) -> None:
     expected = state.spent if state.phase == "fountain" else state.spent[: len(rolled)]
     _require(tuple(rolled) == expected, "fountain_roll: the spent dice are rolled, lowest first")
     _require(bool(state.spent), "spent: a fountain roll needs a die")
+
+
+def _color_of(state: State, symbol: str | None) -> str | None:
+    tables = state._tables
+    number = tables.compiled[0].symbol_color[tables.symbol_ids[symbol or ""]]
+    return COLORS[number] if number >= 0 else None
 
 
 def _require(holds: bool, reason: str) -> None:

@@ -1,15 +1,16 @@
 """Building a state from names, and refusing one that no game could be in."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from jungle_env.errors import JungleError, suggest, whole_number
 from jungle_env.kernels import one_game, schema
 from jungle_env.kernels.bits import word_of
 from jungle_env.kernels.schema import NONE
-from jungle_env.layout import BONUSES, COLORS, DICE
+from jungle_env.layout import BONUSES, COLORS, DICE, MAX_CELLS
 from jungle_env.position_checks import check_big_stars, check_bonuses, check_sheets, check_turn
 from jungle_env.state import State
 from jungle_env.tables import PHASES
@@ -63,6 +64,11 @@ def describe(state: State) -> Position:
 def start_of_turn(
     game: "Game", sheets: Any, table: Any, active: int, current: int | None, round: int
 ) -> State:
+    for key, items in (("sheets", sheets), ("table", table)):
+        if isinstance(items, Set):
+            raise JungleError(f"{key}: expected a list, not a set, which has no order")
+    if current is not None:
+        whole_number("current_player", current, 0, game.players - 1)
     sheets = [()] * game.players if sheets is None else _as_tuple("sheets", sheets)
     position = Position(
         sheets=tuple(_as_tuple(f"sheets[{seat}]", cells) for seat, cells in enumerate(sheets)),
@@ -96,13 +102,15 @@ def _assemble(game: "Game", position: Position) -> State:
     record.phase = _index("phase", position.phase, PHASES)
     record.round = whole_number("round", position.round, 1, MAX_ROUND)
     record.active = whole_number("active_player", position.active_player, 0, last_seat)
-    record.player = whole_number("the player to move", position.turn_player, 0, last_seat)
+    record.player = whole_number("turn_player", position.turn_player, 0, last_seat)
     record.rerolled = position.rerolled
     record.color = NONE if position.color is None else _index("color", position.color, COLORS)
     record.bonus = NONE if position.bonus is None else _index("bonus", position.bonus, BONUSES)
     record.table = _faces(game, "table", position.table)
     record.fountain_roll = _faces(game, "fountain_roll", position.fountain_roll)
-    record.spent = word_of(whole_number("spent", die, 0, DICE - 1) for die in position.spent)
+    spent = [whole_number("spent: a die", die, 0, DICE - 1) for die in position.spent]
+    _refuse_repeats("spent", spent, range(DICE))
+    record.spent = word_of(spent)
     _fill_sheets(state, position.sheets)
     _fill_hand(state, position.hand)
 
@@ -132,8 +140,9 @@ def _fill_sheets(state: State, sheets: Sequence[Sequence[str]]) -> None:
     compiled = game._tables.compiled[0]
     star_cells = compiled.prize_cells[compiled.prize_reward == schema.STAR]
     for seat, cells in enumerate(sheets):
-        sheet = word_of(_index(f"sheets[{seat}]", cell, game.layout.cells) for cell in cells)
-        record.sheets[seat] = sheet
+        crossed = [_index(f"sheets[{seat}]", cell, game.layout.cells) for cell in cells]
+        _refuse_repeats(f"sheets[{seat}]", crossed, game.layout.cells)
+        record.sheets[seat] = sheet = word_of(crossed)
         record.stars[seat] = (star_cells & ~sheet == 0).sum()
 
 
@@ -166,7 +175,21 @@ def _index(key: str, name: object, known: Sequence[str]) -> int:
     return known.index(plain)
 
 
-def _as_tuple(key: str, items: object) -> tuple[Any, ...]:
-    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
+def _refuse_repeats(key: str, indexes: list[int], names: Sequence[object]) -> None:
+    """A repeat is most likely a slip for something else."""
+    for index, count in Counter(indexes).items():
+        if count > 1:
+            raise JungleError(f"{key}: {names[index]} is listed more than once")
+
+
+def _as_tuple(key: str, items: Any) -> tuple[Any, ...]:
+    try:
+        iterator = None if isinstance(items, str | bytes | Mapping) else iter(items)
+    except TypeError:
+        iterator = None
+    if iterator is None:
         raise JungleError(f"{key}: expected a list, not {items!r:.80}")
-    return tuple(items)
+    # An iterator may never end.
+    if len(listed := tuple(islice(iterator, MAX_CELLS + 1))) > MAX_CELLS:
+        raise JungleError(f"{key}: has more than {MAX_CELLS} entries")
+    return listed

@@ -37,8 +37,8 @@ def read(game: "Game", text: str | bytes) -> State:
         raise JungleError(f"{_SOURCE}: env: is {version!r:.80}, but this is {ENV_VERSION!r}")
     if str(fingerprint).strip().lower() != game.layout.fingerprint:
         raise JungleError(
-            f"{_SOURCE}: belongs to layout {name!r:.80} (fingerprint {fingerprint!s:.80}), "
-            f"not to {game.layout.name!r} ({game.layout.fingerprint})"
+            f"{_SOURCE}: belongs to layout {name!r:.80} (fingerprint {fingerprint!r:.80}), "
+            f"not to {game.layout.name!r} ({game.layout.fingerprint!r})"
         )
     position = json_text.convert(document, positions.Position, _SOURCE)
     try:

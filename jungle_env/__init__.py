@@ -12,6 +12,8 @@ from jungle_env.errors import AgentError, IllegalActionError, JungleError, Layou
 from jungle_env.game import Game
 from jungle_env.layout import Layout
 from jungle_env.layout_file import load_layout
+from jungle_env.record_files import read_records, write_records
+from jungle_env.records import Record
 from jungle_env.state import State
 from jungle_env.version import ENV_VERSION
 
@@ -25,10 +27,13 @@ __all__ = [
     "JungleError",
     "Layout",
     "LayoutError",
+    "Record",
     "State",
     "env",
     "load_layout",
     "raw_env",
+    "read_records",
+    "write_records",
 ]
 
 env = raw_env = JunglefeestEnv

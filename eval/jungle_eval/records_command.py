@@ -1,0 +1,121 @@
+"""The command line for files of game records."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from jungle_env.commands import BAD_INPUT, plain_errors
+from jungle_env.errors import JungleError
+from jungle_env.record_arrays import write_arrays
+from jungle_env.record_files import placed_lines
+from jungle_env.records import parse_record
+from jungle_eval.terminal import printable
+
+MOST_FAULTS = 20
+
+Files = Annotated[tyro.conf.Positional[tuple[Path, ...]], tyro.conf.arg(metavar="RECORDS...")]
+
+
+@dataclass(frozen=True)
+class Check:
+    """Replay every record, and report each bad one by line and step."""
+
+    records: Files
+    """Files with one game a line."""
+
+    def run(self) -> None:
+        if not all([_check_file(path) for path in self.records]):  # noqa: C419 (check them all)
+            raise SystemExit(BAD_INPUT)
+
+
+@dataclass(frozen=True)
+class Arrays:
+    """Turn records into observations, masks, actions and returns for offline learning."""
+
+    records: Files
+    """Files with one game a line, all on one layout."""
+    out: Annotated[Path, tyro.conf.arg(metavar="FILE.npz")]
+    """Where to save the arrays."""
+    reward: str = "win"
+    """win, stars or margin, or a weighted sum such as win=0.5,margin=0.3."""
+    forced_moves: bool = False
+    """Keep the decisions with one legal action, which the environments play by themselves."""
+    overwrite: bool = False
+    """Replace the file if it exists."""
+
+    def run(self) -> None:
+        reward = _read_reward(self.reward)
+        games, rows = write_arrays(
+            self.records, self.out, reward, self.forced_moves, self.overwrite
+        )
+        print(f"{printable(str(self.out))}: {_count(rows, 'decision')} of {_count(games, 'game')}")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    command = tyro.cli(
+        Check | Arrays,  # type: ignore[call-overload]
+        args=arguments,
+        description="Check game records, or turn them into arrays.",
+        config=(tyro.conf.FlagCreatePairsOff,),
+    )
+    with plain_errors():
+        try:
+            if not command.records:
+                raise JungleError("name at least one file of records")
+            command.run()
+        except JungleError as error:
+            raise JungleError(_for_terminal(error)) from error
+
+
+def _check_file(path: Path) -> bool:
+    games = finished = steps = faults = 0
+    try:
+        for place, line in placed_lines(path):
+            if faults == MOST_FAULTS:
+                raise JungleError(f"{place}: not read, after {MOST_FAULTS} bad records")
+            try:
+                record = parse_record(line, place)
+            except JungleError as error:
+                _report(error)
+                faults += 1
+            else:
+                games += 1
+                finished += record.finished
+                steps += len(record.steps)
+        if not games and not faults:
+            raise JungleError(f"{path}: holds no records")
+    except JungleError as error:
+        _report(error)
+        return False
+    summary = f"{_count(games, 'good record')} ({finished:,} finished, {_count(steps, 'step')})"
+    print(f"{printable(str(path))}: {summary}, {faults} bad")
+    return not faults
+
+
+def _read_reward(text: str) -> dict[str, float]:
+    weights = {}
+    for term in text.split(","):
+        mode, equals, weight = (part.strip().lower() for part in term.partition("="))
+        if mode in weights:
+            raise JungleError(f"--reward: {mode!r} appears twice")
+        try:
+            weights[mode] = float(weight) if equals else 1.0
+        except ValueError:
+            raise JungleError(f"--reward: the weight of {mode!r} must be a number") from None
+    return weights
+
+
+def _report(error: JungleError) -> None:
+    print(f"error: {_for_terminal(error)}", file=sys.stderr)
+
+
+def _for_terminal(error: JungleError) -> str:
+    return "\n".join(map(printable, str(error).split("\n")))
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"

@@ -7,18 +7,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jungle_eval.results import Results, Score
+    from jungle_eval.comparing import Comparison, compare
+    from jungle_eval.reports import write_reports
+    from jungle_eval.results import Results, Score, load_results
     from jungle_eval.running import score, tournament
     from jungle_eval.terminal import table
 
-__all__ = ["Results", "Score", "score", "table", "tournament"]
+__all__ = [
+    "Comparison",
+    "Results",
+    "Score",
+    "compare",
+    "load_results",
+    "score",
+    "table",
+    "tournament",
+    "write_reports",
+]
 
 _MODULES = {
+    "Comparison": "comparing",
     "Results": "results",
     "Score": "results",
+    "compare": "comparing",
+    "load_results": "results",
     "score": "running",
     "table": "terminal",
     "tournament": "running",
+    "write_reports": "reports",
 }
 
 

@@ -3,9 +3,10 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jungle_agents import built_in_names
 from jungle_agents.specs import parse_spec
@@ -14,7 +15,7 @@ from jungle_env.opponents import AgentLike
 
 MAX_AGENTS = 64
 
-Agents = Iterable[AgentLike] | Mapping[str, AgentLike] | None
+Agents = Iterable[AgentLike] | Mapping[str, AgentLike | Sequence[AgentLike]] | None
 
 # An equals sign after a comma, a colon or a slash belongs to an option or a path.
 _LABELLED = re.compile(r"([^=,:/\\]+)=(.+)", re.DOTALL)
@@ -22,8 +23,11 @@ _LABELLED = re.compile(r"([^=,:/\\]+)=(.+)", re.DOTALL)
 
 @dataclass(frozen=True)
 class Entrant:
+    """Entrants with one `method` are its training seeds."""
+
     label: str
     source: AgentLike
+    method: str | None = None
 
     @property
     def spec(self) -> str | None:
@@ -41,9 +45,9 @@ class Entrant:
 def enter(agents: Agents, game: Game) -> tuple[Entrant, ...]:
     """At least two entrants with distinct labels. The built-in agents join fewer than two."""
     if isinstance(agents, Mapping):
-        entrants = [Entrant(str(label), source) for label, source in agents.items()]
+        entrants = [entrant for item in agents.items() for entrant in _under_label(*item)]
     elif isinstance(agents, Iterable) and not isinstance(agents, str):
-        entrants = [labelled(source) for source in agents]
+        entrants = _listed(list(agents))
     else:
         entrants = [] if agents is None else [labelled(agents)]
     if len(entrants) > MAX_AGENTS:
@@ -71,13 +75,43 @@ def _names_a_file(text: str) -> bool:
     return False
 
 
+def _under_label(label: object, sources: AgentLike | Sequence[AgentLike]) -> list[Entrant]:
+    seeds = list(sources) if isinstance(sources, list | tuple) else [sources]
+    if not seeds:
+        raise JungleError(f"the method {label!r} has no agents")
+    return [Entrant(str(label), seed, str(label) if len(seeds) > 1 else None) for seed in seeds]
+
+
+def _listed(sources: list[AgentLike]) -> list[Entrant]:
+    """A label that is written before several agents makes them one method."""
+    entrants = [labelled(source) for source in sources]
+    written = [
+        entrant.label if isinstance(source, str) and entrant.source != source else None
+        for entrant, source in zip(entrants, sources, strict=True)
+    ]
+    uses = Counter(written)
+    return [
+        replace(entrant, method=label) if uses[label] > 1 else entrant
+        for entrant, label in zip(entrants, written, strict=True)
+    ]
+
+
 def _told_apart(entrants: list[Entrant]) -> tuple[Entrant, ...]:
     given = {entrant.label for entrant in entrants}
+    methods = {entrant.method for entrant in entrants}
     distinct: dict[str, Entrant] = {}
     for entrant in entrants:
-        label, number = entrant.label, 1
-        while label in distinct or (number > 1 and label in given):
+        label, number = entrant.label, 0 if entrant.method else 1
+        while label in distinct or label in methods or (label != entrant.label and label in given):
             number += 1
             label = f"{entrant.label} #{number}"
-        distinct[label] = Entrant(label, entrant.source)
+        distinct[label] = replace(entrant, label=label)
     return tuple(distinct.values())
+
+
+def sides(entrants: Sequence[Entrant]) -> dict[str, list[int]]:
+    """The entrants' numbers under the name of their method, or else under their own label."""
+    found: dict[str, list[int]] = {}
+    for number, entrant in enumerate(entrants):
+        found.setdefault(entrant.method or entrant.label, []).append(number)
+    return found

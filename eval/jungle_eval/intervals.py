@@ -1,6 +1,7 @@
 """95% intervals from blocks. The games of a block share their dice; blocks are independent."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -28,10 +29,9 @@ def score_interval(sums: PowerSums, full: int) -> tuple[float, float, float]:
     # No score varies more than one that is all or nothing in each block.
     flips = float(blocks)
     if blocks > 1:
-        squares, fourths = _central_sums(sums, full)
+        squares, witnesses = _central_sums(sums, full)[0], witnesses_of(sums)
         # The spread is known only as well as the number of blocks that make it up. When those
         # are few, allow for one lopsided block that has not come up yet.
-        witnesses = squares**2 / fourths if fourths else 0.0
         variance = (squares + math.exp(-witnesses / 2)) / (blocks * (blocks - 1))
         freedom = min(blocks - 1, 2 + 2 * witnesses)
         caution = (ndtri(_TAIL) / stdtrit(freedom, _TAIL)) ** 2
@@ -44,14 +44,47 @@ def score_interval(sums: PowerSums, full: int) -> tuple[float, float, float]:
 
 def mean_interval(sums: PowerSums, unit: int) -> tuple[float, float | None, float | None]:
     """The mean of the block totals in this unit, with Student's interval. One block has none."""
-    from scipy.special import stdtrit
-
     blocks, mean = sums[0], sums[1] / (sums[0] * unit)
     if blocks == 1:
         return mean, None, None
-    error = math.sqrt(_central_sums(sums, unit)[0] / (blocks * (blocks - 1)))
-    reach = float(stdtrit(blocks - 1, 1 - _TAIL)) * error
+    reach = t_reach(variance_of_mean(sums, unit), blocks - 1)
     return mean, mean - reach, mean + reach
+
+
+def t_reach(variance: float, freedom: float) -> float:
+    """Half the width of Student's interval."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 1 - _TAIL)) * math.sqrt(variance) if variance > 0 else 0.0
+
+
+def seeds_reach(sides: Sequence[Array], shared_variance: float, blocks: int) -> float:
+    """Half the width of an interval for a contrast of sides, each with a figure for every seed.
+
+    The spread between seeds has Welch's interval. It cannot show the luck that all seeds have in
+    common because they meet the same dice, which `shared_variance` adds.
+    """
+    parts = [(side.var(ddof=1) / len(side), len(side) - 1) for side in sides if len(side) > 1]
+    variance = sum(part for part, _ in parts)
+    doubt = sum(part**2 / freedom for part, freedom in parts)
+    between = t_reach(variance, variance**2 / doubt) if doubt else 0.0
+    return math.hypot(between, t_reach(shared_variance, blocks - 1))
+
+
+def variance_of_mean(sums: PowerSums, unit: int) -> float:
+    return _central_sums(sums, unit)[0] / (sums[0] * max(1, sums[0] - 1))
+
+
+def shared_part(variance: float, of_each: Sequence[float] | Array) -> float:
+    """The mean covariance of some figures, from the variance of their mean and that of each."""
+    count = len(of_each)
+    return float(count * variance - np.mean(of_each)) / (count - 1) if count > 1 else variance
+
+
+def witnesses_of(sums: PowerSums) -> float:
+    """About how many blocks make up the spread."""
+    squares, fourths = _central_sums(sums, 1)
+    return squares**2 / fourths if fourths else 0.0
 
 
 def _central_sums(sums: PowerSums, unit: int) -> tuple[float, float]:

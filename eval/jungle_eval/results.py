@@ -6,16 +6,23 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from itertools import combinations
-
-import numpy as np
+from pathlib import Path
 
 from jungle_env import ENV_VERSION, JungleError
 from jungle_env.errors import suggest
+from jungle_env.files import PathLike, read_bytes
+from jungle_env.json_text import check_format, convert, parse_object
+from jungle_env.kernels.schema import Array
+from jungle_eval.entrants import sides
+from jungle_eval.habits import Habits
 from jungle_eval.intervals import mean_interval, score_interval
+from jungle_eval.methods import method_score
 from jungle_eval.plan import Plan
-from jungle_eval.tally import UNIT, Tally
+from jungle_eval.ratings import Rating, Ratings
+from jungle_eval.tally import UNIT, Tally, meetings
 
 FORMAT = 1
+MAX_FILE_BYTES = 2**23
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,8 @@ class Standing(Score):
     label: str
     spec: str | None
     sha256: str | None
+    rating: Rating
+    habits: Habits
 
 
 @dataclass(frozen=True)
@@ -62,10 +71,38 @@ class Pair(Score):
 
 
 @dataclass(frozen=True)
+class Versus(Score):
+    """A method's score against another method, or against an agent outside any."""
+
+    opponent: str
+
+
+@dataclass(frozen=True)
+class Method:
+    """Training seeds taken together. Its intervals include the spread between them."""
+
+    label: str
+    seeds: tuple[str, ...]
+    rating: Rating
+    against: tuple[Versus, ...]
+
+
+@dataclass(frozen=True)
+class Length:
+    """The mean rounds of a game with its 95% interval, and the games of 0, 1, 2... rounds."""
+
+    rounds: float
+    low: float | None
+    high: float | None
+    counts: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Results:
-    """`agents` and `pairs` are in the order of entry."""
+    """`agents` and `pairs` are in the order of entry. `anchor` is the one who is rated 0."""
 
     command: str | None
+    protocol: str | None
     versions: dict[str, str]
     layout: str
     layout_fingerprint: str
@@ -77,6 +114,10 @@ class Results:
     truncated: int
     agents: tuple[Standing, ...]
     pairs: tuple[Pair, ...]
+    methods: tuple[Method, ...]
+    anchor: str
+    seats: tuple[Score, ...]
+    length: Length
 
     def agent(self, label: str) -> Standing:
         standings = {standing.label: standing for standing in self.agents}
@@ -88,28 +129,77 @@ class Results:
         """The result of two agents, seen from `a`."""
         if self.agent(a) is self.agent(b):
             raise JungleError(f"a pair needs two agents, not {a!r} twice")
-        pair = next(pair for pair in self.pairs if {pair.a, pair.b} == {a, b})
-        return pair if pair.a == a else pair.reversed()
+        for pair in self.pairs:
+            if {pair.a, pair.b} == {a, b}:
+                return pair if pair.a == a else pair.reversed()
+        raise JungleError(f"{a!r} and {b!r} did not meet")
+
+    def method(self, label: str) -> Method:
+        for method in self.methods:
+            if method.label == label:
+                return method
+        raise JungleError(f"no method has the label {label!r}: several agents must share it")
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT} | asdict(self), indent=2, allow_nan=False) + "\n"
 
 
+def load_results(path: PathLike) -> Results:
+    """Open a results.json, or the one in a tournament's folder."""
+    file = Path(path).expanduser()
+    file = file / "results.json" if file.is_dir() else file
+    document = parse_object(read_bytes(file, MAX_FILE_BYTES), str(file), MAX_FILE_BYTES)
+    check_format(document, str(file), FORMAT)
+    del document["format"]
+    results = convert(document, Results, str(file))
+    try:
+        results.to_json()
+    except ValueError:
+        raise JungleError(f"{file}: holds a number that is not finite") from None
+    named = {label for pair in results.pairs for label in (pair.a, pair.b)}
+    labels = sorted(agent.label for agent in results.agents)
+    if not named or sorted(named) != labels:
+        raise JungleError(f"{file}: `pairs` and `agents` do not name the same agents")
+    return results
+
+
 def summarize(
-    plan: Plan, tally: Tally, hashes: Sequence[str | None], command: str | None
+    plan: Plan,
+    tally: Tally,
+    hashes: Sequence[str | None],
+    command: str | None,
+    protocol: str | None = None,
 ) -> Results:
-    entrants = plan.entrants
+    entrants, block_games = plan.entrants, meetings(plan)
+    ratings, anchor = Ratings(tally, block_games), _anchor(plan)
+    anchored = sides(entrants)[anchor]
     standings = [
-        Standing(*measured(plan, tally, number), entrant.label, entrant.spec, hashes[number])
+        Standing(
+            *_measured(tally, block_games, number),
+            entrant.label,
+            entrant.spec,
+            hashes[number],
+            ratings.above([number], anchored),
+            Habits.from_counts(tally.sums[f"habits {number}"]),
+        )
         for number, entrant in enumerate(entrants)
     ]
     pairs = [
-        Pair(*measured(plan, tally, a, b), entrants[a].label, entrants[b].label)
+        Pair(*_measured(tally, block_games, a, b), entrants[a].label, entrants[b].label)
         for a, b in combinations(range(len(entrants)), 2)
+        if block_games[a, b]
     ]
+    seats = [
+        Score(tally.games, *score_interval(tally.sums[f"seat {seat}"], len(plan.seatings) * UNIT))
+        for seat in range(plan.game.players)
+    ]
+    lengths = tally.sums["lengths"]
+    longest = max(rounds for rounds, games in enumerate(lengths) if games)
+    mean_length = mean_interval(tally.sums["rounds"], len(plan.seatings))
     versions = {name: version(name) for name in ("junglefeest", "numpy", "numba", "scipy")}
     return Results(
         command=command,
+        protocol=protocol,
         versions={"environment": ENV_VERSION, "python": platform.python_version(), **versions},
         layout=plan.game.layout.name,
         layout_fingerprint=plan.game.layout.fingerprint,
@@ -121,14 +211,50 @@ def summarize(
         truncated=tally.truncated,
         agents=tuple(standings),
         pairs=tuple(pairs),
+        methods=_methods(plan, tally, ratings, anchored),
+        anchor=anchor,
+        seats=tuple(seats),
+        length=Length(*mean_length, tuple(lengths[: longest + 1])),
     )
 
 
 def measured(plan: Plan, tally: Tally, *entrants: int) -> tuple[int, float, float, float, Margin]:
     """The games, score, low, high and margin of one entrant, or of one against another."""
-    line_ups = int((np.isin(plan.line_ups, entrants).sum(axis=1) == len(entrants)).sum())
-    block_games = line_ups * len(plan.orders)
-    who = " ".join(map(str, entrants))
+    return _measured(tally, meetings(plan), *entrants)
+
+
+def _measured(
+    tally: Tally, block_games: Array, *entrants: int
+) -> tuple[int, float, float, float, Margin]:
+    games, who = int(block_games[entrants[0], entrants[-1]]), " ".join(map(str, entrants))
     scores, margins = tally.sums[f"score {who}"], tally.sums[f"margin {who}"]
-    margin = Margin(*mean_interval(margins, block_games * UNIT))
-    return scores[0] * block_games, *score_interval(scores, block_games * UNIT), margin
+    margin = Margin(*mean_interval(margins, games * UNIT))
+    return scores[0] * games, *score_interval(scores, games * UNIT), margin
+
+
+def _anchor(plan: Plan) -> str:
+    """The yardstick `greedy` if it plays, or else whoever was entered last."""
+    for entrant in plan.entrants:
+        if (entrant.spec or "").strip().lower() == "greedy" and not entrant.method:
+            return entrant.label
+    return plan.entrants[-1].method or plan.entrants[-1].label
+
+
+def _methods(plan: Plan, tally: Tally, ratings: Ratings, anchored: list[int]) -> tuple[Method, ...]:
+    named, block_games = list(sides(plan.entrants).items()), meetings(plan)
+    against: dict[str, list[Versus]] = {label: [] for label, _ in named}
+    for (m, (a, ours)), (n, (b, theirs)) in combinations(enumerate(named), 2):
+        if pooled := tally.sums.get(f"sides {m} {n}"):
+            games, score, low, high = method_score(tally, pooled, block_games, ours, theirs)
+            against[a].append(Versus(games, score, low, high, b))
+            against[b].append(Versus(games, 1 - score, 1 - high, 1 - low, a))
+    return tuple(
+        Method(
+            label,
+            tuple(plan.entrants[member].label for member in members),
+            ratings.above(members, anchored, as_method=True),
+            tuple(against[label]),
+        )
+        for label, members in named
+        if len(members) > 1
+    )

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, product
 from operator import add
 
 import numpy as np
 
 from jungle_env.kernels.schema import Array
 from jungle_eval.chunks import Outcomes
-from jungle_eval.intervals import PowerSums, power_sums
+from jungle_eval.entrants import sides
+from jungle_eval.habits import count_habits, count_lengths
+from jungle_eval.intervals import power_sums
 from jungle_eval.plan import Plan
 
 # Up to four seats share a win or are averaged over, so 12ths keep everything whole. Ties halve it.
@@ -18,15 +20,17 @@ UNIT = 24
 
 @dataclass(frozen=True)
 class Tally:
-    """`sums` has the power sums of each measure's block totals, in 1/UNIT.
+    """Each entry of `sums` is a list of fixed length.
 
-    The measures are "score A" and "margin A" for entrant number A, and "score A B" and
-    "margin A B" for two entrants, the lower number first.
+    These are power sums of block totals in 1/UNIT, for entrants A < B, sides M < N and seat S:
+    "score A", "margin A", "score A B", "margin A B", "sides M N" and "seat S". "rounds" is the
+    same in whole rounds. "products A" sums A's points in a block times those of each entrant.
+    "habits A" and "lengths" are plain counts.
     """
 
     games: int = 0
     truncated: int = 0
-    sums: dict[str, PowerSums] = field(default_factory=dict)
+    sums: dict[str, list[int]] = field(default_factory=dict)
 
     def __add__(self, other: "Tally") -> "Tally":
         sums = self.sums | other.sums
@@ -36,15 +40,35 @@ class Tally:
 
 
 def count(plan: Plan, outcomes: Outcomes) -> Tally:
+    totals = block_totals(plan, outcomes)
+    totals["rounds"] = outcomes.rounds.reshape(-1, len(plan.seatings)).sum(axis=1)
+    sums = {measure: power_sums(values) for measure, values in totals.items()}
+    sums |= _joint_sums(plan, totals, len(totals["rounds"]))
+    sums["lengths"] = count_lengths(outcomes.rounds)
+    for entrant, habits in enumerate(count_habits(plan, outcomes).tolist()):
+        sums[f"habits {entrant}"] = habits
+    return Tally(len(outcomes.stars), int(outcomes.truncated.sum()), sums)
+
+
+def meetings(plan: Plan) -> Array:
+    """The games of a block in which two entrants both sit; on the diagonal, in which one does."""
+    games = np.zeros((len(plan.entrants),) * 2, np.int64)
+    np.add.at(games, (plan.line_ups[:, :, None], plan.line_ups[:, None, :]), len(plan.orders))
+    return games
+
+
+def block_totals(plan: Plan, outcomes: Outcomes) -> dict[str, Array]:
+    """Each block's total of the scores, margins and seats' shares."""
     shape = -1, len(plan.line_ups), *plan.orders.shape
     stars = outcomes.stars.astype(np.int64).reshape(shape)
     shares = np.rint(outcomes.win_shares * UNIT).astype(np.int64).reshape(shape)
     totals: dict[str, Array] = defaultdict(lambda: np.zeros(len(stars), np.int64))
 
-    def credit(measure: str, members: list[int], values: Array) -> None:
-        """`values` has a row for each block and a column for each line-up."""
+    def credit(measure: str, members: list[int], values: Array, both: int = 0) -> None:
+        """`values` is blocks by line-ups. A pair's values from its two sides add up to `both`."""
         for entrants, column in zip(plan.line_ups[:, members].tolist(), values.T, strict=True):
-            totals[" ".join([measure, *map(str, entrants)])] += column
+            seen_from_first = column if entrants[0] <= entrants[-1] else both - column
+            totals[" ".join([measure, *map(str, sorted(entrants))])] += seen_from_first
 
     seats = [plan.orders == member for member in range(plan.line_ups.shape[1])]
     for member, own in enumerate(seats):
@@ -52,15 +76,32 @@ def count(plan: Plan, outcomes: Outcomes) -> Tally:
         credit("margin", [member], _star_lead(stars, own, ~own))
     half_points = np.sign(stars[..., :, None] - stars[..., None, :]) + 1
     for a, b in combinations(range(len(seats)), 2):
-        meetings = seats[a][:, :, None] & seats[b][:, None, :]
-        weights = meetings * (UNIT // 2 // meetings.sum(axis=(1, 2), keepdims=True))
-        credit("score", [a, b], np.einsum("blost,ost->bl", half_points, weights))
+        facing = seats[a][:, :, None] & seats[b][:, None, :]
+        weights = facing * (UNIT // 2 // facing.sum(axis=(1, 2), keepdims=True))
+        points = np.einsum("blost,ost->bl", half_points, weights)
+        credit("score", [a, b], points, UNIT * len(plan.orders))
         credit("margin", [a, b], _star_lead(stars, seats[a], seats[b]))
-    sums = {measure: power_sums(values) for measure, values in totals.items()}
-    return Tally(len(outcomes.stars), int(outcomes.truncated.sum()), sums)
+    for seat, column in enumerate(np.einsum("blos->sb", shares)):
+        totals[f"seat {seat}"] = column
+    return dict(totals)
 
 
 def _star_lead(stars: Array, own: Array, others: Array) -> Array:
     """The mean stars of some seats minus those of others, summed over the orders."""
     own, others = (seats * (UNIT // seats.sum(axis=1, keepdims=True)) for seats in (own, others))
     return np.einsum("blos,os->bl", stars, own - others)
+
+
+def _joint_sums(plan: Plan, totals: dict[str, Array], blocks: int) -> dict[str, list[int]]:
+    """What ratings and methods need to know of how the pairs of a block vary together."""
+    games = meetings(plan)
+    points = np.zeros((*games.shape, blocks), np.int64)
+    for a, b in np.argwhere(np.triu(games, 1)).tolist():
+        points[a, b] = totals[f"score {a} {b}"]
+        points[b, a] = games[a, b] * UNIT - points[a, b]
+    won = points.sum(axis=1)
+    sums = {f"products {entrant}": row for entrant, row in enumerate((won @ won.T).tolist())}
+    for (m, ours), (n, theirs) in combinations(enumerate(sides(plan.entrants).values()), 2):
+        if len(ours + theirs) > 2 and all(games[pair] for pair in product(ours, theirs)):
+            sums[f"sides {m} {n}"] = power_sums(points[np.ix_(ours, theirs)].sum(axis=(0, 1)))
+    return sums

@@ -1,54 +1,56 @@
 """Results as tables for a terminal."""
 
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
-from jungle_eval.results import Pair, Results, Standing
+from jungle_eval.results import Results
+from jungle_eval.sections import Section, headline, main_sections, printable, remarks, sources
+
+__all__ = ["printable", "table"]
+
+_NARROWEST_NAME = 8
 
 
 def table(results: Results) -> RenderableType:
-    """The standings and every pair, best first. Show it with `rich.print`."""
-    ranked = sorted(results.agents, key=lambda standing: -standing.score)
-    standings, pairs = _with_columns("agent"), _with_columns("agent", "against")
-    undecided = []
-    for place, standing in enumerate(ranked):
-        name = printable(standing.label)
-        standings.add_row(Text(name), *_figures(standing))
-        for other in ranked[place + 1 :]:
-            pair, other_name = results.pair(standing.label, other.label), printable(other.label)
-            pairs.add_row(Text(name), Text(other_name), *_figures(pair))
-            if pair.low <= 0.5 <= pair.high:
-                undecided.append(Text(f"These games cannot tell {name} and {other_name} apart."))
-
-    heading = (
-        f"{results.games:,} games in {results.blocks:,} block{'s' * (results.blocks != 1)}: "
-        f"{results.players} players, layout {printable(results.layout)}, seed {results.seed}"
-    )
-    parts: list[RenderableType] = [Text(heading)]
-    if results.truncated:
-        cut_off = f"Cut off after round {results.max_rounds} and scored by their stars so far"
-        parts.append(Text(f"{cut_off}: {results.truncated:,} of the games."))
-    parts += [Text("\nShare of the win", "bold"), standings]
-    parts += [Text("\nHow often one finished ahead of another, a tie counting half", "bold"), pairs]
-    return Group(*parts, *undecided)
+    """Ratings, pairs and methods, best first. Show it with `rich.print`."""
+    parts: list[RenderableType] = [Text(printable(headline(results)))]
+    for section in main_sections(results):
+        parts += [Text(f"\n{section.title}", "bold"), Text(printable(section.note), "dim")]
+        parts.append(_Columns(section))
+    parts += [Text(), *(Text(printable(remark)) for remark in remarks(results))]
+    parts += [Text(printable(": ".join(row)), "dim") for row in sources(results).rows]
+    return Group(*parts)
 
 
-def printable(text: str) -> str:
-    """The text with its control characters spelt out, so that a terminal obeys none."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+class _Columns:
+    """A section in as many tables as the terminal's width needs, so that no figure is cut."""
 
+    def __init__(self, section: Section) -> None:
+        self._section = section
 
-def _with_columns(*names: str) -> Table:
-    columns = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in names:
-        columns.add_column(name, overflow="fold")
-    for name in ("score", "95% interval", "stars", "games"):
-        columns.add_column(name, justify="right", no_wrap=True)
-    return columns
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        section = self._section
+        widths = [max(map(len, cells)) for cells in zip(section.header, *section.rows, strict=True)]
+        names = list(range(section.names))
+        room = options.max_width - sum(min(widths[at], _NARROWEST_NAME) + 2 for at in names)
+        figures: list[int] = []
+        for column in range(section.names, len(widths)):
+            if figures and sum(widths[at] + 2 for at in figures) + widths[column] > room:
+                yield self._table(names + figures)
+                figures = []
+            figures.append(column)
+        yield self._table(names + figures)
 
-
-def _figures(row: Standing | Pair) -> list[str]:
-    interval = f"{row.low:.1%} to {row.high:.1%}"
-    return [f"{row.score:.1%}", interval, f"{row.margin.stars:+.2f}", f"{row.games:,}"]
+    def _table(self, columns: list[int]) -> Table:
+        section = self._section
+        shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+        for column in columns:
+            if column < section.names:
+                shown.add_column(section.header[column], overflow="fold")
+            else:
+                shown.add_column(section.header[column], justify="right", no_wrap=True)
+        for row in section.rows:
+            shown.add_row(*(Text(printable(row[column])) for column in columns))
+        return shown

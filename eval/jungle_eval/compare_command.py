@@ -1,0 +1,82 @@
+"""The sequential test's command line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import tyro
+
+EXIT_STATUS = {"better": 0, "not better": 1, "undecided": 3}
+
+
+@dataclass(frozen=True)
+class Options:
+    """Play until it is clear whether AGENT is better than OPPONENT.
+
+    Exit status: 0 better, 1 not better, 3 undecided at the cap, 2 bad input, 130 interrupted.
+    """
+
+    agent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="AGENT")]
+    """The new agent, named as in a tournament."""
+    opponent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="OPPONENT")] = "greedy"
+    """The agent to beat."""
+    gain: float = 0.02
+    """The smallest lead in score over the threshold that must not be missed."""
+    threshold: float = 0.5
+    """The score to exceed. 0.48 asks whether the agent is at most 2 points worse."""
+    alpha: float = 0.05
+    """The highest chance of 'better' for an agent at or below the threshold."""
+    beta: float = 0.05
+    """The highest chance of 'not better' for an agent that has the gain."""
+    max_games: int = 100_000
+    """Give up after this many games, rounded up to whole blocks."""
+    players: int = 2
+    """Seats in a game, which the two agents fill in every way."""
+    layout: str = "standard"
+    """A shipped layout or the path of a layout file."""
+    seed: int = 0
+    """Fixes the dice and the agents' own random numbers."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = tyro.cli(Options, args=arguments)
+
+    # Imported late, so that --help does not wait for Numba.
+    from jungle_env.commands import plain_errors
+
+    with plain_errors():
+        status = _run(options)
+    raise SystemExit(status)
+
+
+def _run(options: Options) -> int:
+    from rich.console import Console
+
+    from jungle_env import JungleError
+    from jungle_eval.comparing import compare
+    from jungle_eval.entrants import labelled
+    from jungle_eval.sections import printable
+
+    with Console(stderr=True).status("Playing") as spinner:
+        try:
+            found = compare(
+                **vars(options), progress=lambda games, _: spinner.update(f"{games:,} games")
+            )
+        except JungleError as error:
+            notes = getattr(error, "__notes__", ())
+            told = "\n".join([str(error), *notes]).split("\n")
+            raise JungleError("\n".join(map(printable, told))) from error
+    agent, opponent = (printable(labelled(one).label) for one in (options.agent, options.opponent))
+    claims = {
+        "better": f"{agent} scores above {options.threshold:.1%} against {opponent}",
+        "not better": f"{agent} scores below {options.threshold + options.gain:.1%} "
+        f"against {opponent}",
+        "undecided": f"these games cannot settle {agent} against {opponent}; raise --max-games",
+    }
+    print(f"{found.verdict}: {claims[found.verdict]}")
+    print(
+        f"score {found.score:.1%} (95% interval {found.low:.1%} to {found.high:.1%}) "
+        f"in {found.games:,} games; alpha {options.alpha:g}, beta {options.beta:g}, "
+        f"{options.players} players, layout {printable(options.layout)}, seed {options.seed}"
+    )
+    return EXIT_STATUS[found.verdict]

@@ -1,0 +1,83 @@
+"""Is one agent better than another? Games are played until a sequential test can say."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from jungle_env import AgentError, Game, JungleError
+from jungle_env.errors import whole_number
+from jungle_env.game import LayoutLike
+from jungle_env.kernels.schema import Array
+from jungle_env.opponents import AgentLike
+from jungle_env.settings import MAX_ROUNDS
+from jungle_eval.chunks import play_chunk
+from jungle_eval.entrants import labelled
+from jungle_eval.plan import Plan, round_robin
+from jungle_eval.results import Score
+from jungle_eval.saving import save_position
+from jungle_eval.sequential import SequentialTest, Verdict
+from jungle_eval.tally import UNIT, block_totals
+
+MAX_GAMES = 10**7
+_FIRST_BATCH_GAMES = 32
+
+
+@dataclass(frozen=True)
+class Comparison(Score):
+    """The verdict, and how often the agent finished ahead in the games that led to it."""
+
+    verdict: Verdict
+
+    def __bool__(self) -> bool:
+        """True if the agent is better, so that `assert compare(new, old)` means what it says."""
+        return self.verdict == "better"
+
+
+class _GrowingPlan(Plan):
+    """Small first chunks let the test stop early, and larger ones later keep a long test fast."""
+
+    def blocks_of(self, chunk: int) -> Array:
+        step = max(1, _FIRST_BATCH_GAMES // len(self.orders))
+        first = step * chunk * (chunk + 1) // 2
+        return np.arange(first, min(first + step * (chunk + 1), self.blocks))
+
+
+def compare(
+    agent: AgentLike,
+    opponent: AgentLike = "greedy",
+    *,
+    gain: float = 0.02,
+    threshold: float = 0.5,
+    alpha: float = 0.05,
+    beta: float = 0.05,
+    max_games: int = 100_000,
+    players: int = 2,
+    layout: LayoutLike = "standard",
+    seed: int = 0,
+    progress: Callable[[int, int], object] | None = None,
+) -> Comparison:
+    """Test whether `agent` finishes ahead of `opponent` more often than `threshold`.
+
+    If its true score is at most `threshold`, it is called "better" with a chance of at most
+    `alpha`. If that is at least `threshold + gain`, it is called "not better" with a chance of at
+    most `beta`. After `max_games`, rounded up to whole blocks, the verdict is "undecided".
+    """
+    test = SequentialTest(threshold, gain, alpha, beta)
+    max_games = whole_number("max_games", max_games, 1, MAX_GAMES)
+    if isinstance(agent, list | tuple) or isinstance(opponent, list | tuple):
+        raise JungleError("compare takes two single agents; enter methods in a tournament")
+    game, entrants = Game(players, layout), (labelled(agent), labelled(opponent))
+    plan = _GrowingPlan(game, entrants, *round_robin(2, game.players), max_games, seed, MAX_ROUNDS)
+    block_games, chunk = len(plan.orders), 0
+    while test.verdict == "undecided" and test.blocks < plan.blocks:
+        try:
+            outcomes = play_chunk(plan, chunk)
+        except AgentError as error:
+            save_position(error, None)
+            raise
+        test.add(block_totals(plan, outcomes)["score 0 1"] / (block_games * UNIT))
+        chunk += 1
+        if progress:
+            progress(test.blocks * block_games, plan.total_games)
+    return Comparison(test.blocks * block_games, *test.score(), test.verdict)

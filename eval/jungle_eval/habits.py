@@ -1,0 +1,86 @@
+"""How agents play: the colours they choose, where their stars come from, how their games end."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from jungle_env.kernels.schema import Array
+from jungle_env.layout import COLORS
+from jungle_env.tables import tables_for
+from jungle_eval.chunks import Outcomes
+from jungle_eval.plan import Plan
+
+STAR_SOURCES = (*COLORS, "big")
+ENDINGS = (*COLORS, "others", "truncated")
+LONGEST_COUNTED = 200
+
+# A sheet with up to four big stars shares its ending among them.
+_WHOLE_ENDING = 12
+
+
+@dataclass(frozen=True)
+class Habits:
+    """Means over an agent's seats.
+
+    `colors` shares out the colour decisions that offered a choice. `stars` is in stars a game.
+    `endings` shares out the games: by the agent's own big star, by others' alone, or cut off.
+    """
+
+    rounds: float
+    colors: dict[str, float]
+    stars: dict[str, float]
+    endings: dict[str, float]
+
+    @classmethod
+    def from_counts(cls, counts: list[int]) -> "Habits":
+        seats, rounds, *rest = counts
+        choices, values = sum(rest[: len(COLORS)]), iter(rest)
+
+        def shares(names: tuple[str, ...], whole: int) -> dict[str, float]:
+            return {
+                name: n / whole for name, n in zip(names, islice(values, len(names)), strict=True)
+            }
+
+        return cls(
+            rounds / seats,
+            shares(COLORS, max(1, choices)),
+            shares(STAR_SOURCES, seats),
+            shares(ENDINGS, seats * _WHOLE_ENDING),
+        )
+
+
+def count_habits(plan: Plan, outcomes: Outcomes) -> Array:
+    """A row for each entrant, in the order that `Habits.from_counts` reads."""
+    layout, players = plan.game.layout, plan.game.players
+    tables, open_cells = tables_for(layout), ~outcomes.sheets.ravel()
+
+    def crossed(cells: tuple[str, ...]) -> Array:
+        return (open_cells & tables.word(cells) == 0).view(np.int8)
+
+    stars = {color: np.zeros(len(open_cells), np.int8) for color in COLORS}
+    color_of = {cell: color for color, cells in layout.cells_by_color.items() for cell in cells}
+    for prize in layout.prizes:
+        if prize.reward == "star":
+            stars[color_of[prize.cells[0]]] += crossed(prize.cells)
+    big = np.array([crossed(layout.big_star_cells[color]) for color in COLORS])
+    big_stars, cut_off = big.sum(axis=0, dtype=np.int8), outcomes.truncated.repeat(players)
+    counts = [
+        np.ones_like(big_stars),
+        outcomes.rounds.repeat(players),
+        *outcomes.colors.reshape(-1, len(COLORS)).T,
+        *stars.values(),
+        big_stars,
+        *big * (_WHOLE_ENDING // np.maximum(big_stars, 1)),
+        ((big_stars == 0) & ~cut_off) * _WHOLE_ENDING,
+        cut_off * _WHOLE_ENDING,
+    ]
+    # Every block has the same seatings, so blocks are summed before seats are sorted out.
+    by_seat = [np.einsum("bs->s", row.reshape(-1, plan.seatings.size), dtype=int) for row in counts]
+    owners, entrants = plan.seatings.ravel(), len(plan.entrants)
+    return np.array([np.bincount(owners, row, entrants) for row in by_seat]).astype(np.int64).T
+
+
+def count_lengths(rounds: Array) -> list[int]:
+    """The games of each number of rounds. The last entry takes in all longer ones."""
+    return np.bincount(np.minimum(rounds, LONGEST_COUNTED), minlength=LONGEST_COUNTED + 1).tolist()

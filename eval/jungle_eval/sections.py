@@ -1,0 +1,185 @@
+"""Results as tables of plain text, which every output then sets in its own way."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+from jungle_eval.ratings import Rating
+from jungle_eval.results import Margin, Pair, Results, Score, Standing
+
+_INTERVAL = "95% interval"
+
+
+@dataclass(frozen=True)
+class Section:
+    """The first `names` columns hold text, and the others figures."""
+
+    title: str
+    note: str
+    header: list[str]
+    rows: list[list[str]]
+    names: int = 1
+
+
+def printable(text: str) -> str:
+    """The text with its control characters spelt out, so that a terminal obeys none."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def ranked(results: Results) -> list[Standing]:
+    return sorted(results.agents, key=lambda standing: -round(standing.rating.elo, 6))
+
+
+def pairs_both_ways(results: Results) -> dict[tuple[str, str], Pair]:
+    return {(seen.a, seen.b): seen for pair in results.pairs for seen in (pair, pair.reversed())}
+
+
+def is_undecided(result: Score) -> bool:
+    return result.low <= 0.5 <= result.high
+
+
+def headline(results: Results) -> str:
+    protocol = f", protocol {results.protocol}" if results.protocol else ""
+    return (
+        f"{results.games:,} games in {results.blocks:,} block{'s' * (results.blocks != 1)}: "
+        f"{results.players} players, layout {results.layout}, seed {results.seed}{protocol}"
+    )
+
+
+def remarks(results: Results) -> list[str]:
+    """What a reader must not miss."""
+    found = [
+        f"These games cannot tell {pair.a} and {pair.b} apart."
+        for pair in _best_first(results)
+        if is_undecided(pair)
+    ]
+    earlier = set()
+    for method in results.methods:
+        earlier.add(method.label)
+        found += [
+            f"These seeds and games cannot tell {method.label} and {versus.opponent} apart."
+            for versus in method.against
+            if is_undecided(versus) and versus.opponent not in earlier
+        ]
+    if results.truncated:
+        cut_off = f"Cut off after round {results.max_rounds} and scored by their stars so far"
+        found.append(f"{cut_off}: {results.truncated:,} of the games.")
+    return found
+
+
+def provenance(results: Results) -> dict[str, str]:
+    """What reproduces the results, apart from the agents."""
+    return {
+        "command": results.command or "none: called from Python",
+        "protocol": results.protocol or "none",
+        "seed": str(results.seed),
+        "players": str(results.players),
+        "max_rounds": str(results.max_rounds),
+        "layout": results.layout,
+        "layout_fingerprint": results.layout_fingerprint,
+        "versions": ", ".join(f"{name} {number}" for name, number in results.versions.items()),
+    }
+
+
+def sources(results: Results) -> Section:
+    rows = [[name.replace("_", " "), value] for name, value in provenance(results).items()]
+    for agent in results.agents:
+        digest = f", SHA-256 {agent.sha256}" if agent.sha256 else ""
+        rows.append([f"agent {agent.label}", (agent.spec or "a Python object") + digest])
+    return Section("To reproduce", "", ["setting", "value"], rows, names=2)
+
+
+def standings(results: Results) -> Section:
+    note = f"Ratings are Elo points above {results.anchor}. A score is the mean share of the win."
+    header = ["agent", "rating", _INTERVAL, "score", _INTERVAL, "stars", "games"]
+    rows = [
+        [
+            agent.label,
+            *_rating(agent.rating, agent.label == results.anchor),
+            *_score(agent),
+            f"{agent.margin.stars:+z.2f}",
+            f"{agent.games:,}",
+        ]
+        for agent in ranked(results)
+    ]
+    return Section("Ratings", note, header, rows)
+
+
+def crosstable(results: Results) -> Section:
+    labels, pairs = [agent.label for agent in ranked(results)], pairs_both_ways(results)
+    rows = [
+        [f"{place}. {a}", *(_cell(pairs.get((a, b))) for b in labels)]
+        for place, a in enumerate(labels, start=1)
+    ]
+    note = "How often the row finished ahead of the column. A ~ marks an interval that holds 50%."
+    return Section("Crosstable", note, ["agent", *map(str, range(1, len(labels) + 1))], rows)
+
+
+def pairs(results: Results) -> Section:
+    note = "How often one finished ahead of another, a tie counting half, and its lead in stars."
+    header = ["agent", "against", "score", _INTERVAL, "stars", _INTERVAL, "games"]
+    rows = [
+        [pair.a, pair.b, *_score(pair), *_margin(pair.margin), f"{pair.games:,}"]
+        for pair in _best_first(results)
+    ]
+    return Section("Pairs", note, header, rows, names=2)
+
+
+def methods(results: Results) -> list[Section]:
+    """None if no agents share a label."""
+    note = "These intervals include the spread between training seeds."
+    ratings = [
+        [one.label, str(len(one.seeds)), *_rating(one.rating, one.label == results.anchor)]
+        for one in results.methods
+    ]
+    scores = [
+        [method.label, versus.opponent, *_score(versus), f"{versus.games:,}"]
+        for method in results.methods
+        for versus in method.against
+    ]
+    header = ["method", "against", "score", _INTERVAL, "games"]
+    both = [
+        Section("Ratings of methods", note, ["method", "seeds", "rating", _INTERVAL], ratings),
+        Section("Scores of methods", note, header, scores, names=2),
+    ]
+    return [section for section in both if section.rows]
+
+
+def seats(results: Results) -> Section:
+    note = f"Each seat's share of the win. Seat 0 starts, and {1 / results.players:.1%} is even."
+    rows = [[f"seat {seat}", *_score(share)] for seat, share in enumerate(results.seats)]
+    return Section("Seat advantage", note, ["seat", "score", _INTERVAL], rows)
+
+
+def main_sections(results: Results) -> list[Section]:
+    """A crosstable of two agents would only repeat their pair."""
+    cross = [crosstable(results)] if len(results.agents) > 2 else []
+    return [standings(results), *cross, pairs(results), *methods(results)]
+
+
+def span(low: float | None, high: float | None, form: str) -> str:
+    if low is None:
+        return "unknown" if high is None else f"{high:{form}} or less"
+    return f"{low:{form}} or more" if high is None else f"{low:{form}} to {high:{form}}"
+
+
+def _best_first(results: Results) -> list[Pair]:
+    labels, met = [agent.label for agent in ranked(results)], pairs_both_ways(results)
+    return [met[two] for two in combinations(labels, 2) if two in met]
+
+
+def _score(result: Score) -> list[str]:
+    return [f"{result.score:.1%}", span(result.low, result.high, ".1%")]
+
+
+def _margin(margin: Margin) -> list[str]:
+    return [f"{margin.stars:+z.2f}", span(margin.low, margin.high, "+z.2f")]
+
+
+def _rating(rating: Rating, is_anchor: bool) -> list[str]:
+    if is_anchor:
+        return ["0", "anchor"]
+    return [f"{rating.elo:+z.0f}", span(rating.low, rating.high, "+z.0f")]
+
+
+def _cell(pair: Pair | None) -> str:
+    return "" if pair is None else f"{'~' * is_undecided(pair)}{pair.score:.1%}"

@@ -3,7 +3,7 @@
 import json
 import re
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -60,7 +60,7 @@ def check_format(document: dict[str, Any], source: str, newest: int) -> None:
 
 def convert(document: dict[str, Any], shape: type[Shape], source: str) -> Shape:
     """The document as a dataclass or struct. A misspelt key is refused, not ignored."""
-    known = _keys_of(shape)
+    known = _keys_of(cast(type, shape))
     for key in document:
         if key not in known:
             raise JungleError(f"{source}: unknown key {key!r:.80}; {suggest(key, known)}")

@@ -57,7 +57,7 @@ class Arrays:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     command = tyro.cli(
-        Check | Arrays,  # type: ignore[call-overload]
+        Check | Arrays,
         args=arguments,
         description="Check game records, or turn them into arrays.",
         config=(tyro.conf.FlagCreatePairsOff,),

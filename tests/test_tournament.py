@@ -3,6 +3,7 @@ import random
 from collections import Counter
 from dataclasses import asdict
 from itertools import combinations
+from shutil import rmtree
 from statistics import mean
 
 import pytest
@@ -52,21 +53,35 @@ class Remembering(FirstAction):
         return super().act(state)
 
 
-def plan_of(agents, players, games):
+def plan_of(agents, players, games, chunk_games=10**6):
     game = Game(players)
-    return Plan(game, enter(agents, game), *round_robin(len(agents), players), games, 0, 200)
+    return Plan(
+        game,
+        enter(agents, game),
+        *round_robin(len(agents), players),
+        games,
+        0,
+        200,
+        chunk_games=chunk_games,
+    )
 
 
-def test_the_built_in_agents_play_when_none_is_named():
+@pytest.fixture
+def quick_built_ins(monkeypatch):
+    names = ["random", "greedy", "heuristic"]
+    monkeypatch.setattr("jungle_eval.entrants.built_in_names", lambda game: names)
+    return names
+
+
+def test_the_built_in_agents_play_when_none_is_named(quick_built_ins):
     results = tournament(games=20)
-    assert [agent.label for agent in results.agents] == jungle_agents.built_in_names(Game())
+    assert [agent.label for agent in results.agents] == quick_built_ins
     assert results.pair("greedy", "random").low > 0.5
 
 
-def test_a_lone_agent_meets_the_other_built_in_ones():
+def test_a_lone_agent_meets_the_other_built_in_ones(quick_built_ins):
     labels = [agent.label for agent in tournament(["mine=greedy"], games=2).agents]
-    others = [name for name in jungle_agents.built_in_names(Game()) if name != "greedy"]
-    assert labels == ["mine", *others]
+    assert labels == ["mine", "random", "heuristic"]
 
 
 def test_every_agent_gets_a_label_of_its_own():
@@ -116,9 +131,8 @@ def test_results_agree_with_a_game_by_game_count(agents, players, games):
         assert pair.games >= games
 
 
-def test_chunks_give_one_tally_in_any_order_and_through_json(monkeypatch):
-    monkeypatch.setattr("jungle_eval.plan.CHUNK_GAMES", 4)
-    plan = plan_of([Dithering, "random"], 2, 10)
+def test_chunks_give_one_tally_in_any_order_and_through_json():
+    plan = plan_of([Dithering, "random"], 2, 10, chunk_games=4)
 
     def tally(chunk):
         return Tally(**json.loads(json.dumps(asdict(count(plan, play_chunk(plan, chunk))))))
@@ -192,7 +206,7 @@ def test_results_that_appear_during_the_run_are_kept(tmp_path):
 def test_results_that_cannot_be_saved_come_with_the_error(tmp_path):
     out = tmp_path / "gone"
     with pytest.raises(OSError, match="gone") as caught:
-        tournament(["random"] * 2, 2, out=out, progress=lambda played, _: played and out.rmdir())
+        tournament(["random"] * 2, 2, out=out, progress=lambda played, _: played and rmtree(out))
     assert '"pairs"' in caught.value.__notes__[0]
 
 

@@ -3,7 +3,6 @@
 import copy
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from jungle_env import JungleError
@@ -12,6 +11,8 @@ from jungle_env.kernels.schema import COLOR_COUNT, NONE, Array
 from jungle_env.opponents import Opponent
 from jungle_env.settings import Settings
 from jungle_env.slots import Slots, Streams, words_of
+from jungle_eval.global_seeds import seeded_globals
+from jungle_eval.kernels.colors import count_colors
 from jungle_eval.plan import Plan
 
 # Some libraries take no larger seed.
@@ -44,7 +45,7 @@ class _Moves:
 
     def move(self, agent: Opponent, games: Array) -> None:
         actions = agent.act_in(self.slots, games)
-        _count_colors(self.colors, self.slots.movers, games, actions)
+        count_colors(self.colors, self.slots.movers, games, actions)
         if self._moves is not None:
             self._moves.append((games.astype(np.int32), actions.astype(np.int16)))
         self.slots.play(games, actions)
@@ -56,14 +57,6 @@ class _Moves:
         games, actions = map(np.concatenate, zip(none, *self._moves, strict=True))
         ends = np.bincount(games, minlength=self.slots.count).cumsum()
         return np.split(actions[games.argsort(kind="stable")], ends[:-1])
-
-
-@numba.njit(cache=True, nogil=True)
-def _count_colors(colors: Array, movers: Array, games: Array, actions: Array) -> None:
-    for index, game in enumerate(games):
-        # Free of branches, since the kind of action is unpredictable.
-        action = actions[index]
-        colors[game, movers[game], action % COLOR_COUNT] += action < COLOR_COUNT
 
 
 class Cast:
@@ -86,7 +79,7 @@ class Cast:
     def _instance(self, entrant: int, number: int) -> Opponent:
         if (entrant, number) not in self._made:
             plan, entry = self._plan, self._plan.entrants[entrant]
-            seed = stream_key(plan.seed, f"agent {entrant} {number} {self._chunk}") % _SEED_RANGE
+            seed = plan.key(f"agent {entrant} {number} {self._chunk}") % _SEED_RANGE
             made = Opponent(entry.source, plan.game, seed, entry.label)
             if made.has_memory and any(made.agent is other.agent for other in self._made.values()):
                 try:
@@ -113,9 +106,10 @@ def play_chunk(
 
     alone = np.array([agent.has_memory for agent in cast.agents])[seatings].any(axis=1)
     moves = _Moves(slots, keep_actions)
-    _play_in_lockstep(moves, slots.all[~alone], seatings, cast.agents)
-    for game in slots.all[alone]:
-        _play_alone(moves, game, cast.seated(seatings[game].tolist()), int(luck_keys[game]))
+    with seeded_globals(plan.key(f"globals {chunk}") % _SEED_RANGE, cast.agents):
+        _play_in_lockstep(moves, slots.all[~alone], seatings, cast.agents)
+        for game in slots.all[alone]:
+            _play_alone(moves, game, cast.seated(seatings[game].tolist()), int(luck_keys[game]))
     rounds = slots.states["round"].astype(np.int64)
     return Outcomes(
         stars=slots.stars(slots.all),
@@ -131,10 +125,10 @@ def play_chunk(
 
 def _keys(plan: Plan, blocks: Array) -> tuple[Array, Array]:
     """Each game's keys for dice and luck. Neither depends on who else is in the tournament."""
-    dice = words_of(stream_key(plan.seed, "tournament dice"), blocks)
+    dice = words_of(plan.key("tournament dice"), blocks)
     orders = np.tile(np.arange(len(plan.orders)), len(plan.line_ups))
     numbers = blocks[:, None] * len(plan.orders) + orders
-    luck = words_of(stream_key(plan.seed, "tournament luck"), numbers.ravel())
+    luck = words_of(plan.key("tournament luck"), numbers.ravel())
     return dice.repeat(len(orders)), luck
 
 

@@ -1,5 +1,6 @@
 """The tournament's command line."""
 
+import re
 import shlex
 import sys
 from collections.abc import Sequence
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import Annotated
 
 import tyro
+
+_ADDRESS = re.compile(r"auto|local|\w+://.+|.+:\d+")
 
 
 @dataclass(frozen=True)
@@ -18,29 +21,50 @@ class Options:
     """A built-in name, a weights file or run folder, module:factory or path/bot.py:factory.
     Options follow commas and a label may lead: bold=heuristic,ending=5. With fewer than two
     agents, the built-in ones join."""
-    games: int = 2000
-    """Games for each line-up of agents, rounded up to whole blocks."""
+    games: int | None = None
+    """Games for each line-up of agents, rounded up to whole blocks. 2000 unless given."""
     players: int = 2
     """Seats in a game: 2, 3 or 4."""
     layout: str = "standard"
     """A shipped layout or the path of a layout file."""
-    seed: int = 0
-    """Fixes the dice and the agents' own random numbers."""
+    seed: int | None = None
+    """Fixes the dice and the agents' own random numbers. 0 unless given."""
     max_rounds: int = 200
     """A longer game is cut off and scored by its stars so far."""
     out: Path | None = None
-    """A folder for results.json. One that already holds results is refused."""
+    """A folder for the results, the reports and the progress so far. One that already holds
+    results is refused."""
+    resume: tyro.conf.FlagCreatePairsOff[bool] = False
+    """Finish the tournament that the same command began in --out."""
+    records: tyro.conf.FlagCreatePairsOff[bool] = False
+    """Write every game to records.jsonl in --out."""
+    protocol: Annotated[str | None, tyro.conf.arg(metavar="VERSION")] = None
+    """Play the standard protocol, v1, which fixes the opponents, layout, dice and games."""
+    workers: int | None = None
+    """Processes that play at once. One unless given; with --ray, one for each core."""
+    ray: Annotated[str | None, tyro.conf.arg(metavar="[ADDRESS]")] = None
+    """Play on the Ray cluster at host:port, ray://host:port or auto. With no address, start a
+    local one."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    options = tyro.cli(Options, args=arguments)
+    options = tyro.cli(Options, args=_with_ray_address(arguments))
 
     # Imported late, so that --help does not wait for Numba.
     from jungle_env.commands import plain_errors
 
     with plain_errors():
-        _run(options, shlex.join(["jungle-tournament", *arguments]))
+        quoted = [argument for argument in arguments if argument != "--resume"]
+        _run(options, shlex.join(["jungle-tournament", *quoted]))
+
+
+def _with_ray_address(arguments: Sequence[str]) -> list[str]:
+    """What follows a bare --ray may be an agent or another flag."""
+    return [
+        "--ray=local" if argument == "--ray" and not _ADDRESS.fullmatch(following) else argument
+        for argument, following in zip(arguments, [*arguments[1:], ""], strict=False)
+    ]
 
 
 def _run(options: Options, command: str) -> None:

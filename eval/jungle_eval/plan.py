@@ -9,11 +9,15 @@ import numpy as np
 
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
+from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
 from jungle_env.settings import Settings
 from jungle_eval.entrants import Entrant
 
-# Outside agents are seeded by chunk, so changing this changes their results.
+# Outside agents are seeded by chunk, so changing these changes their results. Enough chunks keep
+# workers busy and lose little to a kill; large ones keep compiled agents fast.
+USUAL_CHUNKS = 32
+FEWEST_CHUNK_GAMES = 64
 CHUNK_GAMES = 4096
 MAX_BLOCK_GAMES = 50_000
 MAX_GAMES = 10**12
@@ -25,6 +29,7 @@ class Plan:
 
     Each row of `line_ups` lists entrants who meet. Each row of `orders` gives every seat to a
     member of a line-up. A block is one dice seed, played by every line-up in every order.
+    A `protocol` has random numbers that no seed gives. `chunk_games` replaces the usual chunk size.
     """
 
     game: Game
@@ -34,11 +39,17 @@ class Plan:
     games: int
     seed: int
     max_rounds: int
+    protocol: str | None = None
+    chunk_games: int | None = None
 
     def __post_init__(self) -> None:
         for name, lowest, highest in ("games", 1, MAX_GAMES), ("seed", 0, None):
             object.__setattr__(self, name, whole_number(name, getattr(self, name), lowest, highest))
         object.__setattr__(self, "max_rounds", Settings(max_rounds=self.max_rounds).max_rounds)
+
+    def key(self, purpose: str) -> int:
+        reserved = f"protocol {self.protocol} " if self.protocol else ""
+        return stream_key(self.seed, reserved + purpose)
 
     @cached_property
     def seatings(self) -> Array:
@@ -63,7 +74,8 @@ class Plan:
 
     @property
     def _chunk_blocks(self) -> int:
-        return max(1, CHUNK_GAMES // len(self.seatings))
+        usual = min(max(self.total_games // USUAL_CHUNKS, FEWEST_CHUNK_GAMES), CHUNK_GAMES)
+        return -(-(self.chunk_games or usual) // len(self.seatings))
 
 
 def round_robin(agents: int, players: int) -> tuple[Array, Array]:

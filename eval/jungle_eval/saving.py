@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jungle_env import AgentError, JungleError
 from jungle_env.files import PathLike, write_atomically
+from jungle_eval.reports import write_reports
 from jungle_eval.results import Results
 
 RESULTS_FILE = "results.json"
@@ -19,8 +20,6 @@ def prepare_folder(out: PathLike) -> Path:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise JungleError(f"{folder}: cannot be the output folder: {error.strerror}") from None
-    if (folder / RESULTS_FILE).exists():
-        raise JungleError(f"{folder} already holds a {RESULTS_FILE}; choose another folder")
     return folder
 
 
@@ -40,12 +39,18 @@ def _write_new(path: Path, text: str) -> Path:
     return path
 
 
-def save_results(results: Results, folder: Path) -> None:
+def save_results(results: Results, folder: Path, again: bool = False) -> None:
+    """`again` says that any results in the folder are this very tournament's."""
+    path = folder / RESULTS_FILE
     try:
-        _write_new(folder / RESULTS_FILE, results.to_json())
+        if again:
+            write_atomically(path, results.to_json())
+        elif _write_new(path, results.to_json()) != path:
+            return  # The reports belong to the results that came first.
     except OSError as error:
         error.add_note(f"the results could not be saved, so here they are:\n{results.to_json()}")
         raise
+    write_reports(results, folder)
 
 
 def save_position(error: AgentError, folder: Path | None) -> None:

@@ -1,0 +1,26 @@
+"""Seeding the generators that a bot uses when it ignores its own seed."""
+
+import random
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+
+from jungle_agents.agent import CompiledAgent
+from jungle_env.opponents import Opponent
+
+
+@contextmanager
+def seeded_globals(seed: int, agents: Sequence[Opponent]) -> Iterator[None]:
+    """Seed Python's, NumPy's and PyTorch's global generators, and put them back afterwards."""
+    with ExitStack() as restoring:
+        if not all(isinstance(opponent.agent, CompiledAgent) for opponent in agents):
+            restoring.callback(random.setstate, random.getstate())
+            random.seed(seed)
+            restoring.callback(np.random.set_state, np.random.get_state())
+            np.random.seed(seed)
+            if torch := sys.modules.get("torch"):
+                restoring.callback(torch.set_rng_state, torch.get_rng_state())
+                torch.default_generator.manual_seed(seed)
+        yield

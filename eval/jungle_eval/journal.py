@@ -1,0 +1,210 @@
+"""Saving chunks as they finish, and taking them up again.
+
+progress.jsonl has a header and then a line for each chunk. Every line carries a checksum, and a
+chunk's line vouches for its part of records.jsonl. What does not check out is played again.
+"""
+
+import json
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from jungle_env import JungleError
+from jungle_env.files import detect_encoding, replacing, write_atomically
+from jungle_eval.identity import differences, identity
+from jungle_eval.jobs import Job, Played
+from jungle_eval.saving import RESULTS_FILE
+from jungle_eval.tally import Tally
+
+FORMAT = 1
+PROGRESS_FILE = "progress.jsonl"
+RECORDS_FILE = "records.jsonl"
+MAX_LINE_BYTES = 64 * 2**20
+
+
+class Header(msgspec.Struct):
+    format: int
+    command: str | None
+    settings: dict[str, Any]
+
+
+class Entry(msgspec.Struct):
+    chunk: int
+    tally: Tally
+    records_bytes: int
+    records_crc: int
+
+
+class Journal:
+    """`tally` and `chunks` are what earlier runs had finished."""
+
+    def __init__(self, folder: Path, job: Job, command: str | None, resume: bool) -> None:
+        self._path, self._records, self._job = folder / PROGRESS_FILE, folder / RECORDS_FILE, job
+        self.tally, self.chunks = Tally(), set[int]()
+        self.command, self.resumed = command, False
+        header = Header(FORMAT, command, identity(job))
+        earlier = self._path.exists()
+        has_work = earlier and len(list(islice(_lines(self._path), 2))) == 2
+        if resume and has_work:
+            self._take_up(header.settings)
+        elif (folder / RESULTS_FILE).exists():
+            raise JungleError(f"{folder} already holds a {RESULTS_FILE}; choose another folder")
+        elif has_work:
+            raise JungleError(
+                f"{folder} holds an unfinished tournament: add --resume to finish it, "
+                "or choose another folder"
+            )
+        elif job.keeps_records and self._records.exists() and not self._began_records():
+            raise JungleError(f"{folder} already holds a {RECORDS_FILE}; choose another folder")
+        else:
+            write_atomically(self._path, _line(msgspec.structs.asdict(header)))
+            if job.keeps_records:
+                self._records.write_bytes(b"")
+        self.has_saved = bool(self.chunks)
+
+    def add(self, played: Played) -> None:
+        if self._job.keeps_records:
+            _append(self._records, played.records)
+        entry = Entry(played.chunk, played.tally, len(played.records), zlib.crc32(played.records))
+        _append(self._path, _entry_line(entry))
+        self.has_saved = True
+
+    def _began_records(self) -> bool:
+        """Whether a run that stopped during its first chunk left the records that are there."""
+        try:
+            return self._path.exists() and bool(self._header().settings.get("--records"))
+        except JungleError:
+            return False
+
+    def _header(self) -> Header:
+        first = next(_lines(self._path), "")
+        with suppress(ValueError, TypeError, KeyError, RecursionError):
+            found = None
+            found = json.loads(first)["format"]
+            if found == FORMAT:
+                return msgspec.convert(_checked(first), Header)
+        if found not in (None, FORMAT):
+            raise JungleError(f"{self._path}: has format {found!r}; this version reads {FORMAT}")
+        raise JungleError(f"{self._path}: its first line is damaged, so it cannot be resumed")
+
+    def _take_up(self, settings: dict[str, Any]) -> None:
+        header = self._header()
+        if changes := differences(header.settings, settings):
+            lines = [f"the tournament in {self._path.parent} cannot be resumed:", *changes]
+            raise JungleError("\n  ".join(lines))
+        self.command, self.resumed, records_end = header.command, True, 0
+        # Written anew, so that no later line is joined to a torn one.
+        with replacing(self._path) as scratch, scratch.open("wb") as sound:
+            sound.write(_line(msgspec.structs.asdict(header)))
+            for entry in self._sound_entries():
+                if not self.chunks:
+                    self._check_python_agents(entry)
+                sound.write(_entry_line(entry))
+                self.tally += entry.tally
+                self.chunks.add(entry.chunk)
+                records_end += entry.records_bytes
+        if self._job.keeps_records:
+            self._records.touch()
+            os.truncate(self._records, records_end)
+
+    def _sound_entries(self) -> Iterator[Entry]:
+        in_order = self._job.keeps_records
+        if in_order and not self._records.exists():
+            return
+        with (self._records if in_order else Path(os.devnull)).open("rb") as records:
+            for line in islice(_lines(self._path), 1, None):
+                try:
+                    entry = msgspec.convert(_checked(line), Entry)
+                except (ValueError, RecursionError):
+                    continue
+                if in_order and (
+                    entry.chunk != len(self.chunks)
+                    or zlib.crc32(records.read(entry.records_bytes)) != entry.records_crc
+                ):
+                    return
+                if entry.chunk in range(self._job.plan.chunks) and entry.chunk not in self.chunks:
+                    yield entry
+
+    def _check_python_agents(self, entry: Entry) -> None:
+        """An agent that was handed over in Python has no file to compare, so compare its play."""
+        labels = [entrant.label for entrant in self._job.plan.entrants if entrant.spec is None]
+        if labels and asdict(self._job.play(entry.chunk).tally) != asdict(entry.tally):
+            raise JungleError(
+                f"the tournament in {self._path.parent} cannot be resumed: "
+                f"agent {' or '.join(map(repr, labels))} no longer plays as it did"
+            )
+
+
+@contextmanager
+def open_journal(folder: Path, job: Job, command: str | None, resume: bool) -> Iterator[Journal]:
+    with _locked(folder):
+        journal = Journal(folder, job, command, resume)
+        try:
+            yield journal
+        except (KeyboardInterrupt, OSError, JungleError) as error:
+            if journal.has_saved:
+                error.add_note(
+                    f"the finished games are saved in {folder}; "
+                    "the same command with --resume goes on from there"
+                )
+            raise
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The system drops this lock when the process dies, so a kill leaves none behind."""
+    with ExitStack() as holding:
+        if sys.platform != "win32":
+            import fcntl
+
+            handle = os.open(folder, os.O_RDONLY)
+            holding.callback(os.close, handle)
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise JungleError(f"another tournament is running in {folder}") from None
+            except OSError:  # Some network file systems have no locks.
+                pass
+        yield
+
+
+def _append(path: Path, data: bytes) -> None:
+    try:
+        with path.open("ab") as file:
+            file.write(data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def _lines(path: Path) -> Iterator[str]:
+    with path.open("rb") as file:
+        encoding = detect_encoding(file.read(4))
+    with path.open(encoding=encoding, errors="replace") as text:
+        yield from filter(str.strip, iter(lambda: text.readline(MAX_LINE_BYTES), ""))
+
+
+def _entry_line(entry: Entry) -> bytes:
+    return _line(msgspec.to_builtins(entry))
+
+
+def _line(content: dict[str, Any]) -> bytes:
+    return json.dumps(content | {"crc": _crc(content)}, separators=(",", ":")).encode() + b"\n"
+
+
+def _checked(line: str) -> dict[str, Any]:
+    content = json.loads(line)
+    if not isinstance(content, dict) or content.pop("crc", None) != _crc(content):
+        raise ValueError("the checksum does not match")
+    return content
+
+
+def _crc(content: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(content, sort_keys=True).encode())

@@ -1,0 +1,103 @@
+"""The standard protocols, under which papers can compare their agents. None ever changes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from jungle_env import Game, JungleError
+from jungle_env.errors import suggest, whole_number
+from jungle_env.opponents import AgentLike
+from jungle_eval.entrants import Agents, Entrant, enter, labelled
+from jungle_eval.plan import Plan, one_among_copies
+
+
+@dataclass(frozen=True)
+class Protocol:
+    layout: str
+    games: int
+    max_rounds: int
+    opponents: Mapping[str, str]
+
+
+# Options are spelled out, so that retuning an agent's defaults leaves the protocol as it is.
+V1_OPPONENTS = {
+    "random": "random",
+    "greedy": "greedy",
+    "heuristic": (
+        "heuristic,flower=0.25,fountain_cell=0.5,coconut=0.28,bunch=-0.03,banana=0.29,"
+        "star_progress=0.37,bonus_progress=0.45,die_left=0.11,joker_left=0.25,ending=4.6"
+    ),
+}
+PROTOCOLS = {"v1": Protocol("standard", 10_000, 200, V1_OPPONENTS)}
+
+
+def protocol_plan(
+    name: str, agents: Agents, game: Game, games: int | None, seed: int | None, max_rounds: int
+) -> Plan:
+    """Each agent against each of the protocol's opponents, unless a setting contradicts it."""
+    name, protocol = _find(name)
+    contradictions = {
+        f"--games: it plays {protocol.games:,} an opponent": games not in (None, protocol.games),
+        "--seed: its dice are reserved": seed is not None,
+        f"--layout: it plays on {protocol.layout!r}": game != Game(game.players, protocol.layout),
+        f"--max-rounds: its limit is {protocol.max_rounds}": max_rounds != protocol.max_rounds,
+    }
+    if found := [setting for setting, contradicts in contradictions.items() if contradicts]:
+        raise JungleError("\n".join(f"protocol {name} fixes {setting}" for setting in found))
+    opponents = [Entrant(label, spec) for label, spec in protocol.opponents.items()]
+    return _plan(name, game, _entered(agents, game, opponents), opponents, protocol.games)
+
+
+def protocol_match(name: str, agent: AgentLike, opponent: str, players: int, games: int) -> Plan:
+    """The first games of one agent against one of the protocol's opponents."""
+    name, protocol = _find(name)
+    if opponent not in protocol.opponents:
+        hint = suggest(opponent, protocol.opponents)
+        raise JungleError(f"protocol {name} has no opponent {opponent!r}: {hint}")
+    game, games = Game(players, protocol.layout), whole_number("games", games, 1, protocol.games)
+    opponents = [Entrant(opponent, protocol.opponents[opponent])]
+    return _plan(name, game, [labelled(agent)], opponents, games)
+
+
+def _find(given: str) -> tuple[str, Protocol]:
+    if (name := str(given).strip().lower()) not in PROTOCOLS:
+        raise JungleError(f"unknown protocol {given!r}: {suggest(name, PROTOCOLS)}")
+    return name, PROTOCOLS[name]
+
+
+def _plan(
+    name: str, game: Game, entered: list[Entrant], opponents: list[Entrant], games: int
+) -> Plan:
+    entrants = (*entered, *opponents)
+    line_ups = np.array(list(product(range(len(entered)), range(len(entered), len(entrants)))))
+    _, orders = one_among_copies(game.players)
+    return Plan(game, entrants, line_ups, orders, games, 0, PROTOCOLS[name].max_rounds, name)
+
+
+def _entered(agents: Agents, game: Game, opponents: list[Entrant]) -> list[Entrant]:
+    """The given agents, or with none the built-in ones. The opponents keep their own labels."""
+    if isinstance(agents, str) or not isinstance(agents, Iterable):
+        agents = [] if agents is None else [agents]
+    # A stand-in keeps the built-in agents from joining a lone one.
+    if not (given := dict(agents) if isinstance(agents, Mapping) else list(agents)):
+        entered = enter(None, game)
+    elif isinstance(given, dict):
+        entered = enter({**given, "\0": "random"}, game)[:-1]
+    else:
+        entered = enter([*given, "\0=random"], game)[:-1]
+    names = {name for entrant in entered for name in (entrant.label, entrant.method)}
+    renamed: dict[str | None, str] = {}
+    for opponent in opponents:
+        name = opponent.label
+        while name in names:
+            name = renamed[opponent.label] = f"{name} (entered)"
+    return [
+        replace(
+            entrant,
+            label=renamed.get(entrant.label, entrant.label),
+            method=renamed.get(entrant.method, entrant.method),
+        )
+        for entrant in entered
+    ]

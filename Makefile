@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test lint bench
+.PHONY: train test lint bench bench-training
 
 train: $(VENV)/.has-train
 	$(BIN)/python train/ppo.py $(ARGS)
@@ -19,6 +19,10 @@ lint: $(VENV)/.has-dev
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python benchmarks/speed.py $(ARGS)
+	$(BIN)/python benchmarks/start_up.py
+
+bench-training: $(VENV)/.has-train
+	$(BIN)/python benchmarks/training_speed.py $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

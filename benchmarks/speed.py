@@ -34,6 +34,9 @@ SIDES: dict[str, tuple[Callable[..., Play], tuple[int, ...]]] = {
     MILLION: (contenders.batch, (1_000_000,)),
     "greedy, batched": (partial(contenders.bot, "greedy"), (1024,)),
     "heuristic, batched": (partial(contenders.bot, "heuristic"), (1024,)),
+    "mcts, batched": (partial(contenders.bot, "mcts"), (64,)),
+    "ppo, batched": (partial(contenders.bot, "ppo"), (1024,)),
+    "expert, batched": (partial(contenders.bot, "expert"), (64,)),
     "AEC env": (contenders.aec, ()),
     "State": (contenders.state, ()),
     PGX_CONNECT_FOUR: (partial(contenders.pgx_game, "connect_four"), BATCH_SIZES),
@@ -67,7 +70,7 @@ def main(
         only: Time just the sides whose names hold one of these words.
         out: A folder for speed.json and speed.svg.
     """
-    console = Console(width=100)
+    console = Console(width=120)
     plays, sizes = {}, {}
     for name, (make, batch_sizes) in SIDES.items():
         if only and not any(word.lower() in name.lower() for word in only):
@@ -89,7 +92,11 @@ def main(
         out.mkdir(parents=True, exist_ok=True)
         record = {"format": 1, "machine": describe_machine(), "sizes": sizes, "rates": rates}
         write_atomically(out / "speed.json", json.dumps(record, indent=1) + "\n")
-        shown = {name: rates[name] for name in rates if name not in (MILLION, THOUSANDS)}
+        shown = {
+            name: rates[name]
+            for name in rates
+            if name not in (MILLION, THOUSANDS) and "batched" not in name
+        }
         draw_chart(out / "speed.svg", shown, PEERS)
 
 

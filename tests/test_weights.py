@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from safetensors import safe_open
 
 from jungle_agents import load
-from jungle_agents.weights import save_weights
+from jungle_agents.weights_file import save_weights
 from jungle_env import BatchEnv, Game, JungleError
 
 SAMPLE = Path(__file__).parent / "data" / "weights-v1.safetensors"

@@ -12,9 +12,9 @@ from jungle_agents.bots import GreedyBot, HeuristicBot, RandomBot
 from jungle_agents.outside import find_factory
 from jungle_agents.policy import PolicyAgent
 from jungle_agents.search import MonteCarloAgent, ValueAgent
-from jungle_agents.specs import BOT_NAMES, parse_spec
-from jungle_agents.weights import load_weights
-from jungle_env import Game, JungleError
+from jungle_agents.specs import BOT_NAMES, SHIPPED_NAMES, parse_spec
+from jungle_agents.weights_file import load_weights
+from jungle_env import Game, JungleError, load_layout
 from jungle_env.errors import suggest
 from jungle_env.settings import checked_seed
 
@@ -60,7 +60,9 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
 
 def built_in_names(game: Game) -> list[str]:
     """The built-in agents that can play this game, weakest first."""
-    return list(BOT_NAMES)
+    # Networks are trained on the standard layout alone.
+    fits = game.layout.fingerprint == load_layout("standard").fingerprint
+    return [*BOT_NAMES, *(SHIPPED_NAMES if fits else ())]
 
 
 def _as_given(agent: Any, game: Game, options: dict[str, Any]) -> Agent:

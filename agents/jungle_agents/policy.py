@@ -6,7 +6,7 @@ import numpy as np
 
 from jungle_agents.agent import FIRST_GAME, CompiledAgent
 from jungle_agents.kernels.dense import SCRATCH, choose_by_policy, pack
-from jungle_agents.weights import Layers
+from jungle_agents.weights_file import Layers
 from jungle_agents.workspace import scratch
 from jungle_env import Game, JungleError
 from jungle_env.kernels.schema import Array

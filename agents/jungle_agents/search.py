@@ -3,19 +3,21 @@
 import numpy as np
 
 from jungle_agents.agent import FIRST_GAME, CompiledAgent
-from jungle_agents.bots import HeuristicWeights
 from jungle_agents.kernels.dense import SCRATCH, pack
 from jungle_agents.kernels.features import feature_count
 from jungle_agents.kernels.judging import JUDGE, NOTES, OUTPUTS
 from jungle_agents.kernels.look_ahead import CHOICES, EFFORT, choose_by_search
 from jungle_agents.kernels.turn_tree import TREE
-from jungle_agents.weights import Layers
+from jungle_agents.rules_of_thumb import RulesOfThumb
+from jungle_agents.weights_file import Layers
 from jungle_agents.workspace import fountain_odds, scratch
 from jungle_env import Game, JungleError, State
 from jungle_env.errors import whole_number
 from jungle_env.kernels.schema import Array
 
 MAX_BUDGET = 100_000
+# From these budgets on, a playout goes through one more round. Fewer would mostly find luck.
+_BUDGETS_FOR_ROUNDS = (16, 256)
 
 
 class SearchAgent(CompiledAgent):
@@ -27,47 +29,40 @@ class SearchAgent(CompiledAgent):
         self._judge = np.zeros(1, JUDGE)
         self._effort = np.zeros(1, EFFORT)
         self._effort["budget"] = whole_number("budget", budget, 0, MAX_BUDGET)
+        self._effort["rounds"] = sum(budget >= least for least in _BUDGETS_FOR_ROUNDS)
 
     def win_chances(self, state: State) -> dict[int, float]:
         """The mover's expected share of the win after each legal action."""
         self._check_decision(state)
-        judge, choices = self._judge.copy(), scratch("choices", CHOICES)
-        judge["margin_weight"] = 0
-        no_playouts, luck, action = (
-            np.zeros(1, EFFORT),
-            np.zeros(1, np.int64),
-            np.zeros(1, np.int64),
-        )
+        choices, no_playouts = scratch("choices", CHOICES), np.zeros(1, EFFORT)
+        luck, action = np.zeros(1, np.int64), np.zeros(1, np.int64)
         choose_by_search(
-            self._arrays(judge), no_playouts, choices, state._records, FIRST_GAME, luck, action
+            self._arrays(), no_playouts, choices, state._records, FIRST_GAME, luck, action
         )
         chances = choices["values"][0].clip(0, 1)
         return {action: float(chances[action]) for action in state.legal_actions()}
 
     def _act_on_records(self, states: Array, games: Array, luck: Array) -> Array:
         actions, choices = np.empty(len(games), np.int64), scratch("choices", CHOICES)
-        arrays = self._arrays(self._judge)
-        choose_by_search(arrays, self._effort, choices, states, games, luck, actions)
+        choose_by_search(self._arrays(), self._effort, choices, states, games, luck, actions)
         return actions
 
-    def _arrays(self, judge: Array) -> tuple[Array, ...]:
+    def _arrays(self) -> tuple[Array, ...]:
         """The fields of a `Search`."""
         tables = self.game._tables
         return (
-            *(tables.compiled, fountain_odds(tables), judge, self._strips, self._sizes),
+            *(tables.compiled, fountain_odds(tables), self._judge, self._strips, self._sizes),
             *(scratch("tree", TREE), scratch("notes", NOTES), scratch("dense", SCRATCH)),
         )
 
 
 class MonteCarloAgent(SearchAgent):
-    """Needs no weights: it judges positions by the weights of `heuristic` and how near the end is."""
+    """Needs no weights: it judges the ends of its playouts by `RulesOfThumb`."""
 
-    def __init__(self, game: Game, seed: int, *, budget: int = 32) -> None:
+    def __init__(self, game: Game, seed: int, *, budget: int = 16) -> None:
         super().__init__(game, seed, budget)
-        judge, effort = self._judge[0], self._effort[0]
-        self._judge["weights"] = HeuristicWeights().compiled()
-        judge.margin_weight, judge.spread, judge.horizon = 0.002, 1.0, 0.5
-        effort.rounds, effort.window, effort.doubt = 1, 0.05, 16
+        self._judge["thumb"] = RulesOfThumb().compiled(game)
+        self._effort["window"], self._effort["doubt"] = 0.05, 16
 
 
 class ValueAgent(SearchAgent):
@@ -82,6 +77,4 @@ class ValueAgent(SearchAgent):
                 f"the network has {self._sizes[0]} inputs and {self._sizes[-1]} outputs, "
                 f"but a value network for this layout needs {needed[0]} and {needed[1]}"
             )
-        effort = self._effort[0]
-        self._judge["margin_weight"] = 0.02
-        effort.rounds, effort.window, effort.doubt = budget >= 16, 0.03, 32
+        self._effort["window"], self._effort["doubt"] = 0.03, 32

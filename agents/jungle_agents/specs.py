@@ -10,7 +10,7 @@ from jungle_env import JungleError
 from jungle_env.errors import suggest
 
 BOT_NAMES = ("random", "greedy", "heuristic", "mcts")
-SHIPPED_NAMES: tuple[str, ...] = ()
+SHIPPED_NAMES = ("ppo", "expert")
 
 _OPTION = re.compile(r",\s*(\w+)\s*=([^,]*)$")
 _FACTORY = re.compile(r"(.+):([^\W\d][\w.]*)")

@@ -51,7 +51,7 @@ def play(
     actions: Array,
     movers: Array,
 ) -> None:
-    """Play an action or NONE in each of these games, and note who is to move next: NONE at the end."""
+    """Play an action, or NONE, in each of these games, and note who moves next, or NONE."""
     for index, game in enumerate(games):
         state = states[game]
         run_to_decision(layouts[0], settings[0], state, episodes[game].dice_key, actions[index])

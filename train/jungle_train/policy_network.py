@@ -9,7 +9,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from jungle_agents.weights import Layers
+from jungle_agents.weights_file import Layers
 from jungle_env import Game
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import MAX_PLAYERS

@@ -10,7 +10,7 @@ from stable_baselines3.common.logger import Logger
 
 from jungle_agents.kernels.dense import MAX_WIDTH
 from jungle_agents.policy import PolicyAgent
-from jungle_agents.weights import Layers
+from jungle_agents.weights_file import Layers
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
 from jungle_train import checkpoints

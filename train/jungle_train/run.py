@@ -15,7 +15,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 import jungle_eval
 from jungle_agents import Agent
-from jungle_agents.weights import Layers, save_weights
+from jungle_agents.weights_file import Layers, save_weights
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
 from jungle_env.files import write_atomically

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from jungle_agents.policy import PolicyAgent
-from jungle_agents.weights import Layers
+from jungle_agents.weights_file import Layers
 from jungle_env import Game
 from jungle_train.checkpoints import Tensors
 

@@ -13,7 +13,7 @@ from jungle_agents.kernels.features import feature_count
 from jungle_agents.kernels.judging import OUTPUTS
 from jungle_agents.kernels.self_play import TURN, write_examples
 from jungle_agents.search import ValueAgent
-from jungle_agents.weights import Layers
+from jungle_agents.weights_file import Layers
 from jungle_env import Game
 from jungle_env.errors import whole_number
 from jungle_env.kernels.dice import stream_key
@@ -36,6 +36,8 @@ from jungle_train.settings import ValueSettings
 
 _LONGEST_GAME = MAX_ROUNDS * MAX_PLAYERS
 _MAX_MEMORY = 10_000_000
+# Stars teach sooner than wins, and keep self-play purposeful in games that are as good as decided.
+_MARGIN_WEIGHT = 0.02
 _ABSENT_LOGIT = -1e4
 
 
@@ -113,7 +115,8 @@ class ValueLearner:
         """Play these games into the memory, and return how many turns they had."""
         settings, memory = self._settings, self._memory
         agent = self.agent(self._games[settings.players[0]])
-        search = agent._arrays(agent._judge)
+        agent._judge["margin_weight"] = _MARGIN_WEIGHT
+        search = agent._arrays()
         turns = np.zeros(_LONGEST_GAME, TURN)
         features = np.zeros((_LONGEST_GAME, memory.features.shape[1]), np.int8)
         targets = np.zeros((_LONGEST_GAME, OUTPUTS), np.float32)

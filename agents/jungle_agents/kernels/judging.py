@@ -3,29 +3,26 @@
 import math
 from typing import NamedTuple
 
-from jungle_agents.kernels.bots import WEIGHTS, cells_value, leftover_cost, progress_value
 from jungle_agents.kernels.dense import MAX_WIDTH, apply_later_layers, apply_layer
 from jungle_agents.kernels.features import add_fixed_features, add_turn_features, player_at
-from jungle_env.kernels.bits import copy_record, count_bits
+from jungle_agents.kernels.rules_of_thumb import THUMB, prospects, write_logits
+from jungle_env.kernels.bits import copy_record
 from jungle_env.kernels.compiling import expanded, inlined, kernel
 from jungle_env.kernels.rules import (
     clear_spent_dice,
     turn_ends_game,
-    turns_left_in_round,
     win_share,
 )
-from jungle_env.kernels.schema import COLOR_COUNT, STATE, TURN_OVER, Array, Record, record_type
-from jungle_env.layout import MAX_CELLS, MAX_PLAYERS
+from jungle_env.kernels.schema import STATE, TURN_OVER, Array, Record, record_type
+from jungle_env.layout import MAX_PLAYERS
 
 # A network has a logit of the win for each seat, then each seat's gain in margin from here on.
 OUTPUTS = 2 * MAX_PLAYERS
 STARS_PER_OUTPUT = 4.0
 
 JUDGE = record_type(
-    weights=WEIGHTS,
+    thumb=THUMB,
     margin_weight="f8",  # the worth of a star of margin, in wins
-    spread="f8",  # how uncertain the result is, in stars, one cell from the end
-    horizon="f8",  # the distance from the end at which progress is worth half
 )
 
 # What judging writes to.
@@ -66,12 +63,6 @@ def margin(state: Record, player: int) -> float:
     return state.stars[player] - (total - state.stars[player]) / (state.players - 1)
 
 
-@inlined
-def sheet_credit(search: Search, sheet: int) -> float:
-    layout, weights = search.layout, search.judge.weights
-    return cells_value(layout, weights, sheet) + progress_value(layout, weights, sheet)
-
-
 @kernel
 def prepare(search: Search, start: Record) -> None:
     """Work out what is the same for every way to finish the turn that `start` is in."""
@@ -84,7 +75,9 @@ def prepare(search: Search, start: Record) -> None:
         apply_layer(search.strips, sizes, search.scratch, fixed[:0], fixed)
     else:
         for player in range(start.players):
-            notes.credits[player] = sheet_credit(search, start.sheets[player])
+            notes.credits[player] = prospects(
+                search.layout, search.judge.thumb, start.sheets[player]
+            )
 
 
 @inlined
@@ -102,10 +95,8 @@ def softmax(values: Array, count: int) -> None:
 @inlined
 def ask_network(search: Search, state: Record) -> None:
     notes, scratch = search.notes, search.scratch
-    copy_record(notes.cleared, state)
-    clear_spent_dice(notes.cleared)
     scratch.count = 0
-    add_turn_features(search.layout, scratch, notes.sheet_at_start, notes.cleared)
+    add_turn_features(search.layout, scratch, notes.sheet_at_start, state)
     fixed, hidden = notes.fixed_activations[:], scratch.activations[:]
     apply_layer(search.strips, search.sizes, scratch, fixed, hidden)
     apply_later_layers(search.strips, search.sizes, scratch)
@@ -113,27 +104,13 @@ def ask_network(search: Search, state: Record) -> None:
         player = player_at(state, seat)
         notes.chances[player] = scratch.activations[seat]
         notes.margins[player] += STARS_PER_OUTPUT * scratch.activations[MAX_PLAYERS + seat]
-    softmax(notes.chances, state.players)
 
 
 @inlined
 def ask_rules_of_thumb(search: Search, state: Record) -> None:
-    """As the end comes near, stars become more decisive and mere progress loses its worth."""
-    layout, judge, notes = search.layout, search.judge, search.notes
-    distance = MAX_CELLS
-    for player in range(state.players):
-        for color in range(COLOR_COUNT):
-            missing = count_bits(~state.sheets[player] & layout.big_star_cells[color])
-            distance = min(distance, missing)
-    notes.credits[state.player] = sheet_credit(search, state.sheets[state.player])
-    time_left = distance / (distance + judge.horizon)
-    for player in range(state.players):
-        notes.chances[player] = state.stars[player] + time_left * notes.credits[player]
-    for seat in range(1, turns_left_in_round(state) + 1):
-        notes.chances[player_at(state, seat)] += leftover_cost(judge.weights, state)
-    for player in range(state.players):
-        notes.chances[player] /= judge.spread * math.sqrt(distance + 0.25)
-    softmax(notes.chances, state.players)
+    layout, thumb, notes = search.layout, search.judge.thumb, search.notes
+    notes.credits[state.player] = prospects(layout, thumb, state.sheets[state.player])
+    write_logits(layout, thumb, state, notes.credits, notes.chances)
 
 
 @kernel
@@ -145,10 +122,14 @@ def estimate(search: Search, state: Record) -> None:
     if state.phase == TURN_OVER and turn_ends_game(search.layout, state):
         for player in range(state.players):
             notes.chances[player] = win_share(state, player)
-    elif len(search.sizes):
-        ask_network(search, state)
+        return
+    copy_record(notes.cleared, state)
+    clear_spent_dice(notes.cleared)
+    if len(search.sizes):
+        ask_network(search, notes.cleared)
     else:
-        ask_rules_of_thumb(search, state)
+        ask_rules_of_thumb(search, notes.cleared)
+    softmax(notes.chances, state.players)
 
 
 @inlined

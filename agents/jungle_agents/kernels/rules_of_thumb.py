@@ -1,0 +1,82 @@
+"""How `mcts` judges a position with no network: stars, and the prizes that are within reach."""
+
+import math
+
+from jungle_env.kernels.bits import count_bits
+from jungle_env.kernels.compiling import inlined, kernel
+from jungle_env.kernels.rules import next_seat, turns_left_in_round
+from jungle_env.kernels.schema import (
+    COLOR_COUNT,
+    JOKER,
+    MAX_PRIZES,
+    NOTHING,
+    Array,
+    Record,
+    record_type,
+)
+from jungle_env.layout import DICE, MAX_BUNCH, MAX_CELLS
+
+# `RulesOfThumb` explains them.
+THUMB = record_type(
+    prize_needs=("i8", MAX_PRIZES),  # its cells, and those that must be crossed before them
+    prize_worth=("f8", MAX_PRIZES),
+    cell_effort=("f8", MAX_PRIZES),
+    banana_effort="f8",
+    die_left="f8",
+    joker_left="f8",
+    next_roll="f8",
+    spread="f8",
+    horizon="f8",
+)
+
+
+@kernel
+def prospects(layout: Record, thumb: Record, sheet: int) -> float:
+    """The worth of the prizes still to be won, each shrunk by the effort that it takes."""
+    total = 0.0
+    for prize in range(layout.prize_count):
+        missing = ~sheet & thumb.prize_needs[prize]
+        effort = thumb.cell_effort[prize] * count_bits(missing)
+        bunches = missing & layout.bunches_within[MAX_BUNCH]
+        if bunches:
+            for size in range(1, MAX_BUNCH):
+                effort += thumb.banana_effort * count_bits(bunches & ~layout.bunches_within[size])
+        total += (missing != 0) * thumb.prize_worth[prize] / (1 + effort * effort)
+    return total
+
+
+@inlined
+def cells_to_the_end(layout: Record, state: Record) -> int:
+    distance = MAX_CELLS
+    for player in range(state.players):
+        for color in range(COLOR_COUNT):
+            missing = ~state.sheets[player] & layout.big_star_cells[color]
+            distance = min(distance, count_bits(missing))
+    return distance
+
+
+@inlined
+def write_logits(
+    layout: Record, thumb: Record, state: Record, credits: Array, logits: Array
+) -> None:
+    """Near the end, stars become decisive and prospects lose their worth.
+
+    `credits` holds each player's `prospects`. The spent dice must have left the table.
+    """
+    distance = cells_to_the_end(layout, state)
+    time_left = distance / (distance + thumb.horizon)
+    for player in range(state.players):
+        logits[player] = state.stars[player] + time_left * credits[player]
+    logits[next_seat(state, state.active)] += time_left * thumb.next_roll
+
+    leftovers = 0.0
+    for die in range(DICE):
+        worth = thumb.joker_left if state.table[die] == JOKER else thumb.die_left
+        leftovers += worth * (state.table[die] != NOTHING)
+    rival = next_seat(state, state.player)
+    for _ in range(turns_left_in_round(state)):
+        logits[rival] += leftovers
+        rival = next_seat(state, rival)
+
+    for player in range(state.players):
+        logits[player] /= thumb.spread * math.sqrt(distance + 0.25)

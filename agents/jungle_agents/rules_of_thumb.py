@@ -1,0 +1,55 @@
+"""The few numbers by which `mcts` judges a position on any layout."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jungle_agents.kernels.rules_of_thumb import THUMB
+from jungle_env import Game
+from jungle_env.kernels.schema import BLUE, PINK, Array
+from jungle_env.layout import MAX_BUNCH
+
+
+@dataclass(frozen=True)
+class RulesOfThumb:
+    """Worths are in stars. All but `joker_left` are rounded from `benchmarks/tune_mcts.py`."""
+
+    # A prize that takes an effort of 1 counts half.
+    flower_effort: float = 0.88
+    fountain_effort: float = 0.6
+    coconut_effort: float = 0.28
+    bunch_effort: float = 0.3
+    banana_effort: float = 0.59
+    """For each banana of a bunch after the first."""
+    star: float = 1.0
+    green_bonus: float = 0.53
+    blue_bonus: float = 0.7
+    pink_bonus: float = 0.32
+    purple_bonus: float = 0.05
+    """For each of its bananas."""
+    die_left: float = 0.11
+    """To each player who has yet to take a turn with it."""
+    joker_left: float = 0.25
+    next_roll: float = 0.39
+    spread: float = 0.68
+    """How uncertain the result is one cell from the end."""
+    horizon: float = 0.42
+    """The number of cells from the end at which prospects count half."""
+
+    def compiled(self, game: Game) -> Array:
+        layout, records = game._tables.compiled[0], np.zeros(1, THUMB)
+        thumb = records[0]
+        for name in ("banana_effort", "die_left", "joker_left", "next_roll", "spread", "horizon"):
+            thumb[name] = getattr(self, name)
+        purple_bonuses = [self.purple_bonus * size for size in range(1, MAX_BUNCH + 1)]
+        worths = [self.green_bonus, self.blue_bonus, self.pink_bonus, *purple_bonuses, self.star]
+        efforts = self.flower_effort, self.fountain_effort, self.coconut_effort, self.bunch_effort
+        for prize, cells in enumerate(layout.prize_cells[: layout.prize_count].tolist()):
+            color = int(np.flatnonzero(layout.color_cells & cells)[0])
+            thumb.prize_worth[prize] = worths[layout.prize_reward[prize]]
+            thumb.cell_effort[prize] = efforts[color]
+            thumb.prize_needs[prize] = cells
+            if color in (BLUE, PINK):
+                for line in (*layout.column_cells.tolist(), int(layout.color_cells[PINK])):
+                    thumb.prize_needs[prize] |= line & (1 << (line & cells).bit_length()) - 1
+        return records

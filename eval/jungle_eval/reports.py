@@ -60,7 +60,7 @@ def _records(results: Results) -> dict[str, list[dict[str, Any]]]:
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         flat |= (
             _flat(value, f"{prefix}{key}_") if isinstance(value, dict) else {prefix + key: value}

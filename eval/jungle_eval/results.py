@@ -4,6 +4,7 @@ import json
 import platform
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from importlib.metadata import version
 from itertools import combinations
 from pathlib import Path
@@ -196,11 +197,10 @@ def summarize(
     lengths = tally.sums["lengths"]
     longest = max(rounds for rounds, games in enumerate(lengths) if games)
     mean_length = mean_interval(tally.sums["rounds"], len(plan.seatings))
-    versions = {name: version(name) for name in ("junglefeest", "numpy", "numba", "scipy")}
     return Results(
         command=command,
         protocol=protocol,
-        versions={"environment": ENV_VERSION, "python": platform.python_version(), **versions},
+        versions=dict(_versions()),
         layout=plan.game.layout.name,
         layout_fingerprint=plan.game.layout.fingerprint,
         players=plan.game.players,
@@ -230,6 +230,12 @@ def _measured(
     scores, margins = tally.sums[f"score {who}"], tally.sums[f"margin {who}"]
     margin = Margin(*mean_interval(margins, games * UNIT))
     return scores[0] * games, *score_interval(scores, games * UNIT), margin
+
+
+@cache
+def _versions() -> dict[str, str]:
+    packages = {name: version(name) for name in ("junglefeest", "numpy", "numba", "scipy")}
+    return {"environment": ENV_VERSION, "python": platform.python_version(), **packages}
 
 
 def _anchor(plan: Plan) -> str:

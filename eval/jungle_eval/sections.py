@@ -38,10 +38,10 @@ def is_undecided(result: Score) -> bool:
 
 
 def headline(results: Results) -> str:
-    protocol = f", protocol {results.protocol}" if results.protocol else ""
+    dice = f"protocol {results.protocol}" if results.protocol else f"seed {results.seed}"
     return (
         f"{results.games:,} games in {results.blocks:,} block{'s' * (results.blocks != 1)}: "
-        f"{results.players} players, layout {results.layout}, seed {results.seed}{protocol}"
+        f"{results.players} players, layout {results.layout}, {dice}"
     )
 
 
@@ -71,7 +71,7 @@ def provenance(results: Results) -> dict[str, str]:
     return {
         "command": results.command or "none: called from Python",
         "protocol": results.protocol or "none",
-        "seed": str(results.seed),
+        "seed": "reserved" if results.protocol else str(results.seed),
         "players": str(results.players),
         "max_rounds": str(results.max_rounds),
         "layout": results.layout,
@@ -89,7 +89,7 @@ def sources(results: Results) -> Section:
 
 
 def standings(results: Results) -> Section:
-    note = f"Ratings are Elo points above {results.anchor}. A score is the mean share of the win."
+    note = f"In Elo points above {results.anchor}. A score is the mean share of the win."
     header = ["agent", "rating", _INTERVAL, "score", _INTERVAL, "stars", "games"]
     rows = [
         [

@@ -54,6 +54,8 @@ def peak_megabytes(games: int, workers: int) -> list[float]:
 def main(repeats: int = 3, memory: bool = True, scale: float = 1) -> None:
     """Print both tables. `scale` multiplies the games of the timed runs."""
     if memory:
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            fresh.submit(peak_megabytes, 2, 1).result()  # Compiling takes memory of its own.
         print("| games | workers | peak MiB | of a worker |\n|---|---|---|---|")
         for workers in 1, 2:
             for games in 100_000, 1_000_000:

@@ -21,13 +21,13 @@ class Options:
     """A built-in name, a weights file or run folder, module:factory or path/bot.py:factory.
     Options follow commas and a label may lead: bold=heuristic,ending=5. With fewer than two
     agents, the built-in ones join."""
-    games: int | None = None
+    games: Annotated[int | None, tyro.conf.arg(metavar="INT")] = None
     """Games for each line-up of agents, rounded up to whole blocks. 2000 unless given."""
     players: int = 2
     """Seats in a game: 2, 3 or 4."""
     layout: str = "standard"
     """A shipped layout or the path of a layout file."""
-    seed: int | None = None
+    seed: Annotated[int | None, tyro.conf.arg(metavar="INT")] = None
     """Fixes the dice and the agents' own random numbers. 0 unless given."""
     max_rounds: int = 200
     """A longer game is cut off and scored by its stars so far."""
@@ -40,7 +40,7 @@ class Options:
     """Write every game to records.jsonl in --out."""
     protocol: Annotated[str | None, tyro.conf.arg(metavar="VERSION")] = None
     """Play the standard protocol, v1, which fixes the opponents, layout, dice and games."""
-    workers: int | None = None
+    workers: Annotated[int | None, tyro.conf.arg(metavar="INT")] = None
     """Processes that play at once. One unless given; with --ray, one for each core."""
     ray: Annotated[str | None, tyro.conf.arg(metavar="[ADDRESS]")] = None
     """Play on the Ray cluster at host:port, ray://host:port or auto. With no address, start a

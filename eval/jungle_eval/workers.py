@@ -88,7 +88,7 @@ class _Worker:
                 self.bury()
         return keeps_dying(chunk)
 
-    def _launch(self) -> "subprocess.Popen[bytes]":
+    def _launch(self) -> Any:
         return subprocess.Popen(
             [sys.executable, "-u", "-c", _START, *map(str, self._job.import_path)],
             stdin=subprocess.PIPE,

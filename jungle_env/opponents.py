@@ -47,13 +47,13 @@ class Opponent:
         if hasattr(self.agent, "reset"):
             try:
                 self.agent.reset(seed)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 raise self._raised(error, state) from error
 
     def act(self, state: State) -> int:
         try:
             action = self.agent.act(state.clone())
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise self._raised(error, state) from error
         if not state._is_legal(number := state._action_number(action)):
             raise self._played_illegally(action, state)
@@ -67,7 +67,7 @@ class Opponent:
             return np.array([self.act(slots.position(game)) for game in games], np.int64)
         try:
             actions = np.asarray(self.agent.act_batch(*slots.observe(games)))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise self._raised(error, self._culprit(slots, games)) from error
         if actions.shape != games.shape or actions.dtype.kind not in "iu":
             problem = f"returned {actions.dtype} {actions.shape} for {len(games)} observations"
@@ -82,11 +82,11 @@ class Opponent:
         for index, game in enumerate(games):
             try:
                 self.agent.act_batch(*slots.observe(games[index : index + 1]))
-            except Exception:
+            except (Exception, SystemExit):
                 return slots.position(game)
         return slots.position(games[0])
 
-    def _raised(self, error: Exception, state: State) -> AgentError:
+    def _raised(self, error: BaseException, state: State) -> AgentError:
         return AgentError(self.name, f"raised {type(error).__name__}: {error}", state.to_json())
 
     def _played_illegally(self, action: object, state: State) -> AgentError:

@@ -16,12 +16,24 @@ def win_chances(state: State, agent: Any = "expert") -> dict[int, float]:
 
     `agent` is `expert`, `mcts`, which fits any layout, or a network from `train/value.py`.
     """
+    return _judge(state, agent)._win_chances(state)
+
+
+def seat_chances(state: State, agent: Any = "expert") -> tuple[float, ...]:
+    """Each player's estimated share of the win, in any position."""
+    if state.is_terminal:
+        winners = [stars == max(state.stars) for stars in state.stars]
+        return tuple(wins / sum(winners) for wins in winners)
+    return _judge(state, agent)._seat_chances(state)
+
+
+def _judge(state: State, agent: Any) -> SearchAgent:
     if not isinstance(state, State):
-        raise JungleError(f"win_chances needs a State, not {type(state).__name__}")
+        raise JungleError(f"win chances need a State, not {type(state).__name__}")
     # A file may change between calls, so only the built-in agents are kept.
     judge = (_load_built_in if agent in (*BOT_NAMES, *SHIPPED_NAMES) else load)(agent, state.game)
     if not isinstance(judge, SearchAgent):
         raise JungleError(
             f"agent {agent!r} has no win chances; use expert, mcts or a value network"
         )
-    return judge.win_chances(state)
+    return judge

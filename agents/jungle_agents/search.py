@@ -6,7 +6,7 @@ from jungle_agents.agent import FIRST_GAME, CompiledAgent
 from jungle_agents.kernels.dense import SCRATCH, pack
 from jungle_agents.kernels.features import feature_count
 from jungle_agents.kernels.judging import JUDGE, NOTES, OUTPUTS
-from jungle_agents.kernels.look_ahead import CHOICES, EFFORT, choose_by_search
+from jungle_agents.kernels.look_ahead import CHOICES, EFFORT, choose_by_search, judge_position
 from jungle_agents.kernels.turn_tree import TREE
 from jungle_agents.rules_of_thumb import RulesOfThumb
 from jungle_agents.weights_file import Layers
@@ -16,6 +16,7 @@ from jungle_env.errors import whole_number
 from jungle_env.kernels.schema import Array
 
 MAX_BUDGET = 100_000
+_POSITION_SAMPLES = 12
 # From these budgets on, a playout goes through one more round. Fewer would mostly find luck.
 _BUDGETS_FOR_ROUNDS = (16, 256)
 
@@ -31,7 +32,7 @@ class SearchAgent(CompiledAgent):
         self._effort["budget"] = whole_number("budget", budget, 0, MAX_BUDGET)
         self._effort["rounds"] = sum(budget >= least for least in _BUDGETS_FOR_ROUNDS)
 
-    def win_chances(self, state: State) -> dict[int, float]:
+    def _win_chances(self, state: State) -> dict[int, float]:
         """The mover's expected share of the win after each legal action."""
         self._check_decision(state)
         choices, no_playouts = scratch("choices", CHOICES), np.zeros(1, EFFORT)
@@ -41,6 +42,11 @@ class SearchAgent(CompiledAgent):
         )
         chances = choices["values"][0].clip(0, 1)
         return {action: float(chances[action]) for action in state.legal_actions()}
+
+    def _seat_chances(self, state: State) -> tuple[float, ...]:
+        chances, choices = np.zeros(self.game.players), scratch("choices", CHOICES)
+        judge_position(self._arrays(), choices, state._records, _POSITION_SAMPLES, chances)
+        return tuple(chances.tolist())
 
     def _act_on_records(self, states: Array, games: Array, luck: Array) -> Array:
         actions, choices = np.empty(len(games), np.int64), scratch("choices", CHOICES)

@@ -173,3 +173,16 @@ def choose_by_search(
             checked = check_candidates(search, efforts[0], choices, luck[index])
             action = action if checked == NONE else checked
         actions[index] = action
+
+
+@entry_point
+def judge_position(
+    arrays: tuple[Array, ...], all_choices: Array, states: Array, samples: int, chances: Array
+) -> None:
+    """Add each player's chance after the turn under way, averaged over made-up dice."""
+    search, playout = open_search(arrays), all_choices[0].playout
+    for sample in range(samples):
+        copy_record(playout, states[0])
+        finish_turn(search, playout, draw(sample, sample))
+        for player in range(len(chances)):
+            chances[player] += search.notes.chances[player] / samples

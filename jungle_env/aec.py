@@ -11,7 +11,7 @@ from jungle_env.episode import Episode
 from jungle_env.errors import IllegalActionError, JungleError, suggest
 from jungle_env.game import Game, LayoutLike
 from jungle_env.kernels.schema import Array
-from jungle_env.rendering import RENDER_MODES, Renderer
+from jungle_env.rendering import NARRATED_MODES, Renderer, render_metadata
 from jungle_env.settings import MAX_ROUNDS, Reward, Settings
 from jungle_env.state import State
 from jungle_env.version import ENV_VERSION
@@ -26,8 +26,7 @@ class JunglefeestEnv(AECEnv):
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": ENV_VERSION,
-        "render_modes": list(RENDER_MODES),
-        "render_fps": 2,
+        **render_metadata(),
         "is_parallelizable": False,
     }
 
@@ -44,8 +43,9 @@ class JunglefeestEnv(AECEnv):
         self.game = game = Game(players, layout)
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
+        self.metadata = self.metadata | render_metadata(render_mode)  # type: ignore[misc]
         settings = Settings(reward, max_rounds, on_illegal)
-        self._episode = Episode(game, settings, narrated=render_mode in RENDER_MODES)
+        self._episode = Episode(game, settings, narrated=render_mode in NARRATED_MODES)
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.agents: list[str] = []

@@ -13,7 +13,7 @@ from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.episodes import MOST_EMPTY_GAMES
 from jungle_env.kernels.schema import Array
 from jungle_env.opponents import AgentLike, Opponent, as_mix
-from jungle_env.rendering import RENDER_MODES, Renderer
+from jungle_env.rendering import NARRATED_MODES, Renderer, render_metadata
 from jungle_env.settings import MAX_ROUNDS, Reward, Settings, checked_seed, no_decisions
 from jungle_env.state import State
 from jungle_env.versus import checked_seat
@@ -22,7 +22,7 @@ from jungle_env.versus import checked_seat
 class VersusEnv(gymnasium.Env):
     """Each game draws the learner's seat, unless it is given, and an opponent for every other."""
 
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # type: ignore[misc]
+    metadata: ClassVar[dict[str, Any]] = render_metadata()  # type: ignore[misc]
 
     def __init__(
         self,
@@ -40,8 +40,9 @@ class VersusEnv(gymnasium.Env):
         self.action_space = spaces.action_space(self.game)
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
+        self.metadata = self.metadata | render_metadata(render_mode)  # type: ignore[misc]
         settings = Settings(reward, max_rounds, on_illegal)
-        self._episode = Episode(self.game, settings, narrated=render_mode in RENDER_MODES)
+        self._episode = Episode(self.game, settings, narrated=render_mode in NARRATED_MODES)
         self._fixed_seat = checked_seat(seat, self.game)
         self._sources = as_mix(opponents)
         self._make_opponents(0)

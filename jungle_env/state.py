@@ -1,6 +1,7 @@
 """A position in a game. It holds no dice to come, so it is safe to search on."""
 
 import operator
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
 
@@ -181,6 +182,15 @@ class State:
         from jungle_env.state_json import write
 
         return write(self)
+
+    def to_svg(self, names: Sequence[str] | None = None) -> str:
+        """A picture of the dice and every sheet. `names` has a name for each player."""
+        from jungle_env.drawing import draw_game
+
+        return draw_game(self, names)
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
 
     def _field(self, name: str) -> Any:
         return self._records[name].tolist()[0]

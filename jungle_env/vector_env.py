@@ -10,10 +10,9 @@ from gymnasium.vector.utils import batch_space
 from jungle_env import spaces
 from jungle_env.errors import JungleError, suggest
 from jungle_env.game import Game, LayoutLike
-from jungle_env.gym_env import VersusEnv
 from jungle_env.kernels.schema import Array
 from jungle_env.opponents import AgentLike
-from jungle_env.rendering import Renderer
+from jungle_env.rendering import Renderer, render_metadata
 from jungle_env.settings import MAX_ROUNDS, Reward, Settings, checked_seed
 from jungle_env.versus import Versus
 
@@ -38,7 +37,7 @@ class VersusVectorEnv(VectorEnv):
     ) -> None:
         self.game = Game(players, layout)
         self.autoreset_mode = _checked_mode(autoreset_mode)
-        self.metadata = VersusEnv.metadata | {"autoreset_mode": self.autoreset_mode}
+        self.metadata = render_metadata(render_mode) | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
         settings = Settings(reward, max_rounds, on_illegal)
@@ -88,6 +87,8 @@ class VersusVectorEnv(VectorEnv):
     def render(self) -> Any:
         self._versus.require_games()
         slots = self._versus.slots
+        if self.render_mode == "human":  # one window, so one game
+            return (self._renderer.render(slots.position(0)),) * slots.count
         return tuple(self._renderer.render(slots.position(game)) for game in range(slots.count))
 
     def close_extras(self, **kwargs: Any) -> None:

@@ -1,0 +1,91 @@
+"""Whole pictures: a position, and a layout to print."""
+
+import re
+from collections.abc import Sequence
+
+from jungle_env.drawing import artwork, sheet, table
+from jungle_env.drawing.markup import Piece, box, document, flow, place, text
+from jungle_env.drawing.palette import EDGE, FAINT_INK, JUNGLE, LEAF, PAPER, WHITE
+from jungle_env.errors import JungleError
+from jungle_env.layout import Layout
+from jungle_env.state import State
+from jungle_env.text import Scene, headline
+
+_MARGIN, _GAP, _HEADLINE = 16, 12, 50
+_DIE_ROW, _FACE, _FACE_PITCH = 82, 48, 70
+
+
+def draw_game(state: State, names: Sequence[str] | None = None) -> str:
+    """The headline, the dice and every sheet. The size stays the same throughout a game."""
+    players = state.game.players
+    if names is not None and (isinstance(names, str) or len(names) != players):
+        raise JungleError(f"names must be a list of {players} names, one for each player")
+    ending = state._ending if isinstance(state, Scene) else None
+    sheets = [
+        sheet.sheet(state, seat, None if names is None else names[seat], playing=not ending)
+        for seat in range(players)
+    ]
+    across = 3 if players == 3 else 2
+    grid = flow(sheets, across * (sheet.WIDTH + _GAP) - _GAP, _GAP, _GAP)
+    width, top = grid.width + 2 * _MARGIN, _HEADLINE + table.HEIGHT + _GAP
+    height = top + grid.height + _MARGIN
+    words = _with_names(ending or headline(state), names)
+    parts = [
+        box(0, 0, width, height, 22, JUNGLE),
+        _foliage(width),
+        text(words, width / 2, 33, 20, WHITE, "middle", room=width - 4 * _MARGIN),
+        table.table(state).at((width - table.WIDTH) / 2, _HEADLINE),
+        grid.at(_MARGIN, top),
+    ]
+    return document(Piece("".join(parts), width, height), words)
+
+
+def draw_layout(layout: Layout) -> str:
+    """A blank sheet beside every face of every die, on white."""
+    blank, dice = sheet.blank_sheet(layout), _all_faces(layout)
+    width = blank.width + _GAP + dice.width + 2 * _MARGIN
+    height = _HEADLINE + max(blank.height, dice.height) + _MARGIN
+    parts = [
+        box(0, 0, width, height, 0, WHITE),
+        text(f"Layout: {layout.name}", _MARGIN + 4, 34, 20, JUNGLE, room=width - 3 * _MARGIN),
+        blank.at(_MARGIN, _HEADLINE),
+        dice.at(_MARGIN + blank.width + _GAP, _HEADLINE),
+    ]
+    return document(Piece("".join(parts), width, height), f"The sheet and dice of {layout.name}")
+
+
+def _with_names(words: str, names: Sequence[str] | None) -> str:
+    if names is None:
+        return words
+    short = [name if len(name) <= 30 else name[:29] + "…" for name in map(str, names)]
+    return re.sub(
+        r"players? (\d(?:, \d)*)",
+        lambda found: ", ".join(short[int(seat)] for seat in found[1].split(",")),
+        words,
+    )
+
+
+def _foliage(width: float) -> str:
+    """Leaves that grow from behind the sheets, on both sides of the dice."""
+    leaves = ((58, 128, 96, -24), (142, 140, 84, 38), (102, 112, 112, 8), (44, 158, 62, -55))
+    parts = []
+    for index, (x, y, size, degrees) in enumerate(leaves):
+        leaf = artwork.leaf("#3aa35c" if index > 1 else LEAF, JUNGLE)
+        parts.append(place(artwork.turned(leaf, degrees), x, y, size))
+        parts.append(place(artwork.turned(leaf, -degrees), width - x, y, size))
+    return "".join(parts)
+
+
+def _all_faces(layout: Layout) -> Piece:
+    height = len(layout.dice) * _DIE_ROW + 12
+    parts = [box(1.5, 1.5, sheet.WIDTH - 3, height - 3, 16, PAPER, stroke=EDGE, stroke_width=3)]
+    for die, faces in enumerate(layout.dice):
+        y = 13 + die * _DIE_ROW
+        parts.append(text(f"Die {die}", 13, y + 29, 13))
+        for at, symbol in enumerate(faces):
+            x, (name, _, kind) = 88 + at * _FACE_PITCH, symbol.partition(":")
+            parts.append(table.face(layout, symbol, x - _FACE / 2, y, _FACE))
+            parts.append(text(name, x, y + _FACE + 13, 10, FAINT_INK, "middle"))
+            if kind:
+                parts.append(text(kind, x, y + _FACE + 25, 11, anchor="middle", room=66))
+    return Piece("".join(parts), sheet.WIDTH, height)

@@ -1,0 +1,105 @@
+"""A player's score sheet."""
+
+from jungle_env.drawing import artwork, categories
+from jungle_env.drawing.markup import Piece, box, document, place, shape, text, title
+from jungle_env.drawing.marks import Marks
+from jungle_env.drawing.palette import EDGE, GOLD, INK, JUNGLE, PAPER, SHADES, WHITE
+from jungle_env.drawing.symbols import counted, face_art, face_words, left_and_right
+from jungle_env.layout import Layout
+from jungle_env.state import State
+
+WIDTH = 480
+_MARGIN, _GAP, _HEADER, _HEADING, _PADDING = 8, 6, 40, 29, 7
+_FULL = WIDTH - 2 * _MARGIN
+_HEADINGS = {"green": "Flowers", "blue": "Fountain", "pink": "Coconuts", "purple": "Bananas"}
+
+
+def draw_sheet(state: State, seat: int, name: str | None = None) -> str:
+    """One player's sheet. Its size depends on the layout alone."""
+    return document(sheet(state, seat, name), f"The sheet of {seat_name(seat, name)}")
+
+
+def seat_name(seat: int, name: str | None) -> str:
+    return f"Player {seat}" if name is None else str(name)
+
+
+def sheet(state: State, seat: int, name: str | None, playing: bool = True) -> Piece:
+    """`playing` is false for a game that was stopped before the rules ended it."""
+    marks = Marks(state.game.layout, seat, state.sheet(seat))
+    stars, status = state.stars[seat], ""
+    if state.is_terminal:
+        status = "winner" * (stars == max(state.stars))
+    elif playing and seat == state.turn_player:
+        status = "to play"
+    header = text(seat_name(seat, name), 16, 27, 18, room=230)
+    if status:
+        header += box(330, 10, 72, 22, 11, JUNGLE) + text(status, 366, 25.5, 13, WHITE, "middle")
+    if playing and not state.is_terminal and seat == state.active_player:
+        header += text("active", 320, 25.5, 13, JUNGLE, "end")
+    header += place(title(counted(stars, "star")) + artwork.star(True), 424, 20, 25)
+    header += text(str(stars), 440, 28, 21, room=34)
+    return _paper(marks, header, lit=bool(status))
+
+
+def blank_sheet(layout: Layout) -> Piece:
+    header = text("Name", 16, 27, 14) + box(62, 29, 250, 1, 0, INK)
+    header += place(artwork.star(True), 408, 20, 25) + box(426, 7, 44, 27, 7, WHITE, stroke=INK)
+    return _paper(Marks(layout, 0, ()), header, lit=False)
+
+
+def _paper(marks: Marks, header: str, lit: bool) -> Piece:
+    inner, fountain = _FULL - 2 * _PADDING, categories.fountain(marks)
+    right = fountain.width + 2 * _PADDING
+    left = _FULL - _GAP - right
+    # The fountain is narrow, so it shares its row: with the flowers if they fit there.
+    beside = "green" if categories.flowers_width(marks.layout) <= left - 2 * _PADDING else "pink"
+    draw = {"green": categories.flowers, "pink": categories.coconuts, "purple": categories.bananas}
+    parts, y = [], float(_HEADER)
+    for color, category in draw.items():
+        shares = color == beside
+        content = category(marks, left - 2 * _PADDING if shares else inner)
+        height = _HEADING + max(content.height, fountain.height * shares) + _PADDING
+        parts.append(
+            _panel(marks, color, content, left if shares else _FULL, height).at(_MARGIN, y)
+        )
+        if shares:
+            parts.append(
+                _panel(marks, "blue", fountain, right, height).at(_MARGIN + left + _GAP, y)
+            )
+        y += height + _GAP
+    height = y - _GAP + _MARGIN
+    page = box(
+        1.5, 1.5, WIDTH - 3, height - 3, 16, PAPER, stroke=GOLD if lit else EDGE, stroke_width=3
+    )
+    if lit:
+        page += shape(f"M17 2H{WIDTH - 17}q15 0 15 15V37H2V17q0-15 15-15Z", GOLD, opacity=0.4)
+    return Piece(page + header + "".join(parts), WIDTH, height)
+
+
+def _panel(marks: Marks, color: str, content: Piece, width: float, height: float) -> Piece:
+    shades = SHADES[color]
+    spare = height - _HEADING - _PADDING - content.height
+    parts = [
+        box(0, 0, width, height, 11, shades.pale),
+        place(artwork.emblem(color, shades.bright), 17, 14, 17),
+        text(_HEADINGS[color], 30, 19, 13, shades.dark),
+        content.at((width - content.width) / 2, _HEADING + spare / (1 if color == "blue" else 2)),
+    ]
+    if color != "blue" or not categories.fountain_shows_big_star(marks.layout):
+        parts.append(marks.big_star(color, width - 20, 14.5))
+    if color == "pink":
+        parts.append(_pairs(marks.layout, width - 150))
+    return Piece("".join(parts), width, height)
+
+
+def _pairs(layout: Layout, room: float) -> str:
+    """The halves that make a coconut. Where there are too many to show, they bear numbers."""
+    art, parts = face_art(layout), []
+    if 48 * len(layout.matches) > room:
+        return ""
+    for index, match in enumerate(layout.matches):
+        halves = [f"coconut:{kind}" for kind in left_and_right(match)]
+        pair = place(art[halves[0]], -46, 0, 100) + place(art[halves[1]], 46, 0, 100)
+        words = title(" matches ".join(map(face_words, halves)))
+        parts.append(place(words + pair, 124 + 48 * index, 14, 20))
+    return "".join(parts)

@@ -1,0 +1,114 @@
+"""The dice: on the table, in the hand, and as icons."""
+
+from collections.abc import Sequence
+
+from jungle_env.drawing.markup import Piece, box, document, place, tag, text, title
+from jungle_env.drawing.palette import EDGE, FAINT_INK, GOLD, INK, PAPER, SHADES, WHITE
+from jungle_env.drawing.symbols import FACE_COLORS, face_art, face_words, prize_art, prize_words
+from jungle_env.errors import JungleError, suggest
+from jungle_env.layout import Layout
+from jungle_env.state import State
+
+WIDTH, HEIGHT = 640, 96
+_DIE, _DIE_PITCH, _TABLE_WIDTH, _ICON = 56, 64, 340, 40
+_HAND_LEFT = _TABLE_WIDTH + 20
+_HAND_ROOM = WIDTH - _HAND_LEFT - 12
+
+
+def draw_table(state: State) -> str:
+    """The table, the hand or the fountain roll, and the bonuses. Its size never changes."""
+    return document(table(state), "The dice")
+
+
+def draw_symbols(layout: Layout, symbols: Sequence[str]) -> str:
+    """An icon of faces side by side, such as `["coconut:left", "coconut:right"]`."""
+    symbols = [symbols] if isinstance(symbols, str) else symbols
+    known = face_art(layout)
+    if not symbols:
+        raise JungleError("symbols is empty: give at least one face")
+    for symbol in symbols:
+        if symbol not in known:
+            raise JungleError(f"unknown symbol {symbol!r}: {suggest(symbol, known)}")
+    faces = (
+        face(layout, symbol, 2 + _ICON * at, 2, _ICON - 4) for at, symbol in enumerate(symbols)
+    )
+    words = " and ".join(map(face_words, symbols))
+    return document(Piece("".join(faces), _ICON * len(symbols), _ICON), words)
+
+
+def face(
+    layout: Layout, symbol: str, x: float, y: float, size: float, words: str = "", hit: bool = False
+) -> str:
+    """A die's face in its colour. `x`, `y` is the top left corner."""
+    color = FACE_COLORS.get(symbol.partition(":")[0])
+    fill, edge = (SHADES[color].pale, SHADES[color].bright) if color else (WHITE, INK)
+    role = {"class_": "hit"} if hit else {}
+    return (
+        box(x, y, size, size, size / 5, fill, stroke=edge, stroke_width=size / 20, **role)
+        + (title(words) if words else "")
+        + place(face_art(layout)[symbol], x + size / 2, y + size / 2, 0.8 * size)
+    )
+
+
+def table(state: State) -> Piece:
+    parts = [
+        box(1, 1, _TABLE_WIDTH - 2, HEIGHT - 2, 14, PAPER, stroke=EDGE, stroke_width=2),
+        box(
+            _TABLE_WIDTH + 7,
+            1,
+            WIDTH - _TABLE_WIDTH - 8,
+            HEIGHT - 2,
+            14,
+            PAPER,
+            stroke=EDGE,
+            stroke_width=2,
+        ),
+        text("Table", 14, 18, 12, FAINT_INK),
+        *(_table_die(state, die, symbol) for die, symbol in enumerate(state.table)),
+        _hand(state),
+        _bonuses(state),
+    ]
+    return Piece("".join(parts), WIDTH, HEIGHT)
+
+
+def _table_die(state: State, die: int, symbol: str | None) -> str:
+    x, y = 14 + die * _DIE_PITCH, 24
+    spent = symbol is not None and die in state.spent
+    number = text(f"{die}{' spent' * spent}", x + _DIE / 2, 91, 9, FAINT_INK, "middle")
+    if symbol is None:
+        gap = box(x, y, _DIE, _DIE, 11, "none", stroke=EDGE, stroke_width=2, stroke_dasharray="5 5")
+        return gap + number
+    words = f"die {die}: {face_words(symbol)}{', spent' * spent}"
+    drawn = face(state.game.layout, symbol, x, y, _DIE, words, hit=True)
+    glow = box(x - 5, y - 5, _DIE + 10, _DIE + 10, 15, GOLD) * (die == state.joker_die)
+    opacity = 0.35 if spent else 1
+    return glow + tag("g", drawn, data_die=die, data_face=symbol, opacity=opacity) + number
+
+
+def _hand(state: State) -> str:
+    rolled = [(die, symbol) for die, symbol in enumerate(state.fountain_roll) if symbol]
+    tokens = rolled or list(state.hand)
+    parts = [text("Fountain roll" if rolled else "Hand", _HAND_LEFT, 18, 12, FAINT_INK)]
+    pitch = min(50, _HAND_ROOM / max(len(tokens), 1))
+    for at, (die, symbol) in enumerate(tokens):
+        words, size = f"{face_words(symbol)} from die {die}", 0.88 * pitch
+        x = _HAND_LEFT + at * pitch
+        parts.append(tag("g", face(state.game.layout, symbol, x, 80 - size, size, words)))
+        parts.append(text(str(die), x + size / 2, 91, 9, FAINT_INK, "middle"))
+    return "".join(parts)
+
+
+def _bonuses(state: State) -> str:
+    """The bonus being taken comes first, on gold."""
+    bonuses = [state.bonus] * bool(state.bonus) + list(state.waiting_bonuses)
+    if not bonuses:
+        return ""
+    pitch = min(27, 110 / len(bonuses))
+    left = WIDTH - 22 - pitch * (len(bonuses) - 1)
+    parts = []
+    for at, bonus in enumerate(map(str, bonuses)):
+        now = at == 0 and state.bonus is not None
+        art = title(f"{prize_words(bonus)}, {'being taken' if now else 'waiting'}")
+        art += box(-60, -60, 120, 120, 60, GOLD) * now + prize_art(bonus)
+        parts.append(place(art, left + at * pitch, 19, 23))
+    return text("Bonus", left - 18, 23, 12, FAINT_INK, "end") + "".join(reversed(parts))

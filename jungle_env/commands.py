@@ -10,14 +10,25 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 
 
+def printable(text: str) -> str:
+    """The text with its control characters spelt out, so that a terminal obeys none."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def complain(message: str, cause: BaseException) -> None:
+    """The message and the cause's notes may quote a file's name or an agent's own words."""
+    lines = "\n".join([message, *getattr(cause, "__notes__", ())]).split("\n")
+    print(*map(printable, lines), sep="\n", file=sys.stderr)
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Turn bad input, a failing disk and Ctrl-C into one message and an exit status."""
     try:
         yield
     except (JungleError, OSError) as error:
-        print(f"error: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+        complain(f"error: {error}", error)
         raise SystemExit(BAD_INPUT) from None
     except KeyboardInterrupt as interrupt:
-        print("interrupted", *getattr(interrupt, "__notes__", ()), sep="\n", file=sys.stderr)
+        complain("interrupted", interrupt)
         raise SystemExit(INTERRUPTED) from None

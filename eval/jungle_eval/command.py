@@ -71,24 +71,19 @@ def _run(options: Options, command: str) -> None:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from jungle_env import JungleError
+    from jungle_env.commands import printable
     from jungle_eval.running import tournament
-    from jungle_eval.terminal import printable, table
+    from jungle_eval.terminal import table
 
     stderr = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
         task = bar.add_task("Playing", total=None)
-        try:
-            results = tournament(
-                **vars(options),
-                progress=lambda played, total: bar.update(task, completed=played, total=total),
-                command=command,
-            )
-        except JungleError as error:
-            # The message may quote a file's name or an agent's own words.
-            lines = "\n".join([str(error), *getattr(error, "__notes__", ())]).split("\n")
-            raise JungleError("\n".join(map(printable, lines))) from error
+        results = tournament(
+            **vars(options),
+            progress=lambda played, total: bar.update(task, completed=played, total=total),
+            command=command,
+        )
     Console().print(table(results))
     if options.out:
         print(f"\nThe results are saved in {printable(str(options.out))}")

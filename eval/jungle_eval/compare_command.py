@@ -52,20 +52,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _run(options: Options) -> int:
     from rich.console import Console
 
-    from jungle_env import JungleError
+    from jungle_env.commands import printable
     from jungle_eval.comparing import compare
     from jungle_eval.entrants import labelled
-    from jungle_eval.sections import printable
 
     with Console(stderr=True).status("Playing") as spinner:
-        try:
-            found = compare(
-                **vars(options), progress=lambda games, _: spinner.update(f"{games:,} games")
-            )
-        except JungleError as error:
-            notes = getattr(error, "__notes__", ())
-            told = "\n".join([str(error), *notes]).split("\n")
-            raise JungleError("\n".join(map(printable, told))) from error
+        found = compare(
+            **vars(options), progress=lambda games, _: spinner.update(f"{games:,} games")
+        )
     agent, opponent = (printable(labelled(one).label) for one in (options.agent, options.opponent))
     claims = {
         "better": f"{agent} scores above {options.threshold:.1%} against {opponent}",

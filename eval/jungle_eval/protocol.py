@@ -29,6 +29,7 @@ V1_OPPONENTS = {
         "heuristic,flower=0.25,fountain_cell=0.5,coconut=0.28,bunch=-0.03,banana=0.29,"
         "star_progress=0.37,bonus_progress=0.45,die_left=0.11,joker_left=0.25,ending=4.6"
     ),
+    "expert": "expert,budget=0",
 }
 PROTOCOLS = {"v1": Protocol("standard", 10_000, 200, V1_OPPONENTS)}
 

@@ -1,6 +1,5 @@
 """The command line for files of game records."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +7,11 @@ from typing import Annotated
 
 import tyro
 
-from jungle_env.commands import BAD_INPUT, plain_errors
+from jungle_env.commands import BAD_INPUT, complain, plain_errors, printable
 from jungle_env.errors import JungleError
 from jungle_env.record_arrays import write_arrays
 from jungle_env.record_files import placed_lines
 from jungle_env.records import parse_record
-from jungle_eval.terminal import printable
 
 MOST_FAULTS = 20
 
@@ -63,12 +61,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         config=(tyro.conf.FlagCreatePairsOff,),
     )
     with plain_errors():
-        try:
-            if not command.records:
-                raise JungleError("name at least one file of records")
-            command.run()
-        except JungleError as error:
-            raise JungleError(_for_terminal(error)) from error
+        if not command.records:
+            raise JungleError("name at least one file of records")
+        command.run()
 
 
 def _check_file(path: Path) -> bool:
@@ -80,7 +75,7 @@ def _check_file(path: Path) -> bool:
             try:
                 record = parse_record(line, place)
             except JungleError as error:
-                _report(error)
+                complain(f"error: {error}", error)
                 faults += 1
             else:
                 games += 1
@@ -89,7 +84,7 @@ def _check_file(path: Path) -> bool:
         if not games and not faults:
             raise JungleError(f"{path}: holds no records")
     except JungleError as error:
-        _report(error)
+        complain(f"error: {error}", error)
         return False
     summary = f"{_count(games, 'good record')} ({finished:,} finished, {_count(steps, 'step')})"
     print(f"{printable(str(path))}: {summary}, {faults} bad")
@@ -107,14 +102,6 @@ def _read_reward(text: str) -> dict[str, float]:
         except ValueError:
             raise JungleError(f"--reward: the weight of {mode!r} must be a number") from None
     return weights
-
-
-def _report(error: JungleError) -> None:
-    print(f"error: {_for_terminal(error)}", file=sys.stderr)
-
-
-def _for_terminal(error: JungleError) -> str:
-    return "\n".join(map(printable, str(error).split("\n")))
 
 
 def _count(number: int, thing: str) -> str:

@@ -7,11 +7,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from jungle_env.commands import printable
 from jungle_env.files import PathLike, write_atomically
 from jungle_eval import sections
 from jungle_eval.page import page
 from jungle_eval.results import Results
-from jungle_eval.sections import Section, printable
+from jungle_eval.sections import Section
 
 _FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠])|(?<=;)(?=[\s\"]*[=+\-@])")
 _MARKDOWN_SIGN = re.compile(r"[\\`*_\[\]<>|&~$#!@]|:(?=\S)|(?<=www)\.", re.IGNORECASE)

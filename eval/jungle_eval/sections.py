@@ -20,11 +20,6 @@ class Section:
     names: int = 1
 
 
-def printable(text: str) -> str:
-    """The text with its control characters spelt out, so that a terminal obeys none."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
 def ranked(results: Results) -> list[Standing]:
     return sorted(results.agents, key=lambda standing: -round(standing.rating.elo, 6))
 

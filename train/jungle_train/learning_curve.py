@@ -21,7 +21,7 @@ def draw_learning_curve(path: Path, rows: list[dict[str, Any]], unit: str, games
         opponent, players = stem.split("/")
         axes.plot(done, score, marker=".", label=f"against {opponent}, {players[0]} players")
         axes.fill_between(done, low, high, alpha=0.2, linewidth=0)
-    axes.set(xlabel=f"training {unit}", ylabel="share of the win", ylim=(0, 1), xlim=(0, None))
+    axes.set(xlabel=f"training {unit}", ylabel="score", ylim=(0, 1), xlim=(0, None))
     axes.set_title(f"Score with its 95% interval, {games:,} unseen games a point", fontsize=11)
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -21,6 +21,8 @@ from jungle_env.errors import whole_number
 from jungle_env.files import write_atomically
 from jungle_env.kernels.dice import stream_key
 from jungle_eval.plan import MAX_GAMES
+from jungle_eval.protocol import protocol_match
+from jungle_eval.running import protocol_score
 from jungle_train import checkpoints
 from jungle_train.learning_curve import draw_learning_curve
 from jungle_train.run_folder import open_folder, recipe
@@ -50,7 +52,15 @@ def check_run_settings(settings: RunSettings) -> list[Game]:
         whole_number(flag(name), getattr(settings, name), 1, MAX_GAMES)
     if not settings.players:
         raise JungleError("--players needs at least one count")
-    return [Game(players, settings.layout) for players in dict.fromkeys(settings.players)]
+    games = [Game(players, settings.layout) for players in dict.fromkeys(settings.players)]
+    if settings.protocol is not None:
+        count = games[0].players
+        plan = protocol_match(
+            settings.protocol, "random", "greedy", count, settings.evaluation_games
+        )
+        if plan.game != games[0]:
+            raise JungleError(f"--protocol plays on layout {plan.game.layout.name!r} alone")
+    return games
 
 
 def check_fractions(settings: RunSettings, *names: str) -> None:
@@ -148,7 +158,10 @@ class Run:
         measures, summary = {}, []
         for game in self.games:
             agent = self._learner.agent(game)
-            result = jungle_eval.score(agent, "greedy", games, game.players, game.layout, seed)
+            if protocol := self.settings.protocol:
+                result = protocol_score(agent, "greedy", game.players, games, protocol)
+            else:
+                result = jungle_eval.score(agent, "greedy", games, game.players, game.layout, seed)
             for name in ("score", "low", "high"):
                 measures[f"greedy/{game.players}p/{name}"] = round(getattr(result, name), 5)
             summary.append(f"{result.score:.1%}")

@@ -25,6 +25,8 @@ class RunSettings:
     """Points on the learning curve. Each also saves a checkpoint and the agent so far."""
     evaluation_games: int = 2000
     """Games against greedy for each point."""
+    protocol: str | None = None
+    """Play those games on the reserved dice of a standard protocol, such as v1."""
     final_games: int = 10_000
     """Games for each row of the closing table."""
 

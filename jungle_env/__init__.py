@@ -12,6 +12,7 @@ from jungle_env.errors import AgentError, IllegalActionError, JungleError, Layou
 from jungle_env.game import Game
 from jungle_env.layout import Layout
 from jungle_env.layout_file import load_layout
+from jungle_env.layout_generator import random_layout
 from jungle_env.record_files import read_records, write_records
 from jungle_env.records import Record
 from jungle_env.state import State
@@ -31,6 +32,7 @@ __all__ = [
     "State",
     "env",
     "load_layout",
+    "random_layout",
     "raw_env",
     "read_records",
     "write_records",

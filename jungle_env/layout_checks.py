@@ -37,6 +37,14 @@ def find_faults(layout: Layout) -> Iterator[str]:
     yield from _ending_faults(layout)
 
 
+def find_obstacles(layout: Layout) -> dict[str, str]:
+    """The colours that the dice cannot complete without bonuses, each with the reason."""
+    finders = _green_obstacle, _blue_obstacle, _pink_obstacle, _purple_obstacle
+    return {
+        color: why for color, find in zip(COLORS, finders, strict=True) if (why := find(layout))
+    }
+
+
 def _size_faults(layout: Layout) -> Iterator[str]:
     if len(layout.cells) > MAX_CELLS:
         counts = ", ".join(f"{len(layout.cells_by_color[color])} {color}" for color in COLORS)
@@ -109,11 +117,8 @@ def _ending_faults(layout: Layout) -> Iterator[str]:
     shape = [len(faces) for faces in layout.dice]
     if shape != [FACES] * DICE or any(UNREADABLE in faces for faces in layout.dice):
         return
-    obstacles = [
-        find(layout) for find in (_green_obstacle, _blue_obstacle, _pink_obstacle, _purple_obstacle)
-    ]
-    if all(obstacles):
-        reasons = "; ".join(f"{color}: {why}" for color, why in zip(COLORS, obstacles, strict=True))
+    if len(obstacles := find_obstacles(layout)) == len(COLORS):
+        reasons = "; ".join(f"{color}: {why}" for color, why in obstacles.items())
         yield f"dice: cannot complete any category without bonuses ({reasons})"
 
 

@@ -1,5 +1,6 @@
 """jungle-layout, as someone who owns the box uses it."""
 
+import io
 import re
 import subprocess
 import sys
@@ -126,6 +127,14 @@ def test_check_notes_likely_slips_without_refusing(run):
     assert "no die has the face butterfly:white" in printed
     assert "cannot complete green" in printed
     assert "fits every" not in printed
+
+
+def test_a_name_that_the_terminal_cannot_show_is_spelt_out(run, monkeypatch):
+    run("new mine.toml --name Zoë")
+    terminal = io.TextIOWrapper(io.BytesIO(), "ascii")
+    monkeypatch.setattr(sys, "stdout", terminal)
+    run("check mine.toml")
+    assert rb"Zo\xeb" in terminal.buffer.getvalue()
 
 
 def test_show_draws_an_svg_and_replaces_one_only_when_told(run):

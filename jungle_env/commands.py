@@ -1,5 +1,6 @@
 """How every command line ends when something goes wrong."""
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,9 @@ def complain(message: str, cause: BaseException) -> None:
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Turn bad input, a failing disk and Ctrl-C into one message and an exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name may have letters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         yield
     except (JungleError, OSError) as error:

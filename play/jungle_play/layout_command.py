@@ -1,8 +1,6 @@
 """The command line for layouts. It imports late, so that --help does not wait for Numba."""
 
-import io
 import shlex
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -146,9 +144,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     from jungle_env.commands import plain_errors
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A layout's name may have letters that the terminal's encoding lacks.
-        sys.stdout.reconfigure(errors="backslashreplace")
     with plain_errors():
         command.run()
 

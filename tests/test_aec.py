@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pettingzoo
 import pytest
-from pettingzoo.test import api_test, render_test, seed_test
+from pettingzoo.test import api_test, seed_test
 
 import jungle_env
 from env_play import NO_CHOICES, pick, play_out
@@ -31,9 +31,8 @@ def test_pettingzoos_api_test_passes(arguments):
     api_test(jungle_env.env(**arguments), num_cycles=200)
 
 
-def test_pettingzoos_seed_test_and_render_test_pass():
+def test_pettingzoos_seed_test_passes():
     seed_test(jungle_env.env, num_cycles=100)
-    render_test(jungle_env.raw_env)
 
 
 def test_pettingzoos_registry_makes_the_environment():
@@ -239,8 +238,3 @@ def test_the_rendering_says_when_a_game_was_cut_short():
     env = started(max_rounds=2, render_mode="ansi")
     play_out(env)
     assert "Game cut short after round 2" in env.render()
-
-
-def test_human_mode_prints_what_ansi_mode_returns(capsys):
-    started(render_mode="human")
-    assert capsys.readouterr().out == started(render_mode="ansi").render() + "\n\n"

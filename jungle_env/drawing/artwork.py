@@ -145,15 +145,17 @@ def cross() -> str:
 
 
 def emblem(color: str, fill: str) -> str:
-    """The shape that stands for a colour: a flower, a drop, a coconut half or a banana."""
+    """The shape that stands for a colour: a flower, a drop, a coconut or a banana."""
     if color == "green":
         petals = (
             circle(27 * sin(0.4 * pi * n), -27 * cos(0.4 * pi * n), 17, fill) for n in range(5)
         )
         return "".join(petals)
+    hole = "a7 7 0 0 0 14 0a7 7 0 0 0-14 0"
+    eyes = f"M-20-13{hole}M4-17{hole}M-6 3{hole}"
     outlines = {
         "blue": "M0-46C14-22 31-6 31 13A31 31 0 0 1-31 13C-31-6-14-22 0-46Z",
-        "pink": "M-43-9C-42 52 42 52 43-9Q0 9-43-9ZM-41-19Q0-39 41-19Q0-1-41-19Z",
+        "pink": "M-38 0a38 38 0 0 1 76 0a38 38 0 0 1-76 0" + eyes,
         "purple": "M18-44L33-42L32-30C58 14 10 60-44 28L-44 17C-6 16 20 0 18-44Z",
     }
     return shape(outlines[color], fill)

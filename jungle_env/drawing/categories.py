@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from jungle_env.drawing import artwork
-from jungle_env.drawing.markup import Piece, box, flow, line, place, tag, title
 from jungle_env.drawing.marks import PRIZE_SIZE, Marks
+from jungle_env.drawing.markup import Piece, box, flow, line, place, tag, title
 from jungle_env.drawing.palette import DARK_GOLD, PALE_GOLD, SHADES, WHITE
 from jungle_env.drawing.symbols import counted, face_art, face_words, prize_art, prize_words
 from jungle_env.layout import BIG_STAR_HEIGHT, COLORS, Layout
@@ -22,7 +22,8 @@ def flowers_width(layout: Layout) -> float:
 
 
 def flowers(marks: Marks, width: float) -> Piece:
-    per_line = int((width - _BUTTERFLY) // _FLOWER_PITCH) + (flowers_width(marks.layout) <= width)
+    per_line = int((width - _BUTTERFLY) // _FLOWER_PITCH)
+    per_line += flowers_width(marks.layout) <= width  # no stem sticks out at the end
     beds = []
     for rows in _linked_rows(marks.layout):
         longest = max(len(marks.layout.rows[number].flowers) for number in rows)
@@ -30,7 +31,7 @@ def flowers(marks: Marks, width: float) -> Piece:
             beds.append(_bed(marks, rows, range(start, min(start + per_line, longest))))
     # Beds of one width line up in columns.
     widest = max(bed.width for bed in beds)
-    return flow([bed._replace(width=widest) for bed in beds], width, 14, 8)
+    return flow([bed._replace(width=widest) for bed in beds], width, 14, 9)
 
 
 def _row_width(count: int) -> float:
@@ -50,25 +51,27 @@ def _bed(marks: Marks, rows: range, positions: range) -> Piece:
     art, stem = face_art(marks.layout), SHADES["green"].bright
     stems, cells, prizes = [], [], []
     y = _FLOWER / 2 - _FLOWER_PITCH
-    width = _row_width(len(positions))
+    runs_on = any(len(marks.layout.rows[number].flowers) > positions.stop for number in rows)
+    width = _row_width(len(positions)) + (_FLOWER_PITCH - _FLOWER) * runs_on
     for number in rows:
         row = marks.layout.rows[number]
         if positions.start >= len(row.flowers):
             continue
         y += _FLOWER_PITCH
         butterfly = f"butterfly:{row.butterfly}"
-        cells.append(place(title(face_words(butterfly)) + art[butterfly], 19, y, 38))
+        if positions.start == 0:
+            cells.append(place(title(face_words(butterfly)) + art[butterfly], 19, y, 38))
+        else:  # the row goes on from above, so its stem does too
+            stems.append(line(f"M2 {y:g}H{_BUTTERFLY}", stem, 4))
+            cells.append(place(title(face_words(butterfly)) + art[butterfly], 22, y, 26))
         for at in positions[: len(row.flowers) - positions.start]:
             x = _BUTTERFLY + _FLOWER / 2 + (at - positions.start) * _FLOWER_PITCH
             name, symbol = f"flower:{number}:{at}", f"flower:{row.flowers[at]}"
             words = f"{face_words(symbol)} {at + 1} in row {number + 1} ({face_words(butterfly)})"
             cells.append(marks.cell(name, words, art[symbol], x, y, _FLOWER, "green"))
-            if at == positions.start > 0:
-                stems.append(line(f"M{x:g} {y:g}H36", stem, 4))
             if at + 1 < len(row.flowers):
-                wraps = at == positions[-1]
-                width += (_FLOWER_PITCH - _FLOWER) * (wraps and width == _row_width(len(positions)))
-                stems.append(line(f"M{x:g} {y:g}h{_FLOWER_PITCH - 21 * wraps}", stem, 4))
+                reach = _FLOWER_PITCH - _FLOWER / 2
+                stems.append(line(f"M{x:g} {y:g}h{reach:g}", stem, 4))
             if at < len(row.between):
                 pair = name, f"flower:{number}:{at + 1}"
                 prizes.append(marks.prize(row.between[at], pair, x + _FLOWER_PITCH / 2, y))
@@ -140,7 +143,11 @@ def coconuts(marks: Marks, width: float) -> Piece:
 
 def bananas(marks: Marks, width: float) -> Piece:
     per_line = int((width - 6) // _BUNCH_PITCH)
-    crates = (_crate(marks, number, per_line) for number in range(len(marks.layout.crates)))
+    crates = [_crate(marks, number, per_line) for number in range(len(marks.layout.crates))]
+    one_row = sum(crate.width + 8 for crate in crates) - 7
+    # Slightly smaller crates look better than a straggler on a row of its own.
+    if width < one_row < 1.2 * width:
+        return flow(crates, one_row, 8, 6).scaled(width / one_row)
     return flow(crates, width, 8, 6)
 
 
@@ -176,7 +183,7 @@ def _bunch(size: int) -> str:
         tag("g", artwork.banana(), transform=f"rotate({(n - (size - 1) / 2) * -step:g} 27 -38)")
         for n in reversed(range(size))
     )
-    return place("".join(fan), -7, -7, 76) + artwork.badge(size)
+    return place("".join(fan), -3, -9, 72) + artwork.badge(size)
 
 
 def _with_prize(reward: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from jungle_env.drawing import artwork, sheet, table
-from jungle_env.drawing.markup import Piece, box, document, flow, place, text
+from jungle_env.drawing.markup import Piece, box, document, flow, place, text, wrapped
 from jungle_env.drawing.palette import EDGE, FAINT_INK, JUNGLE, LEAF, PAPER, WHITE
 from jungle_env.errors import JungleError
 from jungle_env.layout import Layout
@@ -12,7 +12,7 @@ from jungle_env.state import State
 from jungle_env.text import Scene, headline
 
 _MARGIN, _GAP, _HEADLINE = 16, 12, 50
-_DIE_ROW, _FACE, _FACE_PITCH = 82, 48, 70
+_FACE, _FACE_PITCH, _LINE, _LABEL = 48, 70, 12, 66
 
 
 def draw_game(state: State, names: Sequence[str] | None = None) -> str:
@@ -77,15 +77,16 @@ def _foliage(width: float) -> str:
 
 
 def _all_faces(layout: Layout) -> Piece:
-    height = len(layout.dice) * _DIE_ROW + 12
-    parts = [box(1.5, 1.5, sheet.WIDTH - 3, height - 3, 16, PAPER, stroke=EDGE, stroke_width=3)]
+    parts, y = [], 14
     for die, faces in enumerate(layout.dice):
-        y = 13 + die * _DIE_ROW
         parts.append(text(f"Die {die}", 13, y + 29, 13))
-        for at, symbol in enumerate(faces):
-            x, (name, _, kind) = 88 + at * _FACE_PITCH, symbol.partition(":")
+        labels = [wrapped(symbol.partition(":")[2], 11, _LABEL) for symbol in faces]
+        for at, (symbol, label) in enumerate(zip(faces, labels, strict=True)):
+            x, below = 88 + at * _FACE_PITCH, y + _FACE + _LINE + 1
             parts.append(table.face(layout, symbol, x - _FACE / 2, y, _FACE))
-            parts.append(text(name, x, y + _FACE + 13, 10, FAINT_INK, "middle"))
-            if kind:
-                parts.append(text(kind, x, y + _FACE + 25, 11, anchor="middle", room=66))
-    return Piece("".join(parts), sheet.WIDTH, height)
+            parts.append(text(symbol.partition(":")[0], x, below, 10, FAINT_INK, "middle"))
+            for row, part in enumerate(label, 1):
+                parts.append(text(part, x, below + row * _LINE, 11, anchor="middle", room=_LABEL))
+        y += _FACE + _LINE * (2 + max(map(len, labels))) + 2
+    paper = box(1.5, 1.5, sheet.WIDTH - 3, y - 3, 16, PAPER, stroke=EDGE, stroke_width=3)
+    return Piece(paper + "".join(parts), sheet.WIDTH, y)

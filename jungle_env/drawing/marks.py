@@ -60,4 +60,4 @@ class Marks:
         art = artwork.big_star(won)
         if won:
             art = circle(0, 0, 57, WHITE, stroke=INK, stroke_width=5) + art
-        return place(title(f"{color} big star" + ", won" * won) + art, x, y, 27)
+        return place(title(f"{color} big star" + ", won" * won) + art, x, y, 26)

@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Iterable
 from html import escape
+from math import ceil
+from textwrap import wrap
 from typing import NamedTuple
 
 from jungle_env.drawing.palette import INK
@@ -21,6 +23,10 @@ class Piece(NamedTuple):
     def at(self, x: float, y: float) -> str:
         return tag("g", self.markup, transform=f"translate({x:g} {y:g})")
 
+    def scaled(self, factor: float) -> "Piece":
+        markup = tag("g", self.markup, transform=f"scale({factor:.3g})")
+        return Piece(markup, self.width * factor, self.height * factor)
+
 
 def tag(name: str, *children: str, **attributes: str | float) -> str:
     """`stroke_width` stands for `stroke-width`, and `class_` for `class`."""
@@ -32,13 +38,15 @@ def tag(name: str, *children: str, **attributes: str | float) -> str:
 
 
 def document(piece: Piece, label: str) -> str:
+    # Video encoders need even sizes.
+    width, height = 2 * ceil(piece.width / 2), 2 * ceil(piece.height / 2)
     return tag(
         "svg",
         piece.markup,
         xmlns="http://www.w3.org/2000/svg",
-        viewBox=f"0 0 {piece.width:g} {piece.height:g}",
-        width=piece.width,
-        height=piece.height,
+        viewBox=f"0 0 {width} {height}",
+        width=width,
+        height=height,
         role="group",
         aria_label=label,
         font_family=FONTS,
@@ -93,6 +101,12 @@ def text(
             words += "…"
     look: dict[str, str | float] = {"font_size": size, "font_weight": "bold", "fill": color}
     return tag("text", _escaped(words), x=x, y=y, text_anchor=anchor, **look)
+
+
+def wrapped(words: str, size: float, room: float) -> list[str]:
+    """Lines that `text` shows in full, shrinking them a little at most."""
+    widest = max(map(_em, words), default=1.0)
+    return wrap(words, int(room / (0.8 * size * widest)))
 
 
 def flow(pieces: Iterable[Piece], width: float, gap: float, row_gap: float) -> Piece:

@@ -1,15 +1,15 @@
 """A player's score sheet."""
 
 from jungle_env.drawing import artwork, categories
-from jungle_env.drawing.markup import Piece, box, document, place, shape, text, title
 from jungle_env.drawing.marks import Marks
+from jungle_env.drawing.markup import Piece, box, document, place, shape, text, title
 from jungle_env.drawing.palette import EDGE, GOLD, INK, JUNGLE, PAPER, SHADES, WHITE
 from jungle_env.drawing.symbols import counted, face_art, face_words, left_and_right
 from jungle_env.layout import Layout
 from jungle_env.state import State
 
 WIDTH = 480
-_MARGIN, _GAP, _HEADER, _HEADING, _PADDING = 8, 6, 40, 29, 7
+_MARGIN, _GAP, _HEADER, _HEADING, _PADDING = 8, 6, 40, 31, 7
 _FULL = WIDTH - 2 * _MARGIN
 _HEADINGS = {"green": "Flowers", "blue": "Fountain", "pink": "Coconuts", "purple": "Bananas"}
 
@@ -43,7 +43,7 @@ def sheet(state: State, seat: int, name: str | None, playing: bool = True) -> Pi
 
 def blank_sheet(layout: Layout) -> Piece:
     header = text("Name", 16, 27, 14) + box(62, 29, 250, 1, 0, INK)
-    header += place(artwork.star(True), 408, 20, 25) + box(426, 7, 44, 27, 7, WHITE, stroke=INK)
+    header += place(artwork.star(True), 408, 20, 25) + box(426, 8, 42, 26, 7, WHITE, stroke=INK)
     return _paper(Marks(layout, 0, ()), header, lit=False)
 
 
@@ -81,12 +81,12 @@ def _panel(marks: Marks, color: str, content: Piece, width: float, height: float
     spare = height - _HEADING - _PADDING - content.height
     parts = [
         box(0, 0, width, height, 11, shades.pale),
-        place(artwork.emblem(color, shades.bright), 17, 14, 17),
-        text(_HEADINGS[color], 30, 19, 13, shades.dark),
+        place(artwork.emblem(color, shades.bright), 17, 15, 17),
+        text(_HEADINGS[color], 30, 20, 13, shades.dark),
         content.at((width - content.width) / 2, _HEADING + spare / (1 if color == "blue" else 2)),
     ]
     if color != "blue" or not categories.fountain_shows_big_star(marks.layout):
-        parts.append(marks.big_star(color, width - 20, 14.5))
+        parts.append(marks.big_star(color, width - 21, 15.5))
     if color == "pink":
         parts.append(_pairs(marks.layout, width - 150))
     return Piece("".join(parts), width, height)
@@ -101,5 +101,5 @@ def _pairs(layout: Layout, room: float) -> str:
         halves = [f"coconut:{kind}" for kind in left_and_right(match)]
         pair = place(art[halves[0]], -46, 0, 100) + place(art[halves[1]], 46, 0, 100)
         words = title(" matches ".join(map(face_words, halves)))
-        parts.append(place(words + pair, 124 + 48 * index, 14, 20))
+        parts.append(place(words + pair, 124 + 48 * index, 15, 20))
     return "".join(parts)

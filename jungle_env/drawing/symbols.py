@@ -50,7 +50,7 @@ def prize_art(reward: str, won: bool = False) -> str:
     disc = circle(0, 0, 46, SHADES[color].bright, stroke=SHADES[color].dark, stroke_width=5)
     emblem = artwork.emblem(color, WHITE)
     if bananas:
-        return disc + place(emblem, 13, 8, 52) + text(bananas, -15, 14, 58, WHITE, "middle")
+        return disc + place(emblem, 17, 7, 46) + text(bananas, -18, 18, 56, WHITE, "middle")
     return disc + place(emblem, 0, 0, 70)
 
 

@@ -1,0 +1,201 @@
+"""The page's requests, and what each does to the games and files that are kept."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from jungle_env import JungleError, json_text
+from jungle_play import views
+from jungle_play.guard import Guard
+from jungle_play.match import Match, Seat
+from jungle_play.offer import Offer
+from jungle_play.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile, Replay
+from jungle_play.shelf import NotKeptError, Shelf
+from jungle_play.views import View
+
+MAX_GAMES = 32
+MAX_FILES = 8
+MAX_REQUEST_BYTES = 2**13
+
+_PAGE = Path(__file__).with_name("page")
+# Not left to the system, whose table may be wrong: browsers then refuse to run the scripts.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+
+Shape = TypeVar("Shape")
+Handler = Callable[[Request, bytes], View | Response]
+
+
+class StaleError(JungleError):
+    """The game has changed since the page last saw it."""
+
+
+class TooLargeError(JungleError):
+    """The body of a request is over its limit."""
+
+
+_STATUSES: dict[type, int] = {NotKeptError: 404, StaleError: 409, TooLargeError: 413}
+
+
+@dataclass(frozen=True)
+class _Setup:
+    layout: str
+    seats: list[Seat]
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class _Seen:
+    version: int
+
+
+@dataclass(frozen=True)
+class _Move(_Seen):
+    action: str
+
+
+class Api:
+    """`app` is the web application. It works on one request at a time, as it has one user."""
+
+    def __init__(self, offer: Offer) -> None:
+        self.games = Shelf[Match]("game", MAX_GAMES)
+        self.files = Shelf[RecordFile]("file", MAX_FILES)
+        self._offer, self._lock = offer, threading.Lock()
+        self._replay_of = lru_cache(maxsize=4)(lambda record: Replay(record, offer))
+        replay = "files/{key}/{number:int}"
+        routes = [
+            self._route("GET", "offer", self._show_offer),
+            self._route("POST", "games", self._start),
+            self._route("GET", "games/{key}", self._show_game),
+            self._route("POST", "games/{key}/move", self._move),
+            self._route("POST", "games/{key}/undo", self._undo),
+            self._route("POST", "games/{key}/hint", self._hint),
+            self._route("GET", "games/{key}/record", self._save),
+            self._route("POST", "files", self._open, MAX_FILE_BYTES, f"the file {TOO_LARGE}"),
+            self._route("GET", "files/{key}/from/{number:int}", self._list_games),
+            self._route("GET", replay + "/graph", self._show_graph),
+            self._route("GET", replay + "/{frame:int}", self._show_frame),
+            *(_static(file) for file in _PAGE.iterdir() if file.suffix in _MEDIA_TYPES),
+        ]
+        self.app = Starlette(routes=routes, middleware=[Middleware(Guard)])
+
+    def _show_offer(self, request: Request, body: bytes) -> View:
+        games = [{"key": k} | views.match_summary(match) for k, match in self.games.newest_first()]
+        return views.offer_view(self._offer) | {"games": games}
+
+    def _start(self, request: Request, body: bytes) -> View:
+        setup = _parse(body, _Setup)
+        return {"key": self.games.add(Match(self._offer, setup.layout, setup.seats, setup.seed))}
+
+    def _show_game(self, request: Request, body: bytes) -> View:
+        return views.match_view(self._match(request))
+
+    def _move(self, request: Request, body: bytes) -> View:
+        move = _parse(body, _Move)
+        self._match(request, move).play(move.action)
+        return self._show_game(request, body)
+
+    def _undo(self, request: Request, body: bytes) -> View:
+        self._match(request, _parse(body, _Seen)).undo()
+        return self._show_game(request, body)
+
+    def _hint(self, request: Request, body: bytes) -> View:
+        match = self._match(request, _parse(body, _Seen))
+        return {"judge": match.judge_name, "chances": match.hint()}
+
+    def _save(self, request: Request, body: bytes) -> Response:
+        line = self._match(request).record().to_json() + "\n"
+        name = f"junglefeest-{request.path_params['key'][:6]}.jsonl"
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return Response(line, headers=headers, media_type="application/jsonl")
+
+    def _open(self, request: Request, body: bytes) -> View:
+        file = RecordFile(request.query_params.get("name", "records"), body)
+        return {"key": self.files.add(file), "count": len(file)}
+
+    def _list_games(self, request: Request, body: bytes) -> View:
+        return views.file_view(self._file(request), request.path_params["number"])
+
+    def _show_graph(self, request: Request, body: bytes) -> View:
+        replay = self._replay(request)
+        return {"judge": replay.judge_name, "points": replay.graph}
+
+    def _show_frame(self, request: Request, body: bytes) -> View:
+        view = views.frame_view(self._replay(request), request.path_params["frame"])
+        return view | {"games_in_file": len(self._file(request))}
+
+    def _match(self, request: Request, seen: _Seen | None = None) -> Match:
+        match = self.games.get(request.path_params["key"])
+        if seen and seen.version != match.version:
+            raise StaleError("the game has moved on, perhaps in another tab; nothing was changed")
+        return match
+
+    def _file(self, request: Request) -> RecordFile:
+        return self.files.get(request.path_params["key"])
+
+    def _replay(self, request: Request) -> Replay:
+        return self._replay_of(self._file(request).record(request.path_params["number"]))
+
+    def _route(
+        self,
+        method: str,
+        path: str,
+        handler: Handler,
+        limit: int = MAX_REQUEST_BYTES,
+        too_large: str = f"the request is over the limit of {MAX_REQUEST_BYTES:,} bytes",
+    ) -> Route:
+        def handle_alone(request: Request, body: bytes) -> View | Response:
+            with self._lock:
+                return handler(request, body)
+
+        async def endpoint(request: Request) -> Response:
+            try:
+                body = await _read_body(request, limit, too_large)
+                answer = await run_in_threadpool(handle_alone, request, body)
+            except JungleError as error:
+                # A message may quote half a surrogate pair, which UTF-8 cannot carry.
+                message = str(error).encode(errors="replace").decode()
+                return JSONResponse({"error": message}, _STATUSES.get(type(error), 400))
+            return answer if isinstance(answer, Response) else JSONResponse(answer)
+
+        return Route(f"/api/{path}", endpoint, methods=[method])
+
+
+def _static(file: Path) -> Route:
+    async def endpoint(request: Request) -> Response:
+        return FileResponse(file, media_type=_MEDIA_TYPES[file.suffix])
+
+    return Route("/" + file.name.removesuffix("index.html"), endpoint)
+
+
+async def _read_body(request: Request, limit: int, too_large: str) -> bytes:
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise TooLargeError(too_large)
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > limit:
+                raise TooLargeError(too_large)
+    except ClientDisconnect:
+        raise JungleError("the request broke off") from None
+    return bytes(body)
+
+
+def _parse(body: bytes, shape: type[Shape]) -> Shape:
+    document = json_text.parse_object(body, "request", MAX_REQUEST_BYTES)
+    return json_text.convert(document, shape, "request")

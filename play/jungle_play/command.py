@@ -1,0 +1,103 @@
+"""The command line for playing and replaying."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from jungle_agents import built_in_names
+from jungle_env import Game, JungleError, write_records
+from jungle_env.commands import plain_errors, printable
+from jungle_env.errors import import_extra, whole_number
+from jungle_env.files import read_bytes
+from jungle_eval.entrants import labelled
+from jungle_play.match import Match, Seat
+from jungle_play.offer import HUMAN, Offer
+from jungle_play.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile
+from jungle_play.terminal import Terminal
+
+
+@dataclass(frozen=True)
+class Play:
+    """Play Junglefeest against people and agents, or replay recorded games."""
+
+    seats: Annotated[tyro.conf.Positional[tuple[str, ...]], tyro.conf.arg(metavar="SEAT")] = ()
+    """2 to 4 players in seat order: human, Name=human, or an agent. With none, the page asks."""
+    agents: Annotated[tuple[str, ...], tyro.conf.arg(metavar="AGENT...")] = ()
+    """More agents to offer: weights, module:factory or bot.py:factory, or label=any of these."""
+    layout: Annotated[tuple[str, ...], tyro.conf.arg(metavar="LAYOUT...")] = ()
+    """Layouts to offer beside the shipped ones, by name or path. The first is the default."""
+    seed: int | None = None
+    """Fixes the dice and the agents' luck in the game that starts at once."""
+    replay: Annotated[Path | None, tyro.conf.arg(metavar="FILE")] = None
+    """Open this file of records."""
+    port: int = 0
+    """The port on 127.0.0.1; 0 takes a free one."""
+    no_browser: bool = False
+    """Only print the address."""
+    terminal: bool = False
+    """Play here, with no browser."""
+    save: Annotated[Path | None, tyro.conf.arg(metavar="FILE")] = None
+    """With --terminal: write the record here when you leave, also by Ctrl-C."""
+
+    def run(self) -> None:
+        self._check()
+        offer = Offer(self.layout, self.agents)
+        if self.terminal:
+            self._play_here(self._match(offer))
+            return
+        server = import_extra("jungle_play.server", "play")
+        start: Match | RecordFile | None = None
+        if self.replay:
+            if self.replay.is_file() and self.replay.stat().st_size > MAX_FILE_BYTES:
+                raise JungleError(f"{self.replay}: {TOO_LARGE}")
+            start = RecordFile(str(self.replay), read_bytes(self.replay, MAX_FILE_BYTES))
+        elif self.seats or self.seed is not None:
+            start = self._match(offer)
+        # Ctrl-C is the ordinary way to stop a server.
+        with suppress(KeyboardInterrupt):
+            server.serve(offer, start, self.port, not self.no_browser)
+
+    def _check(self) -> None:
+        whole_number("--port", self.port, 0, 65535)
+        if self.replay and (self.terminal or self.seats or self.seed is not None):
+            raise JungleError("--replay opens in the browser, and takes no seats or --seed")
+        if self.save:
+            if not self.terminal:
+                raise JungleError("--save needs --terminal; the page has a Save button")
+            if self.save.exists():
+                raise JungleError(f"{self.save}: exists already; choose another name")
+            if not self.save.parent.is_dir():
+                raise JungleError(f"{self.save}: there is no folder {self.save.parent}")
+
+    def _match(self, offer: Offer) -> Match:
+        layout = next(iter(offer.layouts))
+        strongest = built_in_names(Game(layout=offer.layouts[layout]))[-1]
+        seats = [_seat(text, offer) for text in self.seats or (HUMAN, strongest)]
+        return Match(offer, layout, seats, self.seed)
+
+    def _play_here(self, match: Match) -> None:
+        try:
+            Terminal(match).run()
+        finally:
+            if self.save:
+                write_records(self.save, [match.record()])
+                print(f"Saved to {printable(str(self.save))}")
+        if match.stopped:
+            raise JungleError(match.stopped)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    command = tyro.cli(Play, args=arguments, config=(tyro.conf.FlagCreatePairsOff,))
+    with plain_errors():
+        command.run()
+
+
+def _seat(text: str, offer: Offer) -> Seat:
+    entrant = labelled(text)
+    if entrant.source.strip().lower() == HUMAN:
+        return Seat(HUMAN, "" if entrant.source == text else entrant.label)
+    return Seat(offer.add_agent(text))

@@ -1,0 +1,150 @@
+"""One game among people and agents, which can be taken back and saved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from jungle_agents import win_chances
+from jungle_env import AgentError, JungleError, Record
+from jungle_env.commands import printable
+from jungle_env.kernels import one_game, schema
+from jungle_env.kernels.dice import stream_key
+from jungle_env.layout import MAX_PLAYERS
+from jungle_env.opponents import Opponent
+from jungle_env.settings import MAX_ROUNDS, checked_seed
+from jungle_play.history import History
+from jungle_play.offer import HUMAN, Offer
+
+MAX_NAME = 40
+
+# A person confirms even a forced choice here, or the dice would go by unseen.
+_ALWAYS_ASKED = ("color", "fountain")
+
+
+@dataclass(frozen=True)
+class Seat:
+    """`player` is `human` or the label of an agent on offer."""
+
+    player: str
+    name: str = ""
+
+
+class Match:
+    """It always rests at a person's decision or at its end, unless `stopped` says why not."""
+
+    def __init__(self, offer: Offer, layout: str, seats: Sequence[Seat], seed: int | None) -> None:
+        if not 2 <= len(seats) <= MAX_PLAYERS:
+            raise JungleError(f"a game has 2 to {MAX_PLAYERS} seats, not {len(seats)}")
+        game = offer.game(layout, len(seats))
+        self.layout, self.seats, self.seed = layout, tuple(seats), checked_seed(seed)
+        self.judge_name, self._judge = offer.judge(game)
+        self.history = History(game, _names(seats))
+        self.people = [number for number, seat in enumerate(seats) if seat.player == HUMAN]
+        self.stopped: str | None = None
+        self.version = 0
+        self._agents = {
+            number: Opponent(offer.source(seat.player, game), game, self._luck(number), seat.player)
+            for number, seat in enumerate(seats)
+            if seat.player != HUMAN
+        }
+        # Each face follows from this key and its place in the game, so undoing rolls nothing anew.
+        self._dice = np.zeros(1, schema.EPISODE)
+        self._dice["dice_key"] = stream_key(self.seed, "match")
+        self._chosen_steps: list[int] = []
+        self._remind_agents()
+        self._advance()
+
+    @property
+    def is_waiting(self) -> bool:
+        return not self.history.state.is_terminal and self.stopped is None
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._chosen_steps)
+
+    @property
+    def first_new_step(self) -> int:
+        """Where the last finished turn of the person to move began: the rest is news to them."""
+        state, positions = self.history.state, self.history.positions
+        for step in reversed(self._chosen_steps):
+            then = positions[step]
+            is_earlier_turn = then.turn_player == state.turn_player and then.round < state.round
+            if is_earlier_turn or not self.is_waiting:
+                return self.history.start_of_turn(step)
+        return 0 if self.people else self.history.start_of_turn(len(positions) - 1)
+
+    def play(self, action: str) -> None:
+        """A person's move, by name. An illegal one raises and changes nothing."""
+        if not self.is_waiting:
+            raise JungleError(self.stopped or "the game is over")
+        step = len(self.history.steps)
+        self.history.add(self.history.state.game.action_id(action))
+        self._chosen_steps.append(step)
+        self._advance()
+
+    def undo(self) -> None:
+        """Go back to the last decision that a person made."""
+        if not self.can_undo:
+            raise JungleError("there is no move to take back")
+        self.history.cut(self._chosen_steps.pop())
+        self.stopped = None
+        self._remind_agents()
+        self._advance()
+
+    def hint(self) -> dict[str, float]:
+        """The mover's win chance after each legal action, by its name."""
+        if not self.is_waiting:
+            raise JungleError("there is nothing to decide")
+        state = self.history.state
+        chances = win_chances(state, self._judge)
+        return {state.game.action_names[action]: chance for action, chance in chances.items()}
+
+    def record(self) -> Record:
+        return Record(self.history.state.game, self.history.steps, self.history.names)
+
+    def _luck(self, seat: int) -> int:
+        return stream_key(self.seed, f"seat {seat}") % 2**32
+
+    def _remind_agents(self) -> None:
+        """Show each agent the game so far anew, so that it forgets what was taken back."""
+        try:
+            for seat, agent in self._agents.items():
+                if not hasattr(agent.agent, "reset"):
+                    continue
+                agent.reset(self._luck(seat), self.history.state)
+                for position in self.history.positions[:-1]:
+                    if position.current_player == seat and len(position.legal_actions()) > 1:
+                        agent.act(position)
+        except AgentError as error:
+            self.stopped = printable(str(error))
+
+    def _advance(self) -> None:
+        self.version += 1
+        try:
+            while self.is_waiting and (step := self._next_step()) is not None:
+                self.history.add(step)
+        except JungleError as error:
+            self.stopped = printable(str(error))
+
+    def _next_step(self) -> int | None:
+        """None if it is a person's to make."""
+        state = self.history.state
+        if state.round > MAX_ROUNDS:
+            raise JungleError(f"the game is cut short after round {MAX_ROUNDS}")
+        if state.is_chance:
+            return one_game.next_face(state._records, self._dice)
+        legal, agent = state.legal_actions(), self._agents.get(state.turn_player)
+        if len(legal) == 1 and (agent or state.phase not in _ALWAYS_ASKED):
+            return legal[0]
+        return agent.act(state) if agent else None
+
+
+def _names(seats: Sequence[Seat]) -> list[str]:
+    for seat in seats:
+        if len(seat.name) > MAX_NAME:
+            raise JungleError(f"a name has at most {MAX_NAME} characters, not {len(seat.name)}")
+    return [
+        seat.name.strip() or (f"Player {number}" if seat.player == HUMAN else seat.player)
+        for number, seat in enumerate(seats, start=1)
+    ]

@@ -1,0 +1,98 @@
+"""The agents and layouts named at start-up. Nothing else can be asked for later."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from jungle_agents import built_in_names, load
+from jungle_agents.search import ValueAgent
+from jungle_agents.specs import BOT_NAMES, SHIPPED_NAMES, parse_spec
+from jungle_env import Game, JungleError, Layout, load_layout
+from jungle_env.commands import printable
+from jungle_env.errors import suggest
+from jungle_env.layout import MAX_PLAYERS
+from jungle_env.layout_file import SHIPPED_LAYOUTS
+from jungle_eval.entrants import labelled
+
+HUMAN = "human"
+PLAYER_COUNTS = range(2, MAX_PLAYERS + 1)
+
+
+class Offer:
+    """Layouts by name, the default first, and agents by label. The shipped ones are always in."""
+
+    def __init__(self, layouts: Sequence[str] = (), agents: Sequence[str] = ()) -> None:
+        self.layouts: dict[str, Layout] = {}
+        for source in (*layouts, *SHIPPED_LAYOUTS):
+            self._add_layout(load_layout(source))
+        self._sources: dict[str, str] = {}
+        self._loaded: dict[tuple[str, Game], Any] = {}
+        for agent in agents:
+            self.add_agent(agent)
+
+    def add_agent(self, text: str) -> str:
+        """Offer `source` or `label=source`, unless it is on offer already. Returns its label."""
+        entrant = labelled(text.strip())
+        label, source = printable(entrant.label), entrant.source.strip()
+        built_in = (*BOT_NAMES, *SHIPPED_NAMES)
+        if label == source and label in self._sources:
+            return label
+        if label == source and label.lower() in built_in:
+            return label.lower()
+        if label.lower() in (HUMAN, *built_in) or self._sources.get(label, source) != source:
+            raise JungleError(f"the label {label!r} is taken; choose another for {source!r}")
+        parse_spec(source)
+        self._sources[label] = source
+        games = [Game(count, layout) for layout in self.layouts.values() for count in PLAYER_COUNTS]
+        tried = [self._try(label, game) for game in games]
+        if all(isinstance(agent, JungleError) for agent in tried):
+            raise tried[0]
+        return label
+
+    def game(self, layout: str, players: int) -> Game:
+        if layout not in self.layouts:
+            raise JungleError(
+                f"the layout {layout!r:.80} was not offered at start-up; "
+                + suggest(layout, self.layouts)
+            )
+        return Game(players, self.layouts[layout])
+
+    def agents(self, game: Game) -> list[str]:
+        """The labels of the agents that can play this game: the built-in ones, then the rest."""
+        tried = {label: self._try(label, game) for label in self._sources}
+        fitting = [label for label, agent in tried.items() if not isinstance(agent, JungleError)]
+        return [*built_in_names(game), *fitting]
+
+    def source(self, label: str, game: Game) -> str:
+        if label in self._sources and isinstance(fault := self._try(label, game), JungleError):
+            raise JungleError(str(fault))
+        if label not in (known := self.agents(game)):
+            raise JungleError(
+                f"the agent {label!r:.80} is not on offer for the layout {game.layout.name!r}; "
+                + suggest(label, known)
+            )
+        return self._sources.get(label, label)
+
+    def judge(self, game: Game) -> tuple[str, Any]:
+        """The label and the agent that give win chances in this game."""
+        if "expert" in built_in_names(game):
+            return "expert", "expert"
+        for (label, fitted), agent in self._loaded.items():
+            if fitted == game and isinstance(agent, ValueAgent):
+                return label, agent
+        return "mcts", "mcts"
+
+    def _add_layout(self, layout: Layout) -> None:
+        name, number = printable(layout.name), 1
+        while self.layouts.get(name, layout).fingerprint != layout.fingerprint:
+            number += 1
+            name = f"{printable(layout.name)} #{number}"
+        self.layouts.setdefault(name, layout)
+
+    def _try(self, label: str, game: Game) -> Any:
+        """The agent for this game, or the error that says why there is none."""
+        if (label, game) not in self._loaded:
+            try:
+                self._loaded[label, game] = load(self._sources[label], game)
+            except JungleError as error:
+                self._loaded[label, game] = error
+        return self._loaded[label, game]

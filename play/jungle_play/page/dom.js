@@ -1,0 +1,52 @@
+// Building elements. Strings always become text, never markup.
+
+const SVG = "http://www.w3.org/2000/svg";
+
+function filled(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value === true) element.setAttribute(name, "");
+    else if (value !== false && value != null) element.setAttribute(name, value);
+  }
+  element.append(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+export const html = (tag, attributes = {}, ...children) =>
+  filled(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  filled(document.createElementNS(SVG, tag), attributes, children);
+
+/** A drawing that the server made. */
+export function picture(source) {
+  const drawing = new DOMParser().parseFromString(source, "image/svg+xml").documentElement;
+  drawing.removeAttribute("width");
+  drawing.removeAttribute("height");
+  return document.importNode(drawing, true);
+}
+
+export const button = (text, onclick, attributes = {}) =>
+  html("button", { type: "button", onclick, ...attributes }, text);
+
+export const percent = (chance) => `${(100 * chance).toFixed(1)}%`;
+
+/** Replace the page's content. The control that had the focus keeps it, if it is still there. */
+export function show(kind, content, tools = []) {
+  const focused = document.activeElement?.id;
+  const main = document.querySelector("main");
+  main.className = kind;
+  main.replaceChildren(...content.filter(Boolean));
+  document.getElementById("tools").replaceChildren(...tools.filter(Boolean));
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+export function notify(message) {
+  const notice = document.getElementById("notice");
+  notice.hidden = !message;
+  notice.firstElementChild.textContent = message;
+}
+
+export function announce(text) {
+  document.getElementById("spoken").textContent = text;
+}

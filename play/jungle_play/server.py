@@ -1,0 +1,44 @@
+"""Serving the page on this machine alone."""
+
+import socket
+import threading
+import webbrowser
+
+import uvicorn
+
+from jungle_agents.advice import seat_chances
+from jungle_env import Game, JungleError
+from jungle_play.api import Api
+from jungle_play.match import Match
+from jungle_play.offer import Offer
+from jungle_play.replay import RecordFile
+
+HOST = "127.0.0.1"
+
+
+def serve(offer: Offer, start: Match | RecordFile | None, port: int, open_browser: bool) -> None:
+    """Run until Ctrl-C. The page opens on `start`, or else on the choice of a game."""
+    api, place = Api(offer), ""
+    if isinstance(start, Match):
+        place = f"#game/{api.games.add(start)}"
+    elif start is not None:
+        place = f"#{'file' if len(start) > 1 else 'replay'}/{api.files.add(start)}/1"
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        raise JungleError(f"port {port} cannot be used: {error.strerror}") from None
+    with listener:
+        # Without this, each answer waits some 40 ms for the browser to acknowledge its headers.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        address = f"http://{HOST}:{listener.getsockname()[1]}/{place}"
+        print(f"Playing at {address}\nCtrl-C stops it. Save a game first to keep it.", flush=True)
+        threading.Thread(target=_compile_search, daemon=True).start()
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        config = uvicorn.Config(api.app, log_level="warning", lifespan="off", ws="none")
+        uvicorn.Server(config).run([listener])
+
+
+def _compile_search() -> None:
+    """The first hint on a machine needs this, and need not wait for all of it."""
+    seat_chances(Game().new_state(), "mcts")

@@ -1,0 +1,40 @@
+"""A bounded store for what the server keeps between requests."""
+
+import secrets
+from collections import OrderedDict
+from typing import Generic, TypeVar
+
+from jungle_env import JungleError
+
+Item = TypeVar("Item")
+
+
+class NotKeptError(JungleError):
+    """The key is unknown, or its item made way for newer ones."""
+
+
+class Shelf(Generic[Item]):
+    """When it is full, the item that has gone unused for longest makes way."""
+
+    def __init__(self, thing: str, room: int) -> None:
+        self._thing, self._room = thing, room
+        self._items: OrderedDict[str, Item] = OrderedDict()
+
+    def add(self, item: Item) -> str:
+        key = secrets.token_hex(8)
+        self._items[key] = item
+        if len(self._items) > self._room:
+            self._items.popitem(last=False)
+        return key
+
+    def get(self, key: str) -> Item:
+        if key not in self._items:
+            raise NotKeptError(
+                f"this {self._thing} is no longer here: jungle-play keeps the last {self._room} "
+                "that were used, and only while it runs"
+            )
+        self._items.move_to_end(key)
+        return self._items[key]
+
+    def newest_first(self) -> list[tuple[str, Item]]:
+        return list(reversed(self._items.items()))

@@ -1,0 +1,115 @@
+"""The same game with no browser: numbered choices on standard input."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from jungle_env import JungleError, write_records
+from jungle_env.commands import printable
+from jungle_play.choices import Choice, choices_in
+from jungle_play.match import Match
+from jungle_play.terminal_sheet import LEGEND, sheet_lines
+from jungle_play.wording import counted, headline, symbol_in_words
+
+HELP = "Type a choice's number, or: hint, undo, sheets, save FILE, quit"
+
+
+class Terminal:
+    def __init__(self, match: Match) -> None:
+        self._match, self._history = match, match.history
+        self._told_steps = 0
+        self._shown_sheet: object = None
+
+    def run(self) -> None:
+        """Play until the player quits or the input ends, or to the end if nobody can undo."""
+        print(LEGEND)
+        self._show()
+        while self._match.is_waiting or self._match.can_undo:
+            try:
+                word, _, rest = input("> ").strip().partition(" ")
+            except EOFError:
+                print()
+                return
+            if word.lower() in ("q", "quit") or not (word or self._match.is_waiting):
+                return
+            try:
+                self._obey(word.lower(), rest.strip())
+            except (JungleError, OSError) as error:
+                print(f"error: {printable(str(error))}")
+
+    def _obey(self, word: str, rest: str) -> None:
+        match = self._match
+        choices = choices_in(self._history.state) if match.is_waiting else []
+        actions = {str(number): choice.action for number, choice in enumerate(choices, start=1)}
+        if not word and len(choices) == 1:
+            word = "1"
+        if word in actions or word in actions.values():
+            match.play(actions.get(word, word))
+            self._show()
+        elif word in ("u", "undo"):
+            match.undo()
+            self._told_steps, self._shown_sheet = len(self._history.steps), None
+            self._show()
+        elif word in ("h", "hint"):
+            chances = match.hint()
+            print(f"Win chances by {match.judge_name}:")
+            _list(choices, chances)
+        elif word == "sheets":
+            self._show_sheets(*range(len(match.seats)))
+        elif word == "save":
+            if not rest:
+                raise JungleError("name a file, as in: save game.jsonl")
+            write_records(Path(rest.strip("'\"")).expanduser(), [match.record()])
+            print(f"Saved to {printable(rest)}")
+        else:
+            print(HELP)
+
+    def _show(self) -> None:
+        match, history, state = self._match, self._history, self._history.state
+        for turn in history.turns(self._told_steps, len(history.steps)):
+            for event in turn.events:
+                faces = f": {_in_words(event.faces)}" if event.faces else ""
+                wins = f" and wins {event.wins}" if event.wins else ""
+                print(f"- {history.names[turn.seat]} {event.text}{faces}{wins}")
+        self._told_steps = len(history.steps)
+        if match.is_waiting:
+            self._show_decision()
+            return
+        self._show_sheets(*range(len(match.seats)))
+        print(f"\n{match.stopped or 'Game over: ' + headline(state, history.names)}")
+        if match.can_undo:
+            print("Press Enter to leave, or type: undo, save FILE")
+
+    def _show_decision(self) -> None:
+        state, names = self._history.state, self._history.names
+        sheet = state.round, state.turn_player, state.sheet(state.turn_player)
+        if sheet != self._shown_sheet:
+            self._show_sheets(state.turn_player)
+            self._shown_sheet = sheet
+        score = ", ".join(f"{name} {stars}" for name, stars in zip(names, state.stars, strict=True))
+        print(f"\nRound {state.round}. Stars: {score}")
+        unspent = [face for die, face in enumerate(state.table) if die not in state.spent]
+        hand = [token.symbol for token in state.hand]
+        for label, faces in (("Table", unspent), ("Hand", hand), ("Roll", state.fountain_roll)):
+            if any(faces):
+                print(f"{label}: {_in_words(faces)}")
+        print(f"{headline(state, names)}:")
+        _list(choices_in(state), {})
+        if not self._match.can_undo:
+            print(HELP)
+
+    def _show_sheets(self, *seats: int) -> None:
+        state = self._history.state
+        for seat in seats:
+            print(f"\n{self._history.names[seat]}: {counted(state.stars[seat], 'star')}")
+            print(*sheet_lines(state, seat), sep="\n")
+
+
+def _list(choices: list[Choice], chances: dict[str, float]) -> None:
+    for number, choice in enumerate(choices, start=1):
+        chance = f"{chances[choice.action]:6.1%}  " if chances else ""
+        wins = f", wins {choice.wins}" if choice.wins else ""
+        print(f"  {number:>2}  {chance}{choice.label}{wins}")
+
+
+def _in_words(faces: Iterable[str | None]) -> str:
+    return ", ".join(symbol_in_words(face) for face in faces if face)

@@ -1,0 +1,118 @@
+"""All that the page shows, as JSON. The page itself knows no rules."""
+
+from dataclasses import asdict
+from typing import Any
+
+from jungle_env import JungleError, Layout
+from jungle_env.drawing import draw_sheet, draw_symbols, draw_table
+from jungle_play.choices import choices_in
+from jungle_play.history import History, Turn, shown_name
+from jungle_play.match import MAX_NAME, Match
+from jungle_play.offer import PLAYER_COUNTS, Offer
+from jungle_play.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile, Replay
+from jungle_play.wording import headline, symbol_in_words
+
+GAMES_ON_PAGE = 20
+
+View = dict[str, Any]
+
+
+def offer_view(offer: Offer) -> View:
+    layouts = [
+        {"name": name, "agents": {n: offer.agents(offer.game(name, n)) for n in PLAYER_COUNTS}}
+        for name in offer.layouts
+    ]
+    limits = {"name": MAX_NAME, "upload": MAX_FILE_BYTES}
+    return {"layouts": layouts, "limits": limits, "too_large": TOO_LARGE}
+
+
+def match_summary(match: Match) -> View:
+    history = match.history
+    return {"names": history.names, "round": history.state.round, "over": not match.is_waiting}
+
+
+def match_view(match: Match) -> View:
+    history, state = match.history, match.history.state
+    choices = [
+        asdict(choice)
+        | {"icon": draw_symbols(state.game.layout, choice.symbols) if choice.symbols else None}
+        for choice in (choices_in(state) if match.is_waiting else ())
+    ]
+    featured = state.current_player if match.is_waiting else None
+    return _position_view(history, match.first_new_step, len(history.steps)) | {
+        "version": match.version,
+        "choices": choices,
+        "featured": featured,
+        "stopped": match.stopped,
+        "can_undo": match.can_undo,
+        "setup": {"layout": match.layout, "seats": [asdict(seat) for seat in match.seats]},
+    }
+
+
+def file_view(file: RecordFile, first: int) -> View:
+    """One page of the file's games, from game number `first` on."""
+    first = min(max(first, 1), len(file))
+    numbers = range(first, min(first + GAMES_ON_PAGE, len(file) + 1))
+    games = [{"number": number} | _game_summary(file, number) for number in numbers]
+    return {"name": file.name, "count": len(file), "page_size": GAMES_ON_PAGE, "games": games}
+
+
+def frame_view(replay: Replay, frame: int) -> View:
+    frame = min(frame, len(replay.frames) - 1)
+    history, step = replay.history, replay.frames[frame]
+    view = _position_view(history, replay.frames[max(frame - 1, 0)] if frame else 0, step)
+    played = None
+    if step < len(history.steps):
+        state = history.positions[step]
+        played = asdict(choices_in(state)[state.legal_actions().index(history.steps[step])])
+    rounds = [history.positions[step].round for step in replay.frames]
+    return view | {"frame": frame, "rounds": rounds, "played": played}
+
+
+def _game_summary(file: RecordFile, number: int) -> View:
+    try:
+        record = file.record(number)
+    except JungleError as error:
+        return {"error": str(error)}
+    names = [shown_name(name) for name in record.agents]
+    return {"names": names, "stars": record.stars, "finished": record.finished}
+
+
+def _position_view(history: History, first_new_step: int, step: int) -> View:
+    state = history.positions[step]
+    layout = state.game.layout
+    seats = [
+        {
+            "name": name,
+            "stars": state.stars[seat],
+            "sheet": draw_sheet(state, seat, name),
+            "new_crosses": history.crosses(seat, first_new_step, step),
+        }
+        for seat, name in enumerate(history.names)
+    ]
+    turns, new_turns = history.turns(0, step), len(history.turns(first_new_step, step))
+    first_new = len(turns) - new_turns
+    return {
+        "round": state.round,
+        "headline": headline(state, history.names),
+        "over": state.is_terminal,
+        "mover": state.current_player,
+        "table": draw_table(state),
+        "seats": seats,
+        "log": [_turn_view(turn, at >= first_new) for at, turn in enumerate(turns)],
+        "faces": _face_icons(layout),
+    }
+
+
+def _turn_view(turn: Turn, is_new: bool) -> View:
+    events = [
+        {"text": event.text, "faces": event.faces, "wins": event.wins} for event in turn.events
+    ]
+    return {"round": turn.round, "seat": turn.seat, "new": is_new, "events": events}
+
+
+def _face_icons(layout: Layout) -> View:
+    return {
+        face: {"icon": draw_symbols(layout, [face]), "words": symbol_in_words(face)}
+        for face in sorted({face for die in layout.dice for face in die})
+    }

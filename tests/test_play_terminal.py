@@ -117,4 +117,4 @@ def test_hints_come_from_a_named_value_network_that_fits_or_else_from_mcts(play)
     save_weights("net.safetensors", "value", [(weight, np.zeros(OUTPUTS))], [game], {})
     options = ["--layout", "patterns", "--agents", "mine=net.safetensors"]
     assert "Win chances by mine" in play("hint\n", "human", "mine", *options)
-    assert "Win chances by mcts" in play("hint\n", "human", "human", "human", *options)
+    assert "Win chances by mcts" in play("hint\n", "--layout", "patterns")

@@ -25,7 +25,7 @@ function setupForm({ layouts, limits }) {
     html("input", {
       id: `name-${seat}`,
       maxlength: limits.name,
-      placeholder: "Name (optional)",
+      placeholder: "Name",
       "aria-label": `Name in seat ${seat + 1}`,
     }),
   );

@@ -3,13 +3,22 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test lint bench bench-training
+.PHONY: train test test-bounds test-lowest test-install lint bench bench-training
 
 train: $(VENV)/.has-train
 	$(BIN)/python train/ppo.py $(ARGS)
 
 test: $(VENV)/.has-dev
 	$(BIN)/python -m pytest $(ARGS)
+
+test-bounds: $(VENV)/.has-dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest $(ARGS)
+
+test-lowest:
+	PYTHON=$(PYTHON) tests/install/check.sh lowest
+
+test-install:
+	PYTHON=$(PYTHON) tests/install/check.sh git
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

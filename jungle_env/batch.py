@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -62,14 +62,19 @@ class BatchEnv:
         on_illegal: str = "raise",
         reuse_buffers: bool = False,
     ) -> None:
-        self.game = Game(players, layout)
-        self._slots = Slots(self.game, num_envs, Settings(reward, max_rounds, on_illegal))
+        self._slots = Slots(
+            Game(players, layout), num_envs, Settings(reward, max_rounds, on_illegal)
+        )
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self._observations = Recycler((self.num_envs, len(self.game.observation_names)), np.int8)
         self._masks = Recycler((self.num_envs, len(self.game.action_names)), np.int8)
         self._buffers = self._new_buffers() if reuse_buffers else None
         self._started = False
         self._use_seed(checked_seed(seed))
+
+    @property
+    def game(self) -> Game:
+        return self._slots.game
 
     @property
     def num_envs(self) -> int:
@@ -102,7 +107,8 @@ class BatchEnv:
         if forfeits:
             actions = actions.copy()
             actions[list(forfeits)] = NONE
-        outputs = self._buffers or self._new_buffers()
+        # The caller gets views, so that reshaping one in place cannot mislead the kernel.
+        outputs = cast(Outputs, tuple(map(np.ndarray.view, self._buffers or self._new_buffers())))
         self._started = False
         step_slice = partial(self._step_slice, actions, forfeits, outputs)
         last_views = map_slices(step_slice, slots.count, self._threads)

@@ -1,12 +1,12 @@
 """One game at a time with its own dice: the heart of the AEC and Gymnasium environments."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from jungle_env.errors import JungleError, whole_number
+from jungle_env.errors import JungleError, listed, whole_number
 from jungle_env.game import Game
 from jungle_env.kernels import one_game, schema
 from jungle_env.kernels.schema import NONE, Array
@@ -15,6 +15,7 @@ from jungle_env.settings import Settings, checked_seed, no_decisions
 from jungle_env.state import State
 from jungle_env.text import Scene, narrate
 
+MAX_FORCED_ROLLS = 100_000
 _NO_REWARDS = np.zeros(0)
 
 
@@ -137,7 +138,5 @@ class Episode:
             start = self.game.state_from_json(start)
         if start is not None and (start.is_terminal or start.round > self.settings.max_rounds):
             raise JungleError("position: the game is over or past max_rounds")
-        if rolls is not None and (isinstance(rolls, str) or not isinstance(rolls, Iterable)):
-            raise JungleError(f"rolls must be a list of face indexes, not {rolls!r}")
-        faces = () if rolls is None else rolls
+        faces = () if rolls is None else listed("rolls", rolls, MAX_FORCED_ROLLS)
         return start, [whole_number("each of rolls", face, 0, FACES - 1) for face in faces]

@@ -3,8 +3,12 @@
 import difflib
 import importlib
 import numbers
-from collections.abc import Iterable
+import operator
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import islice
 from types import ModuleType
+from typing import Any
 
 
 class JungleError(ValueError):
@@ -55,12 +59,26 @@ def suggest(word: object, known: Iterable[str]) -> str:
 
 def whole_number(name: str, value: object, lowest: int, highest: int | None = None) -> int:
     """`value` as an int, if it is a whole number in the range."""
-    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
-        number = int(value)
-        if lowest <= number and (highest is None or number <= highest):
-            return number
+    with suppress(TypeError):
+        if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+            number = operator.index(value)  # NumPy's time spans pass for whole numbers until here.
+            if lowest <= number and (highest is None or number <= highest):
+                return number
     span = f"of at least {lowest}" if highest is None else f"from {lowest} to {highest:,}"
     raise JungleError(f"{name} must be a whole number {span}, not {value!r}")
+
+
+def listed(name: str, items: Any, most: int) -> tuple[Any, ...]:
+    """`items` as a tuple, if they are a list or the like. An iterator may never end."""
+    try:
+        iterator = None if isinstance(items, str | bytes | Mapping) else iter(items)
+    except TypeError:
+        iterator = None
+    if iterator is None:
+        raise JungleError(f"{name}: expected a list, not {items!r:.80}")
+    if len(found := tuple(islice(iterator, most + 1))) > most:
+        raise JungleError(f"{name}: has more than {most:,} entries")
+    return found
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -1,12 +1,11 @@
 """Building a state from names, and refusing one that no game could be in."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from jungle_env.errors import JungleError, suggest, whole_number
+from jungle_env.errors import JungleError, listed, suggest, whole_number
 from jungle_env.kernels import one_game, schema
 from jungle_env.kernels.bits import word_of
 from jungle_env.kernels.schema import NONE
@@ -183,13 +182,4 @@ def _refuse_repeats(key: str, indexes: list[int], names: Sequence[object]) -> No
 
 
 def _as_tuple(key: str, items: Any) -> tuple[Any, ...]:
-    try:
-        iterator = None if isinstance(items, str | bytes | Mapping) else iter(items)
-    except TypeError:
-        iterator = None
-    if iterator is None:
-        raise JungleError(f"{key}: expected a list, not {items!r:.80}")
-    # An iterator may never end.
-    if len(listed := tuple(islice(iterator, MAX_CELLS + 1))) > MAX_CELLS:
-        raise JungleError(f"{key}: has more than {MAX_CELLS} entries")
-    return listed
+    return listed(key, items, MAX_CELLS)

@@ -44,6 +44,8 @@ class State:
     __slots__ = ("_bytes", "_game", "_records", "_tables")
 
     def __init__(self, game: "Game", records: Array) -> None:
+        if getattr(records, "dtype", None) != schema.STATE or records.shape != (1,):
+            raise JungleError("get a State from game.new_state(), position() or state_from_json()")
         self._game = game
         self._tables = game._tables
         self._records = records

@@ -72,7 +72,8 @@ def headline(state: State) -> str:
     result = f"players {', '.join(winners)} share the win"
     if len(winners) == 1:
         result = f"player {winners[0]} wins"
-    return f"Game over after round {state.round}: {result} with {max(state.stars)} stars"
+    best = max(state.stars)
+    return f"Game over after round {state.round}: {result} with {best} star{'s' * (best != 1)}"
 
 
 def describe(state: State, ending: str | None = None) -> str:

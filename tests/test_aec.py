@@ -173,7 +173,7 @@ def test_an_unknown_agent_is_named(call):
         ({"layout": NO_CHOICES}, "nothing to decide"),
         ({"options": []}, "options must be a mapping"),
         ({"options": {"rolls": [6]}}, "each of rolls"),
-        ({"options": {"rolls": "123"}}, "rolls must be a list"),
+        ({"options": {"rolls": "123"}}, "rolls: expected a list"),
         ({"options": {"position": "{"}}, "not valid JSON"),
         ({"options": {"position": jungle_env.Game(3).new_state()}}, "belongs to"),
         ({"options": {"position": jungle_env.Game().position(round=201)}}, "past max_rounds"),

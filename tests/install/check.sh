@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Installs the project in a fresh environment outside the checkout, and tries it there.
+#   lowest: a wheel, with the lowest declared versions, and the env's tests with bounds checks on
+#   git:    the last commit from its git URL, with the pinned versions, and then the train extra
+set -euo pipefail
+project=$(cd "$(dirname "$0")/../.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+"${PYTHON:-python3}" -m venv "$scratch/venv"
+PATH="$scratch/venv/bin:$PATH"
+install() { pip install --quiet --no-compile "$@"; }
+cd "$project"
+
+if [ "$1" = lowest ]; then
+  python tests/install/lowest_pins.py > "$scratch/lowest.txt"
+  # Built from a copy, so that nothing stale in build/ gets into the wheel.
+  mkdir "$scratch/source"
+  cp -r pyproject.toml README.md LICENSE jungle_env agents eval train play "$scratch/source"
+  cd "$scratch"
+  pip wheel --quiet --no-deps --wheel-dir wheels ./source
+  install --constraint lowest.txt wheels/*.whl pytest hypothesis
+  export NUMBA_BOUNDSCHECK=1
+  python "$project/tests/install/plain_install.py"
+  cp -r "$project/tests" .
+  python -m pytest -q -k "not stable_baselines and not registry and not render_test" \
+    tests/test_{traces,referee,invariants,state,aec,gym_env,batch,vector_env,rewards}.py \
+    tests/test_{layouts,weights,state_fuzz,argument_fuzz}.py
+else
+  cd "$scratch"
+  install --constraint "$project/constraints.txt" "junglefeest @ git+file://$project"
+  python "$project/tests/install/plain_install.py"
+  install --constraint "$project/constraints.txt" "junglefeest[train] @ git+file://$project"
+  jungle-ppo --steps 30000 --evaluations 1 --evaluation-games 100 --final-games 100
+fi

@@ -1,0 +1,36 @@
+"""Run outside the checkout: the plain install has everything but training."""
+
+import subprocess
+import sys
+from importlib import resources
+from importlib.util import find_spec
+from pathlib import Path
+
+import gymnasium
+
+import jungle_agents
+import jungle_env
+
+scripts = Path(sys.executable).parent
+
+
+def run(command, *arguments):
+    return subprocess.run([scripts / command, *arguments], capture_output=True, text=True)
+
+
+assert Path(jungle_env.__file__).is_relative_to(sys.prefix), jungle_env.__file__
+assert not any(map(find_spec, ["torch", "ray", "starlette", "matplotlib", "agents", "train"]))
+assert any((resources.files("jungle_play") / "page").iterdir())
+
+env = gymnasium.make("Junglefeest-v0", opponents="expert", seat=1)
+env.step(env.reset(seed=0)[1]["action_mask"].argmax())
+
+tournament = run("jungle-tournament", "--games", "4", "--out", "results")
+assert tournament.returncode == 0, tournament.stderr
+assert all(name in tournament.stdout for name in jungle_agents.built_in_names(jungle_env.Game()))
+assert run("jungle-layout", "check", "patterns").returncode == 0
+
+for command, extra in ("jungle-ppo", "train"), ("jungle-value", "train"), ("jungle-play", "play"):
+    (message,) = run(command).stderr.splitlines()
+    assert f"install the '{extra}' extra" in message, message
+print("The plain install works.")

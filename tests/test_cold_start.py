@@ -1,0 +1,46 @@
+"""The first run ever, in processes of its own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import jungle_env
+
+PROGRAM = "import jungle_env; print(jungle_env.__file__, jungle_env.Game().new_state().phase)"
+
+
+def start(folder, **variables):
+    return subprocess.Popen(
+        [sys.executable, "-B", "-c", PROGRAM],
+        cwd=folder,
+        env=os.environ | {name: str(value) for name, value in variables.items()},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish(process):
+    out, err = process.communicate(timeout=300)
+    assert out.endswith(" roll\n"), err
+    return out, err
+
+
+def test_processes_can_start_together_on_a_cold_cache_and_the_next_compiles_nothing(tmp_path):
+    together = [start(tmp_path, NUMBA_CACHE_DIR=tmp_path) for _ in range(2)]
+    messages = [finish(process)[1] for process in together]
+    assert any("compiling" in message for message in messages)
+    assert finish(start(tmp_path, NUMBA_CACHE_DIR=tmp_path))[1] == ""
+
+
+def test_it_runs_where_nothing_can_be_written(tmp_path):
+    package = Path(jungle_env.__file__).parent
+    copy = shutil.copytree(package, tmp_path / "jungle_env", ignore=lambda *_: ["__pycache__"])
+    # A file in a folder's place stops even root, whom permissions do not.
+    (blocked := copy / "kernels" / "__pycache__").touch()
+    before = sorted(tmp_path.rglob("*"))
+    out, _ = finish(start(tmp_path, NUMBA_CACHE_DIR=blocked, XDG_CACHE_HOME=blocked))
+    assert out.startswith(str(copy))
+    assert sorted(tmp_path.rglob("*")) == before

@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test test-bounds test-lowest test-install lint bench bench-training
+.PHONY: train test test-integrations test-bounds test-lowest test-install lint bench bench-training
 
 train: $(VENV)/.has-train
 	$(BIN)/python train/ppo.py $(ARGS)
@@ -19,6 +19,28 @@ test-lowest:
 
 test-install:
 	PYTHON=$(PYTHON) tests/install/check.sh git
+
+# `make test-rllib` and the like run one library's part.
+test-integrations: test-sb3 test-openspiel test-tianshou test-torchrl test-rllib
+	$(BIN)/python examples/own_bot.py
+
+.PHONY: test-sb3 test-openspiel test-tianshou test-torchrl test-rllib
+test-sb3: $(VENV)/.has-train
+	$(BIN)/python examples/maskable_ppo.py fork
+	$(BIN)/python examples/maskable_ppo.py spawn
+
+test-openspiel: .venv-openspiel/.pinned
+	$(<D)/bin/python examples/openspiel_mcts.py
+	$(<D)/bin/python examples/openspiel_dqn.py
+
+test-tianshou test-torchrl test-rllib: test-%: .venv-%/.pinned
+	$(<D)/bin/python -m pytest -q tests/integrations/check_$*.py
+	$(<D)/bin/python $(wildcard examples/$*_*.py)
+
+.venv-%/.pinned: examples/requirements/%.txt
+	test -x $(@D)/bin/python || $(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile --requirement $< --editable ".[$*]"
+	touch $@
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

@@ -27,7 +27,7 @@ def browser():
 def address(browser):
     # Compiling the search here keeps that wait out of the page's timeouts.
     win_chances(Game().position(table=["joker"] * 5))
-    with serving("Ann=human", "greedy", "--seed", 5) as address:
+    with serving("Red=human", "greedy", "--seed", 5) as address:
         yield address
 
 
@@ -62,7 +62,7 @@ def open_file(page, content):
 
 def test_a_whole_game_is_played_by_clicking_then_saved_and_replayed(page, address, tmp_path):
     page.goto(address)
-    expect(page.locator("#prompt")).to_have_text("Ann chooses a colour")
+    expect(page.locator("#prompt")).to_have_text("Red chooses a colour")
     start = shown(page)
     page.click("#hint")
     expect(page.locator(".chance")).to_have_count(page.locator(".choice").count())
@@ -92,7 +92,7 @@ def test_a_whole_game_is_played_by_clicking_then_saved_and_replayed(page, addres
     download.value.save_as(tmp_path / "game.jsonl")
     [record] = read_records(tmp_path / "game.jsonl")
     assert record.finished
-    assert record.agents == ("Ann", "greedy")
+    assert record.agents == ("Red", "greedy")
     scores = page.locator(".score td:last-child").all_inner_texts()
     assert list(map(int, scores)) == sorted(record.stars, reverse=True)
 

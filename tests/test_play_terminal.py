@@ -30,11 +30,11 @@ def play(monkeypatch, capsys, tmp_path):
 
 @pytest.mark.parametrize("layout", ["standard", "patterns"])
 def test_a_whole_game_is_played_and_saved(play, layout):
-    seats = ["Ann=human", "greedy", "human"]
+    seats = ["Red=human", "greedy", "human"]
     output = play("1\n" * 400, *seats, "--layout", layout, "--save", "game.jsonl")
     [record] = read_records("game.jsonl")
     assert record.finished
-    assert record.agents == ("Ann", "greedy", "Player 3")
+    assert record.agents == ("Red", "greedy", "Player 3")
     assert re.search(rf"Game over: .* with {max(record.stars)} stars", output)
     *_, end = record.positions()
     last_sheets = output[output.rindex("\nAnn: ") :]

@@ -48,7 +48,7 @@ def self_play_config(hidden: tuple[int, ...] = (128, 128), **settings: Any) -> A
 class _Game(PettingZooEnv):
     def __init__(self, config: Any) -> None:
         super().__init__(jungle_env.env(**config))
-        self._runner = getattr(config, "worker_index", 0)
+        self._runner = getattr(config, "worker_index", None) or 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         # RLlib adds up the seed, the runner's index and the env's, so runners would share dice.

@@ -4,6 +4,7 @@ Every side makes an observation and a mask for each decision. Chance steps and f
 time, but do not count.
 """
 
+import multiprocessing
 import random
 import warnings
 from collections.abc import Callable
@@ -16,6 +17,8 @@ import jungle_env
 from jungle_env.opponents import Opponent
 
 Play = Callable[[], int]
+
+_STEPS_A_REQUEST = 50
 
 
 def aec_loop(env: Any) -> Play:
@@ -96,6 +99,27 @@ def batch(size: int, threads: int = 1) -> Play:
         return size
 
     return play
+
+
+def two_processes(size: int) -> Play:
+    """Two batches that share nothing: the most that this machine's second core can give."""
+    ours, theirs = multiprocessing.Pipe()
+    context = multiprocessing.get_context("spawn")
+    context.Process(target=_play_on_request, args=(theirs, size), daemon=True).start()
+    step = batch(size)
+
+    def play() -> int:
+        ours.send("go")
+        decisions = sum(step() for _ in range(_STEPS_A_REQUEST))
+        return decisions + ours.recv()
+
+    return play
+
+
+def _play_on_request(pipe: Any, size: int) -> None:
+    step = batch(size)
+    while pipe.recv():
+        pipe.send(sum(step() for _ in range(_STEPS_A_REQUEST)))
 
 
 def bot(name: str, size: int) -> Play:

@@ -24,11 +24,13 @@ BACKGAMMON = "OpenSpiel backgammon"
 PGX_CONNECT_FOUR = "Pgx connect_four"
 ONE_THREAD, TWO_THREADS = "BatchEnv, 1 thread", "BatchEnv, 2 threads"
 MILLION, THOUSANDS = "BatchEnv, 1,000,000 games", "BatchEnv, 4,096 games"
+TWO_PROCESSES = "BatchEnv, 2 processes"
 BATCH_SIZES = (256, 1024, 4096, 16_384, 65_536)
 
 # A side with batch sizes is timed at the best of them.
 SIDES: dict[str, tuple[Callable[..., Play], tuple[int, ...]]] = {
     TWO_THREADS: (partial(contenders.batch, threads=2), BATCH_SIZES),
+    TWO_PROCESSES: (contenders.two_processes, (4096,)),
     ONE_THREAD: (contenders.batch, BATCH_SIZES),
     THOUSANDS: (contenders.batch, (4096,)),
     MILLION: (contenders.batch, (1_000_000,)),
@@ -48,6 +50,7 @@ PEERS = (PGX_CONNECT_FOUR, "Pgx backgammon", BACKGAMMON, CONNECT_FOUR)
 TARGETS = (
     (ONE_THREAD, CONNECT_FOUR, 250),
     (TWO_THREADS, ONE_THREAD, 1.7),
+    (TWO_PROCESSES, ONE_THREAD, None),
     (TWO_THREADS, PGX_CONNECT_FOUR, 2),
     (MILLION, THOUSANDS, 0.5),
     ("AEC env", CONNECT_FOUR, 6),
@@ -92,10 +95,9 @@ def main(
         out.mkdir(parents=True, exist_ok=True)
         record = {"format": 1, "machine": describe_machine(), "sizes": sizes, "rates": rates}
         write_atomically(out / "speed.json", json.dumps(record, indent=1) + "\n")
+        left_out = MILLION, THOUSANDS, TWO_PROCESSES
         shown = {
-            name: rates[name]
-            for name in rates
-            if name not in (MILLION, THOUSANDS) and "batched" not in name
+            name: rates[name] for name in rates if name not in left_out and "batched" not in name
         }
         draw_chart(out / "speed.svg", shown, PEERS)
 
@@ -127,10 +129,10 @@ def ratios_table(rates: Rates) -> Table:
     table = Table("side", "against", "ratio", "quartiles", "target", box=box.MARKDOWN)
     for name, peer, target in TARGETS:
         if name not in rates or peer not in rates:
-            table.add_row(name, peer, "not measured", "", f"{target}")
+            table.add_row(name, peer, "not measured", "", str(target or ""))
             continue
         low, median, high = np.percentile(np.divide(rates[name], rates[peer]), (25, 50, 75))
-        verdict = f"{target}" if median >= target else f"{target}, MISSED"
+        verdict = f"{target}, MISSED" if target and median < target else str(target or "")
         table.add_row(name, peer, f"{median:.2f}", f"{low:.2f} to {high:.2f}", verdict)
     return table
 

@@ -8,6 +8,7 @@ import multiprocessing
 import random
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -118,8 +119,9 @@ def two_processes(size: int) -> Play:
 
 def _play_on_request(pipe: Any, size: int) -> None:
     step = batch(size)
-    while pipe.recv():
-        pipe.send(sum(step() for _ in range(_STEPS_A_REQUEST)))
+    with suppress(EOFError):
+        while pipe.recv():
+            pipe.send(sum(step() for _ in range(_STEPS_A_REQUEST)))
 
 
 def bot(name: str, size: int) -> Play:

@@ -25,7 +25,7 @@ PGX_CONNECT_FOUR = "Pgx connect_four"
 ONE_THREAD, TWO_THREADS = "BatchEnv, 1 thread", "BatchEnv, 2 threads"
 MILLION, THOUSANDS = "BatchEnv, 1,000,000 games", "BatchEnv, 4,096 games"
 TWO_PROCESSES = "BatchEnv, 2 processes"
-BATCH_SIZES = (256, 1024, 4096, 16_384, 65_536)
+BATCH_SIZES = (256, 1024, 4096, 16_384, 65_536, 262_144)
 
 # A side with batch sizes is timed at the best of them.
 SIDES: dict[str, tuple[Callable[..., Play], tuple[int, ...]]] = {

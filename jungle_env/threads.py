@@ -10,6 +10,7 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 MAX_THREADS = 256
+_SMALLEST_SLICE = 4096
 
 
 @cache
@@ -23,15 +24,34 @@ if hasattr(os, "register_at_fork"):
 
 
 def map_slices(work: Callable[[int, int], Result], count: int, threads: int) -> list[Result]:
-    """`work(start, stop)` for even slices of `range(count)`, the first on this thread."""
+    """`work(start, stop)` for slices that make up `range(count)`, with the results in order.
+
+    Each thread, this one too, takes the next slice when it is free, so a core that is slow or
+    late to wake up does not hold the others back.
+    """
     threads = min(threads, count)
     if threads <= 1:
         return [work(0, count)]
-    first, *others = pairwise(count * part // threads for part in range(threads + 1))
-    futures = [_pool().submit(work, *bounds) for bounds in others]
+    slices = _shrinking_slices(count, threads)
+    waiting, results = iter(slices), {}
+
+    def take_slices() -> None:
+        for bounds in waiting:
+            results[bounds] = work(*bounds)
+
+    futures = [_pool().submit(take_slices) for _ in range(threads - 1)]
     try:
-        results = [work(*first)]
-    except BaseException:
+        take_slices()
+    finally:
         wait(futures)
-        raise
-    return results + [future.result() for future in futures]
+    for future in futures:
+        future.result()
+    return [results[bounds] for bounds in slices]
+
+
+def _shrinking_slices(count: int, threads: int) -> list[tuple[int, int]]:
+    """Large ones first, for few calls, and small ones last, so that the threads end together."""
+    smallest, starts = min(_SMALLEST_SLICE, -(-count // threads)), [0]
+    while (left := count - starts[-1]) > 0:
+        starts.append(starts[-1] + min(left, max(smallest, left // (2 * threads))))
+    return list(pairwise(starts))

@@ -54,9 +54,9 @@ class MaskedPolicy(MaskableActorCriticPolicy):
 
     features_extractor: FirstLayer
 
-    def __init__(self, *arguments: Any, bfloat16: bool, **options: Any) -> None:
+    def __init__(self, *arguments: Any, half_precision: bool, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.bfloat16 = bfloat16
+        self.half_precision = half_precision
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
@@ -87,7 +87,7 @@ class MaskedPolicy(MaskableActorCriticPolicy):
         return [(weight, to_numpy(first.linear.bias)), *map(to_layer, [*rest, self.action_net])]
 
     def _judge(self, observations: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.half_precision):
             for_policy, for_value = self.mlp_extractor(self.features_extractor(observations))
         logits = self.action_net(for_policy.float())
         if masks is not None:

@@ -74,7 +74,7 @@ class PpoLearner:
                     "width": settings.hidden[0],
                 },
                 "net_arch": list(settings.hidden[1:]),
-                "bfloat16": settings.bfloat16,
+                "half_precision": settings.bfloat16,
                 "activation_fn": torch.nn.ReLU,
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
             },

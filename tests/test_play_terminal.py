@@ -37,7 +37,7 @@ def test_a_whole_game_is_played_and_saved(play, layout):
     assert record.agents == ("Red", "greedy", "Player 3")
     assert re.search(rf"Game over: .* with {max(record.stars)} stars", output)
     *_, end = record.positions()
-    last_sheets = output[output.rindex("\nAnn: ") :]
+    last_sheets = output[output.rindex("\nRed: ") :]
     assert last_sheets.count("[x]") == sum(len(end.sheet(seat)) for seat in range(3))
 
 

@@ -40,7 +40,7 @@ def test_a_search_agent_keeps_the_game_going_when_the_end_would_lose_it(name):
     by_color = game.layout.cells_by_color
     leader = [*by_color["green"][:-3], *by_color["purple"][:-2], *ALL_BUT_ONE_COCONUT[:5]]
     state = game.position([leader, ALL_BUT_ONE_COCONUT], COCONUT_OR_BANANA, current_player=1)
-    assert state.stars == (8, 5)
+    assert state.stars == (7, 5)
     assert jungle_agents.win_chances(state, name)[game.action_id("color:pink")] == 0
     assert jungle_agents.load(name, game).act(state) == game.action_id("color:purple")
 

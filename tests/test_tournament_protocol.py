@@ -1,11 +1,13 @@
 """The standard protocol fixes the opponents, the dice and the games."""
 
+import hashlib
 import json
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+import jungle_agents
 from jungle_env import Game, JungleError
 from jungle_eval import tournament
 from jungle_eval.chunks import play_chunk
@@ -72,3 +74,9 @@ def test_the_games_of_v1_never_change(opponent, stars):
 def test_a_setting_that_contradicts_the_protocol_is_refused(options, cause):
     with pytest.raises(JungleError, match=cause):
         tournament(["random"], **{"protocol": "v1", **options})
+
+
+def test_the_expert_of_v1_never_changes():
+    weights = Path(jungle_agents.__file__).parent / "weights" / "expert.safetensors"
+    assert hashlib.sha256(weights.read_bytes()).hexdigest()[:16] == "ec2fe4f65abc71be"
+    assert PROTOCOLS["v1"].opponents["expert"] == "expert,budget=0"

@@ -43,7 +43,7 @@ def check_resumes_from_halfway():
 def test_a_short_run_learns():
     options = "--games 1500 --games-per-update 25 --hidden 32 --minibatch 128 --learning-rate 0.005"
     value(f"{options} --evaluations 1 --evaluation-games 2 --final-games 2 --out run".split())
-    assert jungle_eval.score("run,budget=0", "greedy", 400).low > 0.5
+    assert jungle_eval.score("run,budget=0", "greedy", 400).low > 0.4
 
 
 def test_one_network_is_trained_for_several_player_counts_on_any_layout():

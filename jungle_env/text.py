@@ -1,5 +1,6 @@
 """Positions and steps in words, for terminals and logs."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from textwrap import fill
@@ -133,13 +134,21 @@ def _decision(state: State, action: int, after: State) -> str:
     else:
         deed = "rolls again" if name == "reroll" else "does not roll again"
 
-    prizes = [
-        (p.cells, "a star" if p.reward == "star" else f"a {p.reward} bonus") for p in layout.prizes
-    ]
-    prizes += [(cells, "a big star") for cells in layout.big_star_cells.values()]
-    won = [prize for cells, prize in prizes if set(cells) <= set(sheet) and set(cells) - before]
+    won = _prizes_won(layout, before, set(sheet))
     forced = " (forced)" * (len(state.legal_actions()) == 1)
-    return f"player {player} {deed}{forced}" + f" and wins {' and '.join(won)}" * bool(won)
+    return f"player {player} {deed}{forced}" + f" and wins {won}" * bool(won)
+
+
+def _prizes_won(layout: Layout, before: set[str], after: set[str]) -> str:
+    prizes = [
+        (p.cells, "star" if p.reward == "star" else f"{p.reward} bonus") for p in layout.prizes
+    ]
+    prizes += [(cells, "big star") for cells in layout.big_star_cells.values()]
+    won = Counter(prize for cells, prize in prizes if set(cells) <= after and set(cells) - before)
+    return " and ".join(
+        f"a {prize}" if count == 1 else f"{count} {prize}{'es' if prize.endswith('s') else 's'}"
+        for prize, count in won.items()
+    )
 
 
 def _dice(faces: Sequence[str | None], spent: tuple[int, ...]) -> str:

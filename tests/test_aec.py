@@ -2,6 +2,8 @@
 
 import copy
 import pickle
+import re
+from dataclasses import replace
 
 import numpy as np
 import pettingzoo
@@ -216,6 +218,18 @@ def test_the_rendering_tells_what_just_happened():
     assert story(env)[:2] == ["player 1 does not roll again", "player 0 can use no colour"]
 
 
+def test_equal_prizes_from_one_cross_are_counted():
+    sheet = ["flower:0:0", "flower:0:2", "flower:0:3"]
+    layout = jungle_env.load_layout("standard")
+    rows = (replace(layout.rows[0], between=("star", "star")), *layout.rows[1:])
+    game = jungle_env.Game(layout=replace(layout, rows=rows))
+    table = ["butterfly:red", "flower:hibiscus", "banana", "banana", "banana"]
+    start = game.position([sheet, []], table)
+    env = started({"position": start}, layout=game.layout, render_mode="ansi")
+    env.step("color:green")
+    assert "player 0 crosses flower:0:1 (forced) and wins 2 stars" in story(env)
+
+
 @pytest.mark.parametrize(("players", "layout"), [(2, "standard"), (4, "patterns")])
 def test_the_story_accounts_for_every_turn_cross_and_star(players, layout):
     env = started(players=players, layout=layout, render_mode="ansi")
@@ -227,7 +241,8 @@ def test_the_story_accounts_for_every_turn_cross_and_star(players, layout):
         deeds = [line for line in told if line.startswith(f"player {seat} ")]
         turns = [d for d in deeds if " chooses " in d or "no colour" in d or "not roll" in d]
         assert len(turns) == env.position.round
-        assert sum(deed.count(" star") for deed in deeds) == env.position.stars[seat]
+        stars = re.findall(r"(a|\d) (?:big )?star", " ".join(deeds))
+        assert sum(1 if count == "a" else int(count) for count in stars) == env.position.stars[seat]
         words = " ".join(deed for deed in deeds if " crosses " in deed).replace(",", "").split()
         crossed = [word for word in words if word in env.game.layout.cells]
         assert sorted(crossed) == sorted(env.position.sheet(seat))

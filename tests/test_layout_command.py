@@ -130,11 +130,11 @@ def test_check_notes_likely_slips_without_refusing(run):
 
 
 def test_a_name_that_the_terminal_cannot_show_is_spelt_out(run, monkeypatch):
-    run("new mine.toml --name Zoë")
+    run("new mine.toml --name café")
     terminal = io.TextIOWrapper(io.BytesIO(), "ascii")
     monkeypatch.setattr(sys, "stdout", terminal)
     run("check mine.toml")
-    assert rb"Zo\xeb" in terminal.buffer.getvalue()
+    assert rb"caf\xe9" in terminal.buffer.getvalue()
 
 
 def test_show_draws_an_svg_and_replaces_one_only_when_told(run):

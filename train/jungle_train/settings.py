@@ -11,6 +11,7 @@ class RunSettings:
     layout: str = "standard"
     """A shipped layout's name, or the path of a layout file."""
     seed: int = 0
+    """Fixes the network's start and all the dice."""
     out: Path | None = None
     """The run folder, which must be new or empty. By default, the next free one under runs/."""
     resume: bool = False
@@ -46,16 +47,23 @@ class PpoSettings(RunSettings):
     rollout_steps: int = 32
     """Steps in each game between two updates."""
     minibatch: int = 1024
+    """Steps for each gradient step."""
     epochs: int = 2
+    """Passes over each rollout."""
     hidden: tuple[int, ...] = (256, 128)
     """The widths of the hidden layers. The policy and the value share the first."""
     learning_rate: float = 0.002
     """Falls to zero over the last --decay of the run."""
     decay: float = 0.8
+    """The share of the run in which the learning rate falls; 0 keeps it constant."""
     gamma: float = 1.0
+    """The discount for each of the learner's decisions."""
     gae_lambda: float = 0.5
+    """The λ of the advantages. A low one keeps the luck of later rolls out of them."""
     clip_range: float = 0.2
+    """How far an action's probability ratio may move from 1 and still be rewarded."""
     entropy_bonus: float = 0.01
+    """The weight of the policy's entropy in the loss."""
     pool_size: int = 8
     """How many snapshots `self` draws from."""
     snapshot_steps: int = 500_000
@@ -69,6 +77,7 @@ class ValueSettings(RunSettings):
     games: int = 60_000
     """Games of self-play, rounded up to whole updates."""
     games_per_update: int = 100
+    """Games played with one version of the network."""
     hidden: tuple[int, ...] = (256, 64)
     """The widths of the hidden layers."""
     trace_decay: float = 0.5
@@ -78,6 +87,8 @@ class ValueSettings(RunSettings):
     reuse: int = 2
     """How often a turn is learnt from, on average."""
     minibatch: int = 512
+    """Turns for each gradient step."""
     learning_rate: float = 0.002
     """Falls to zero over the last --decay of the run."""
     decay: float = 0.9
+    """The share of the run in which the learning rate falls; 0 keeps it constant."""

@@ -17,6 +17,9 @@ from jungle_env.slots import Slots
 from jungle_env.state import State
 from jungle_env.threads import MAX_THREADS, map_slices
 
+# Checking or drawing fewer actions than this takes less time than waking a thread for them.
+_LIGHT_WORK_A_THREAD = 16_384
+
 # The first six fields of a BatchStep.
 Outputs = tuple[Array, Array, Array, Array, Array, Array]
 
@@ -66,6 +69,7 @@ class BatchEnv:
             Game(players, layout), num_envs, Settings(reward, max_rounds, on_illegal)
         )
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self._threads_for_light_work = min(self._threads, self.num_envs // _LIGHT_WORK_A_THREAD)
         self._observations = Recycler((self.num_envs, len(self.game.observation_names)), np.int8)
         self._masks = Recycler((self.num_envs, len(self.game.action_names)), np.int8)
         self._buffers = self._new_buffers() if reuse_buffers else None
@@ -103,7 +107,7 @@ class BatchEnv:
         self._require_reset()
         slots = self._slots
         actions = slots.read_actions(actions)
-        forfeits = slots.forfeits(slots.all, actions)
+        forfeits = {} if self._are_legal(actions) else slots.forfeits(slots.all, actions)
         if forfeits:
             actions = actions.copy()
             actions[list(forfeits)] = NONE
@@ -125,13 +129,21 @@ class BatchEnv:
         def draw_slice(start: int, stop: int) -> None:
             many_games.random_actions(slots.layouts, slots.states, key, actions, start, stop)
 
-        map_slices(draw_slice, slots.count, self._threads)
+        map_slices(draw_slice, slots.count, self._threads_for_light_work)
         return actions
 
     def position(self, slot: int) -> State:
         """A copy of the state in one slot."""
         self._require_reset()
         return self._slots.position(whole_number("slot", slot, 0, self.num_envs - 1))
+
+    def _are_legal(self, actions: Array) -> bool:
+        slots = self._slots
+
+        def check_slice(start: int, stop: int) -> bool:
+            return next(slots.illegal(slots.all[start:stop], actions[start:stop]), None) is None
+
+        return all(map_slices(check_slice, slots.count, self._threads_for_light_work))
 
     def _step_slice(
         self, actions: Array, forfeits: dict[int, Array], outputs: Outputs, start: int, stop: int

@@ -108,6 +108,16 @@ def test_one_illegal_action_raises_before_any_game_changes(action):
     assert positions(batch) == before
 
 
+@pytest.mark.parametrize("slot", [0, 20_000, 39_999])
+def test_threads_find_an_illegal_action_anywhere_in_a_large_batch(slot):
+    batch = BatchEnv(40_000, threads=2)
+    batch.reset()
+    actions = batch.random_actions()
+    actions[slot] = -1
+    with pytest.raises(IllegalActionError, match=f"env {slot}: action -1"):
+        batch.step(actions)
+
+
 def test_a_forfeit_ends_only_its_own_game():
     batch, fair = BatchEnv(4, on_illegal="forfeit"), BatchEnv(4)
     offender = batch.reset().player[2]

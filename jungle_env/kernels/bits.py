@@ -11,6 +11,8 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
+from jungle_env.kernels.compiling import inlined
+
 WORD = 64
 
 # Callers leave out the typing context, which Numba's own annotation does not know.
@@ -72,6 +74,16 @@ def shift_down(typing_context: Any, word: Any, places: Any) -> Any:
         return builder.lshr(*arguments)
 
     return types.int64(types.int64, types.int64), generate
+
+
+@inlined
+def nth_bit(word: int, rank: int) -> int:
+    """The index of the set bit with `rank` others below it, by halving, which needs no branch."""
+    index = 0
+    for step in range(6):
+        width = WORD >> step + 1
+        index += width * (count_bits(word << WORD - index - width) <= rank)
+    return index
 
 
 def _bit_spreader(width: int) -> Callable[..., int]:

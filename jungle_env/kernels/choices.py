@@ -2,7 +2,14 @@
 
 from typing import NamedTuple
 
-from jungle_env.kernels.bits import WORD, count_bits, lowest_bit, shift_down, without_lowest
+from jungle_env.kernels.bits import (
+    WORD,
+    count_bits,
+    lowest_bit,
+    nth_bit,
+    shift_down,
+    without_lowest,
+)
 from jungle_env.kernels.compiling import inlined, kernel
 from jungle_env.kernels.schema import (
     ACTION_COCONUT,
@@ -240,9 +247,7 @@ def count_legal(layout: Record, state: Record) -> int:
 def nth_legal(layout: Record, state: Record, rank: int) -> int:
     actions = state.legal
     if rank < count_bits(actions):
-        for _ in range(rank):
-            actions = without_lowest(actions)
-        return lowest_bit(actions)
+        return nth_bit(actions, rank)
     role = WORD - 1
     for _ in range(rank - count_bits(actions) + 1):
         role = next_high_role(layout, state, role + 1)

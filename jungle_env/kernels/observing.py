@@ -1,5 +1,7 @@
 """A position as the observation and the mask that a player gets."""
 
+import numpy as np
+
 from jungle_env.kernels.bits import WORD, spread_16_bits, spread_64_bits
 from jungle_env.kernels.choices import fountain_count, next_legal
 from jungle_env.kernels.compiling import inlined, kernel
@@ -8,7 +10,6 @@ from jungle_env.kernels.schema import (
     BONUS_COUNT,
     COLOR_COUNT,
     NONE,
-    NOTHING,
     OVER,
     Array,
     Record,
@@ -42,18 +43,22 @@ def write_observation(layout: Record, state: Record, observer: int, entries: Arr
     entries[starts.phase + state.phase] = 1
     entries[starts.rerolled] = state.rerolled
 
-    # Adding a zero in some harmless place is quicker than a branch that depends on the dice.
-    entries[starts.color + state.color] += state.color != NONE
-    entries[starts.bonus + state.bonus] += state.bonus != NONE
-    for die in range(DICE):
-        entries[layout.table_entry[die, state.table[die]]] += state.table[die] != NOTHING
-        entries[layout.hand_entry[die, state.hand[die, 0]]] += state.hand[die, 0] != NOTHING
-        entries[layout.hand_entry[die, state.hand[die, 1]]] += state.hand[die, 1] != NOTHING
-        entries[starts.rolling + die] = state.rolling >> die & 1
-        entries[starts.joker + die] = state.jokers >> die & 1
-        entries[starts.spent + die] = state.spent >> die & 1
+    # These three parts follow each other. The zero that spills over lands on the hand.
+    dice_marks = state.rolling | state.jokers << DICE | state.spent << 2 * DICE
+    spread_16_bits(dice_marks, entries, starts.rolling)
+    first_waiting = starts.waiting
     for bonus in range(BONUS_COUNT):
-        entries[starts.waiting + bonus] = state.waiting[bonus]
+        entries[np.uint64(first_waiting + bonus)] = state.waiting[bonus]
+
+    # What is absent marks entry 0, which is then mended: quicker than branching on the dice.
+    entries[(starts.color + state.color) * (state.color != NONE)] = 1
+    entries[(starts.bonus + state.bonus) * (state.bonus != NONE)] = 1
+    for die in range(DICE):
+        token, second_token = state.hand[die, 0], state.hand[die, 1]
+        entries[layout.table_entry[die, state.table[die]]] = 1
+        entries[layout.hand_entry[die, token]] = 1
+        entries[layout.hand_entry[die, second_token]] = 1 + (second_token == token)
+    entries[0] = state.sheets[observer] & 1
     if state.color == BLUE:
         for color in range(COLOR_COUNT):
             entries[starts.fountain + color] = fountain_count(layout, state, color)

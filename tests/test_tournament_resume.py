@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jungle_agents.bots import GreedyBot
+from jungle_agents.bots import GreedyBot, RandomBot
 from jungle_env import JungleError, read_records
 from jungle_eval import tournament
 from jungle_eval.command import main
@@ -173,13 +173,26 @@ def test_the_stored_sample_is_resumed(encoding, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sample = (TESTS / "data/progress-v1.jsonl").read_text()
     header = json.loads(sample.splitlines()[0])
-    release = header["settings"]["junglefeest's version"]
-    monkeypatch.setattr("jungle_eval.identity.version", lambda _: release)
     arguments = shlex.split(header["command"])[1:]
     main(arguments)
     expected = files(Path("out").rename("expected"))
     Path("out").mkdir()
     Path("out/progress.jsonl").write_text(sample, encoding, newline="\r\n")
     main([*arguments, "--resume"])
-    assert files("out") == expected
-    assert expected["progress.jsonl"].decode().startswith(sample)
+    resumed = files("out")
+    assert resumed["progress.jsonl"].decode().startswith(sample)
+    # The first line names the release that began the tournament.
+    for folder in resumed, expected:
+        folder["progress.jsonl"] = folder["progress.jsonl"].splitlines()[1:]
+    assert resumed == expected
+
+
+def test_a_later_release_resumes_unless_it_plays_differently(tmp_path, monkeypatch):
+    settings = {"agents": ["greedy", "random"], "games": 130}
+    stop_midway(**settings, out=tmp_path)
+    monkeypatch.setattr("jungle_eval.identity.version", lambda _: "99.0")
+    with monkeypatch.context() as changed:
+        changed.setattr(GreedyBot, "_act_on_records", RandomBot._act_on_records)
+        with pytest.raises(JungleError, match=r"now 99.0\) no longer plays as it did"):
+            tournament(**settings, out=tmp_path, resume=True)
+    assert tournament(**settings, out=tmp_path, resume=True).pairs == tournament(**settings).pairs

@@ -11,12 +11,14 @@ from jungle_env import ENV_VERSION
 from jungle_eval.entrants import Entrant
 from jungle_eval.jobs import Job
 
+RELEASE = "junglefeest's version"
+
 
 def identity(job: Job) -> dict[str, Any]:
     """Each setting that the games depend on, under the name that a refusal gives it."""
     plan = job.plan
     settings = {
-        "junglefeest's version": version("junglefeest"),
+        RELEASE: version("junglefeest"),
         "the environment's version": ENV_VERSION,
         "--protocol": plan.protocol,
         "--players": plan.game.players,
@@ -35,10 +37,11 @@ def identity(job: Job) -> dict[str, Any]:
 
 
 def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    """Another release is not one of them, since it may well play the same games."""
     return [
         f"{name} has changed from {before[name]!r} to {value!r}"
         for name, value in now.items()
-        if name in before and before[name] != value
+        if name != RELEASE and name in before and before[name] != value
     ]
 
 

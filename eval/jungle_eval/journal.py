@@ -19,7 +19,7 @@ import msgspec
 
 from jungle_env import JungleError
 from jungle_env.files import detect_encoding, replacing, write_atomically
-from jungle_eval.identity import differences, identity
+from jungle_eval.identity import RELEASE, differences, identity
 from jungle_eval.jobs import Job, Played
 from jungle_eval.saving import RESULTS_FILE
 from jungle_eval.tally import Tally
@@ -106,7 +106,7 @@ class Journal:
             sound.write(_line(msgspec.structs.asdict(header)))
             for entry in self._sound_entries():
                 if not self.chunks:
-                    self._check_python_agents(entry)
+                    self._check_play(entry, header.settings.get(RELEASE), settings[RELEASE])
                 sound.write(_entry_line(entry))
                 self.tally += entry.tally
                 self.chunks.add(entry.chunk)
@@ -133,13 +133,16 @@ class Journal:
                 if entry.chunk in range(self._job.plan.chunks) and entry.chunk not in self.chunks:
                     yield entry
 
-    def _check_python_agents(self, entry: Entry) -> None:
-        """An agent that was handed over in Python has no file to compare, so compare its play."""
-        labels = [entrant.label for entrant in self._job.plan.entrants if entrant.spec is None]
-        if labels and asdict(self._job.play(entry.chunk).tally) != asdict(entry.tally):
+    def _check_play(self, entry: Entry, saved_release: object, release: str) -> None:
+        """No hash vouches for another release or an agent from Python, so compare their play."""
+        entrants = self._job.plan.entrants
+        suspects = [f"agent {entrant.label!r}" for entrant in entrants if entrant.spec is None]
+        if saved_release != release:
+            suspects.append(f"junglefeest (then {saved_release}, now {release})")
+        if suspects and asdict(self._job.play(entry.chunk).tally) != asdict(entry.tally):
             raise JungleError(
                 f"the tournament in {self._path.parent} cannot be resumed: "
-                f"agent {' or '.join(map(repr, labels))} no longer plays as it did"
+                f"{' or '.join(suspects)} no longer plays as it did"
             )
 
 

@@ -70,6 +70,14 @@ def test_a_short_run_learns(trained):
     assert lowest["greedy"] > 0.3
 
 
+def test_the_closing_table_is_saved_with_the_keys_of_format_1(trained):
+    saved = json.loads((trained[0] / "scores.json").read_text())
+    stored = json.loads(SAMPLE.with_name("scores-v1.json").read_text())
+    assert saved["format"] == stored["format"] == 1
+    assert saved.keys() == stored.keys()
+    assert saved["scores"][0].keys() == stored["scores"][0].keys()
+
+
 def test_the_run_folder_holds_the_settings_the_progress_and_a_picture(trained):
     run, _ = trained
     document = json.loads((run / "settings.json").read_text())

@@ -37,7 +37,15 @@ def random_record(players, rounds):
     while not state.is_terminal and state.round <= rounds:
         steps.append(rng.choice(state.legal_actions()))
         state.apply(steps[-1])
-    return Record(state.game, steps, ["ann", "bob", "bob", "cy"][:players])
+    return Record(state.game, steps, ["new", "old", "old", "mcts"][:players])
+
+
+def test_the_arrays_of_format_1_never_change(tmp_path):
+    arrays = arrays_of(list(read_records(SAMPLE))[:1], tmp_path)
+    with np.load(SAMPLE.with_name("arrays-v1.npz"), allow_pickle=False) as stored:
+        assert stored["format"] == 1
+        for name, array in stored.items():
+            np.testing.assert_array_equal(arrays[name], array, name, strict=True)
 
 
 def test_check_counts_good_records(capsys):

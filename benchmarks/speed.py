@@ -63,7 +63,7 @@ Rates = dict[str, list[float]]
 
 
 def main(
-    rounds: int = 9, seconds: float = 0.4, only: tuple[str, ...] = (), out: Path | None = None
+    rounds: int = 25, seconds: float = 0.4, only: tuple[str, ...] = (), out: Path | None = None
 ) -> None:
     """Time every side in turn, round after round, so that all meet the same conditions.
 

@@ -34,7 +34,7 @@ def write_arrays(
 ) -> tuple[int, int]:
     """Write an .npz file, one game in memory at a time. Returns how many games and rows it has."""
     settings = Settings(reward)
-    refuse_to_replace(out, overwrite)
+    refuse_to_replace(out, overwrite, "give --overwrite to replace it")
     if Path(out).suffix.lower() != ".npz":
         raise JungleError(f"{out}: the name must end in .npz")
     agent_ids: dict[str, int] = {}

@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -28,6 +29,12 @@ def read_records(source: Source, *, name: str | None = None) -> Iterator[Record]
 
 def write_records(path: PathLike, records: Iterable[Record], *, overwrite: bool = False) -> int:
     """Write the file whole or not at all, and return the number of records."""
+    if not isinstance(records, Iterable):
+        raise JungleError(f"records must be a list of Records, not a {type(records).__name__}")
+    if Path(path).suffix.lower() == ".gz":
+        raise JungleError(
+            f"{path}: records are written as plain text; compress the file afterwards"
+        )
     refuse_to_replace(path, overwrite)
     count = 0
     with replacing(path) as scratch:
@@ -42,11 +49,11 @@ def write_records(path: PathLike, records: Iterable[Record], *, overwrite: bool 
     return count
 
 
-def refuse_to_replace(path: PathLike, overwrite: bool) -> None:
+def refuse_to_replace(path: PathLike, overwrite: bool, advice: str = "choose another name") -> None:
     if Path(path).is_dir():
         raise JungleError(f"{path}: is a folder; give the name of a file")
     if not overwrite and os.path.lexists(path):
-        raise JungleError(f"{path}: exists already; choose another name, or ask to overwrite it")
+        raise JungleError(f"{path}: exists already; {advice}")
 
 
 def placed_lines(source: Source, name: str | None = None) -> Iterator[tuple[str, str]]:
@@ -79,7 +86,7 @@ def _chunks(source: Source, name: str) -> Iterator[bytes]:
                 raise TypeError(f"expected a path, bytes or a binary stream, not {type(source)}")
             while chunk := source.read(_CHUNK_BYTES):
                 yield chunk
-        except (OSError, EOFError, TypeError, ValueError) as error:
+        except (OSError, EOFError, TypeError, ValueError, zlib.error) as error:
             reason = getattr(error, "strerror", None) or error
             raise JungleError(f"{name}: cannot be read: {reason}") from None
 

@@ -83,7 +83,8 @@ def test_a_name_cannot_steer_the_terminal(play):
         (["--save", "game.jsonl"], "needs --terminal"),
         (["--terminal", "--save", "."], "exists already"),
         (["--terminal", "--save", "missing/game.jsonl"], "no folder"),
-        (["--terminal", "--replay", "game.jsonl"], "opens in the browser"),
+        (["--terminal", "--replay", "game.jsonl"], "leave out --terminal"),
+        (["--seed", "1", "--replay", "game.jsonl"], "takes no seats or --seed"),
     ],
 )
 def test_bad_arguments_get_a_plain_message(arguments, cause, capsys):

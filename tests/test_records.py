@@ -197,6 +197,22 @@ def test_writing_keeps_any_name_and_never_loses_a_file(tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_writing_refuses_a_lone_record_and_a_name_that_promises_compression(tmp_path):
+    record = Record(Game(), [0])
+    with pytest.raises(JungleError, match="a list of Records, not a Record"):
+        write_records(tmp_path / "games.jsonl", record)
+    with pytest.raises(JungleError, match="plain text"):
+        write_records(tmp_path / "games.jsonl.GZ", [record])
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_damaged_compressed_stream_is_explained():
+    packed = gzip.compress(Record(Game(), [0]).to_json().encode())
+    damaged = packed[:10] + b"\xff" + packed[11:]
+    with pytest.raises(JungleError, match="cannot be read: Error -3 while decompressing"):
+        list(read_records(gzip.GzipFile(fileobj=io.BytesIO(damaged))))
+
+
 def assert_refused_or_sound(data):
     try:
         records = read(data)

@@ -136,7 +136,7 @@ def test_the_arrays_are_never_all_in_memory(tmp_path):
 def test_a_refusal_leaves_the_old_file_and_nothing_else(tmp_path, capsys):
     out = tmp_path / "games.npz"
     out.write_text("precious")
-    assert "exists already" in refused(capsys, "arrays", SAMPLE, "--out", out).err
+    assert "give --overwrite" in refused(capsys, "arrays", SAMPLE, "--out", out).err
     mixed = refused(capsys, "arrays", SAMPLE, "--out", out, "--overwrite").err
     assert f"{SAMPLE}: line 2: has layout 'patterns'" in mixed
     assert f"{SAMPLE}: line 1 has 'standard'" in mixed

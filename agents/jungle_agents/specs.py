@@ -1,5 +1,6 @@
 """The forms in which an agent is named: `greedy`, a file, `module:factory`, with options."""
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -55,6 +56,10 @@ def parse_spec(text: str) -> Spec:
         return Spec(kind, named[1], named[2], options)
     if "," in target:
         raise JungleError(f"agent {text!r}: options are written as name=value, after commas")
+    if target and os.path.isdir(_expanded(target)):  # noqa: PTH112 (is_dir fails on long names)
+        raise JungleError(f"agent {target!r}: this folder holds no agent.safetensors")
+    if Path(target).name != target:
+        raise JungleError(f"agent {target!r}: there is no such file or folder")
     raise JungleError(
         f"unknown agent {target!r}: {suggest(target.lower(), names)} "
         "(or a weights file, module:factory or path/bot.py:factory)"

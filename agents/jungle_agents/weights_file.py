@@ -61,6 +61,10 @@ def load_weights(path: PathLike, game: Game) -> tuple[Header, Layers]:
         raise JungleError(
             f"{source}: is cut off, or is not a safetensors file of NumPy arrays ({error})"
         ) from None
+    if any(name.startswith("network/") for name in tensors):
+        raise JungleError(
+            f"{source}: is a training checkpoint; name the run's folder or its agent.safetensors"
+        )
     header = _read_header(data, source)
     if header.env != ENV_VERSION:
         raise JungleError(f"{source}: is for {header.env!r}, but this is {ENV_VERSION!r}")

@@ -63,8 +63,10 @@ class Play:
 
     def _check(self) -> None:
         whole_number("--port", self.port, 0, 65535)
-        if self.replay and (self.terminal or self.seats or self.seed is not None):
-            raise JungleError("--replay opens in the browser, and takes no seats or --seed")
+        if self.replay and self.terminal:
+            raise JungleError("--replay opens in the browser, so leave out --terminal")
+        if self.replay and (self.seats or self.seed is not None):
+            raise JungleError("--replay takes no seats or --seed; the record has its own")
         if self.save:
             if not self.terminal:
                 raise JungleError("--save needs --terminal; the page has a Save button")

@@ -26,9 +26,11 @@ if [ "$1" = lowest ]; then
     tests/test_{traces,referee,invariants,state,aec,gym_env,batch,vector_env,rewards}.py \
     tests/test_{layouts,weights,state_fuzz,argument_fuzz}.py
 else
+  # The pip that comes with Python 3.11 wants a host in a named requirement's URL.
+  url="git+file://localhost$project"
   cd "$scratch"
-  install --constraint "$project/constraints.txt" "junglefeest @ git+file://$project"
+  install --constraint "$project/constraints.txt" "junglefeest @ $url"
   python "$project/tests/install/plain_install.py"
-  install --constraint "$project/constraints.txt" "junglefeest[train] @ git+file://$project"
+  install --constraint "$project/constraints.txt" "junglefeest[train] @ $url"
   jungle-ppo --steps 30000 --evaluations 1 --evaluation-games 100 --final-games 100
 fi

@@ -31,11 +31,7 @@ def write_records(path: PathLike, records: Iterable[Record], *, overwrite: bool 
     """Write the file whole or not at all, and return the number of records."""
     if not isinstance(records, Iterable):
         raise JungleError(f"records must be a list of Records, not a {type(records).__name__}")
-    if Path(path).suffix.lower() == ".gz":
-        raise JungleError(
-            f"{path}: records are written as plain text; compress the file afterwards"
-        )
-    refuse_to_replace(path, overwrite)
+    check_records_name(path, overwrite)
     count = 0
     with replacing(path) as scratch:
         with scratch.open("w", encoding="utf-8", newline="\n") as file:
@@ -49,9 +45,17 @@ def write_records(path: PathLike, records: Iterable[Record], *, overwrite: bool 
     return count
 
 
+def check_records_name(path: PathLike, overwrite: bool = False) -> None:
+    if Path(path).suffix.lower() == ".gz":
+        raise JungleError(
+            f"{path}: records are written as plain text; compress the file afterwards"
+        )
+    refuse_to_replace(path, overwrite)
+
+
 def refuse_to_replace(path: PathLike, overwrite: bool, advice: str = "choose another name") -> None:
     if Path(path).is_dir():
-        raise JungleError(f"{path}: is a folder; give the name of a file")
+        raise JungleError(f"{path}: exists already, and is a folder; give the name of a file")
     if not overwrite and os.path.lexists(path):
         raise JungleError(f"{path}: exists already; {advice}")
 

@@ -119,3 +119,15 @@ def test_hints_come_from_a_named_value_network_that_fits_or_else_from_mcts(play)
     options = ["--layout", "patterns", "--agents", "mine=net.safetensors"]
     assert "Win chances by mine" in play("hint\n", "human", "mine", *options)
     assert "Win chances by mcts" in play("hint\n", "--layout", "patterns")
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("game.jsonl.gz", "plain text"), ("broken-link", "exists already")]
+)
+def test_a_name_that_cannot_be_saved_is_refused_before_the_game(name, cause, tmp_path, capsys):
+    (tmp_path / "broken-link").symlink_to("nowhere")
+    with pytest.raises(SystemExit):
+        main(["greedy", "random", "--terminal", "--save", str(tmp_path / name)])
+    printed = capsys.readouterr()
+    assert cause in printed.err
+    assert not printed.out

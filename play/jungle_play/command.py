@@ -13,6 +13,7 @@ from jungle_env import Game, JungleError, write_records
 from jungle_env.commands import plain_errors, printable
 from jungle_env.errors import import_extra, whole_number
 from jungle_env.files import read_bytes
+from jungle_env.record_files import check_records_name
 from jungle_eval.entrants import labelled
 from jungle_play.match import Match, Seat
 from jungle_play.offer import HUMAN, Offer
@@ -70,8 +71,7 @@ class Play:
         if self.save:
             if not self.terminal:
                 raise JungleError("--save needs --terminal; the page has a Save button")
-            if self.save.exists():
-                raise JungleError(f"{self.save}: exists already; choose another name")
+            check_records_name(self.save)
             if not self.save.parent.is_dir():
                 raise JungleError(f"{self.save}: there is no folder {self.save.parent}")
 

@@ -5,7 +5,7 @@ import tyro
 
 import jungle_agents
 from jungle_env import BatchEnv
-from jungle_env.opponents import Opponent
+from jungle_env.stepping.agents import SeatedAgent
 
 SEED = 30_000
 # One decision in this many is noted, so that few come from the same game.
@@ -14,7 +14,7 @@ SAMPLING = 25
 
 def main(games: int = 20_000, players: int = 2, agent: str = "expert") -> None:
     env = BatchEnv(games, players, SEED)
-    slots, expert = env._slots, Opponent(agent, env.game, 0)
+    slots, expert = env._slots, SeatedAgent(agent, env.game, 0)
     slots.seed_luck(SEED)
     env.reset()
     slots.find_movers(slots.all)

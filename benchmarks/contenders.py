@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 import jungle_env
-from jungle_env.opponents import Opponent
+from jungle_env.stepping.agents import SeatedAgent
 
 Play = Callable[[], int]
 
@@ -127,7 +127,7 @@ def _play_on_request(pipe: Any, size: int) -> None:
 def bot(name: str, size: int) -> Play:
     """A bot that plays itself. It reads the position, but observations are made all the same."""
     env = jungle_env.BatchEnv(size)
-    slots, agent = env._slots, Opponent(name, env.game, seed=0)
+    slots, agent = env._slots, SeatedAgent(name, env.game, seed=0)
     slots.seed_luck(0)
     env.reset()
 

@@ -9,7 +9,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from jungle_env.files import replacing
+from jungle_env.support.files import replacing
 
 MEASURES = ("score", "low", "high")
 

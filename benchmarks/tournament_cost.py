@@ -12,9 +12,9 @@ import numpy as np
 import tyro
 
 from jungle_env import Game
-from jungle_env.opponents import Opponent
-from jungle_env.settings import Settings
-from jungle_env.slots import Slots
+from jungle_env.stepping.agents import SeatedAgent
+from jungle_env.stepping.many_games import BatchStepper
+from jungle_env.stepping.settings import Settings
 from jungle_eval import tournament
 from jungle_eval.plan import CHUNK_GAMES
 
@@ -22,9 +22,9 @@ from jungle_eval.plan import CHUNK_GAMES
 def bare_seconds(names: tuple[str, str], games: int) -> float:
     """The time to play the games in full batches, keeping nothing."""
     game, start = Game(), time.perf_counter()
-    agents = [Opponent(name, game, 0) for name in names]
+    agents = [SeatedAgent(name, game, 0) for name in names]
     for first in range(0, games, CHUNK_GAMES):
-        slots = Slots(game, min(CHUNK_GAMES, games - first), Settings())
+        slots = BatchStepper(game, min(CHUNK_GAMES, games - first), Settings())
         slots.seed_luck(first)
         slots.start_with(first + slots.all)
         while slots.movers.max() >= 0:

@@ -11,6 +11,7 @@ from jungle_agents.kernels.self_play import TURN, play_game
 from jungle_agents.rules_of_thumb import RulesOfThumb
 from jungle_agents.search import MonteCarloAgent
 from jungle_env import Game
+from jungle_env.internal import blank_states
 from jungle_env.kernels.compiling import entry_point
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
@@ -43,7 +44,7 @@ def examples(game: Game, numbers: Array, games: range) -> tuple[Array, Array]:
     search, buffer = search_with(game, numbers), np.zeros(400, TURN)
     turns, targets = [], []
     for number in games:
-        count = play(search, game._blank_records(1), stream_key(number, "tuning"), buffer)
+        count = play(search, blank_states(game, 1), stream_key(number, "tuning"), buffer)
         returns = buffer["chances"][:count, 0].tolist()
         for turn in reversed(range(count - 1)):
             returns[turn] += TRACE_DECAY * (returns[turn + 1] - returns[turn])

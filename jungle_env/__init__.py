@@ -6,15 +6,15 @@ The names in `__all__` are the public interface. The modules behind them may cha
 import gymnasium
 import pettingzoo
 
-from jungle_env.aec import JunglefeestEnv
-from jungle_env.batch import BatchEnv, BatchStep
+from jungle_env.envs.aec import JunglefeestEnv
+from jungle_env.envs.batch import BatchEnv, BatchStep
 from jungle_env.errors import AgentError, IllegalActionError, JungleError, LayoutError
 from jungle_env.game import Game
 from jungle_env.layout import Layout
-from jungle_env.layout_file import load_layout
-from jungle_env.layout_generator import random_layout
-from jungle_env.record_files import read_records, write_records
-from jungle_env.records import Record
+from jungle_env.layouts.generating import random_layout
+from jungle_env.layouts.loading import load_layout
+from jungle_env.moved import resolve_old_paths
+from jungle_env.records import Record, read_records, write_records
 from jungle_env.state import State
 from jungle_env.version import ENV_VERSION
 
@@ -40,10 +40,12 @@ __all__ = [
 
 env = raw_env = JunglefeestEnv
 
+resolve_old_paths()
+
 gymnasium.register(
     "Junglefeest-v0",
-    entry_point="jungle_env.gym_env:VersusEnv",
-    vector_entry_point="jungle_env.vector_env:VersusVectorEnv",
+    entry_point="jungle_env.envs.gym_env:VersusEnv",
+    vector_entry_point="jungle_env.envs.vector_env:VersusVectorEnv",
     # Gymnasium's and Stable-Baselines3's checkers ignore masks.
     kwargs={"on_illegal": "forfeit"},
 )

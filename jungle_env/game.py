@@ -7,11 +7,11 @@ import numpy as np
 
 from jungle_env import positions, state_json
 from jungle_env.errors import JungleError, suggest, whole_number
-from jungle_env.files import PathLike
 from jungle_env.kernels import one_game, schema
 from jungle_env.layout import MAX_PLAYERS, Layout
-from jungle_env.layout_file import load_layout
+from jungle_env.layouts.loading import load_layout
 from jungle_env.state import State
+from jungle_env.support.files import PathLike
 from jungle_env.tables import tables_for
 
 LayoutLike = PathLike | Layout

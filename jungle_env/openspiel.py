@@ -8,8 +8,8 @@ import numpy as np
 from jungle_env.errors import IllegalActionError, JungleError, import_extra, whole_number
 from jungle_env.game import Game
 from jungle_env.layout import DICE, FACES, MAX_PLAYERS
-from jungle_env.settings import MAX_ROUNDS, Settings, checked_seed
 from jungle_env.state import State
+from jungle_env.stepping.settings import MAX_ROUNDS, Settings, checked_seed
 
 __all__ = ["mcts"]
 

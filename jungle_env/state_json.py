@@ -4,9 +4,10 @@ import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from jungle_env import json_text, positions
+from jungle_env import positions
 from jungle_env.errors import JungleError
 from jungle_env.state import State
+from jungle_env.support import json_text
 from jungle_env.version import ENV_VERSION
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import numpy as np
 
 from jungle_env.kernels import schema
 from jungle_env.kernels.bits import WORD, word_of
-from jungle_env.kernels.schema import Record
+from jungle_env.kernels.schema import Struct
 from jungle_env.layout import BONUSES, COLORS, DICE, MAX_BUNCH, MAX_PLAYERS, Layout, Prize
 
 PHASES = (
@@ -55,7 +55,7 @@ class Tables:
     def word(self, cells: tuple[str, ...] | list[str]) -> int:
         return word_of(self.cell_ids[cell] for cell in cells)
 
-    def _fill_cells(self, record: Record) -> None:
+    def _fill_cells(self, record: Struct) -> None:
         layout = self.layout
         record.cell_count = len(layout.cells)
         for index, color in enumerate(COLORS):
@@ -78,7 +78,7 @@ class Tables:
             fitting = (cell for cell, size in bunches.items() if size <= bananas)
             record.bunches_within[bananas] = word_of(fitting)
 
-    def _fill_symbols(self, record: Record) -> None:
+    def _fill_symbols(self, record: Struct) -> None:
         layout = self.layout
         record.symbol_count = len(self.symbols)
         record.faces = [[self.symbol_ids[face] for face in die] for die in layout.dice]
@@ -97,7 +97,7 @@ class Tables:
                 record.half[symbol] = 1 << self._halves.index(kind)
                 record.matching_half[symbol] = 1 << self._halves.index(match[1 - side])
 
-    def _fill_prizes(self, record: Record) -> None:
+    def _fill_prizes(self, record: Struct) -> None:
         big_stars = [Prize(cells, "star") for cells in self.layout.big_star_cells.values()]
         prizes = [*self.layout.prizes, *big_stars]
         record.prize_count = len(prizes)
@@ -111,7 +111,7 @@ class Tables:
                 record.cell_prize_rewards[place] = record.prize_reward[index]
                 record.cell_prize_count[cell] += 1
 
-    def _fill_actions(self, record: Record) -> tuple[str, ...]:
+    def _fill_actions(self, record: Struct) -> tuple[str, ...]:
         names = [*(f"color:{color}" for color in COLORS), "reroll", "pass", "joker:leave"]
         crosses = {f"fountain:{color}": record.column_cells[at] for at, color in enumerate(COLORS)}
         crosses["coconut"] = record.color_cells[schema.PINK]
@@ -138,7 +138,7 @@ class Tables:
         record.first_role[-1] = record.action_count = len(names)
         return tuple(names)
 
-    def _fill_observation(self, record: Record) -> dict[str, int]:
+    def _fill_observation(self, record: Struct) -> dict[str, int]:
         """Returns the highest value of each entry, by name."""
         layout, seats, dice = self.layout, range(MAX_PLAYERS), range(DICE)
         faces = [(die, face) for die in dice for face in dict.fromkeys(layout.dice[die])]

@@ -6,10 +6,11 @@ from typing import Protocol
 import numpy as np
 
 from jungle_env import Game, JungleError, State
+from jungle_env.internal import struct_of
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
-from jungle_env.settings import checked_seed
-from jungle_env.slots import Streams
+from jungle_env.stepping.many_games import Streams
+from jungle_env.stepping.settings import checked_seed
 
 FIRST_GAME = np.zeros(1, np.int64)
 
@@ -20,7 +21,7 @@ class Agent(Protocol):
     def act(self, state: State) -> int: ...
 
 
-class CompiledAgent(ABC):
+class BuiltInAgent(ABC):
     """Has no memory. In a batch, its random numbers come with each game and not from its seed."""
 
     def __init__(self, game: Game, seed: int) -> None:
@@ -32,10 +33,10 @@ class CompiledAgent(ABC):
 
     def act(self, state: State) -> int:
         self._check_decision(state)
-        return int(self._act_on_records(state._records, FIRST_GAME, self._luck.draw(FIRST_GAME))[0])
+        return int(self.act_on_states(struct_of(state), FIRST_GAME, self._luck.draw(FIRST_GAME))[0])
 
     @abstractmethod
-    def _act_on_records(self, states: Array, games: Array, luck: Array) -> Array:
+    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
         """A legal action for each of `states[games]`, given a random word for each."""
 
     def _check_decision(self, state: State) -> None:

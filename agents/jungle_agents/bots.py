@@ -6,31 +6,32 @@ from dataclasses import asdict, dataclass, fields
 
 import numpy as np
 
-from jungle_agents.agent import CompiledAgent
+from jungle_agents.agent import BuiltInAgent
 from jungle_agents.kernels.bots import WEIGHTS, choose_at_random, choose_by_turn_search
 from jungle_agents.kernels.turn_tree import TREE
 from jungle_agents.workspace import fountain_odds, scratch
 from jungle_env import Game, JungleError
 from jungle_env.errors import suggest
+from jungle_env.internal import tables_of
 from jungle_env.kernels.schema import Array
 
 
-class RandomBot(CompiledAgent):
+class RandomBot(BuiltInAgent):
     """Picks uniformly among the legal actions."""
 
-    def _act_on_records(self, states: Array, games: Array, luck: Array) -> Array:
+    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
         actions = np.empty(len(games), np.int64)
-        choose_at_random(self.game._tables.compiled, states, games, luck, actions)
+        choose_at_random(tables_of(self.game).compiled, states, games, luck, actions)
         return actions
 
 
-class GreedyBot(CompiledAgent):
+class GreedyBot(BuiltInAgent):
     """Plays for the highest expected 100 × stars + crossed cells at the end of its turn."""
 
     _weights = np.zeros(0, WEIGHTS)
 
-    def _act_on_records(self, states: Array, games: Array, luck: Array) -> Array:
-        tables, actions = self.game._tables, np.empty(len(games), np.int64)
+    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
+        tables, actions = tables_of(self.game), np.empty(len(games), np.int64)
         workspace = fountain_odds(tables), scratch("tree", TREE)
         choose_by_turn_search(
             tables.compiled, states, games, luck, actions, *workspace, self._weights

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from jungle_agents.agent import Agent, CompiledAgent
+from jungle_agents.agent import Agent, BuiltInAgent
 from jungle_agents.bots import GreedyBot, HeuristicBot, RandomBot
 from jungle_agents.outside import find_factory
 from jungle_agents.policy import PolicyAgent
@@ -16,7 +16,7 @@ from jungle_agents.specs import BOT_NAMES, SHIPPED_NAMES, parse_spec
 from jungle_agents.weights_file import load_weights
 from jungle_env import Game, JungleError, load_layout
 from jungle_env.errors import suggest
-from jungle_env.settings import checked_seed
+from jungle_env.stepping.settings import checked_seed
 
 Factory = Callable[..., Agent]
 
@@ -68,7 +68,7 @@ def built_in_names(game: Game) -> list[str]:
 def _as_given(agent: Any, game: Game, options: dict[str, Any]) -> Agent:
     if options:
         raise JungleError("an agent that is already made takes no options")
-    if isinstance(agent, CompiledAgent) and agent.game != game:
+    if isinstance(agent, BuiltInAgent) and agent.game != game:
         raise JungleError(f"this agent was made for {agent.game}, not for {game}")
     return agent
 

@@ -13,7 +13,7 @@ from typing import Any
 from jungle_agents.specs import Spec
 from jungle_env import JungleError
 from jungle_env.errors import suggest
-from jungle_env.files import decode_text, detect_encoding, read_bytes
+from jungle_env.support.files import decode_text, detect_encoding, read_bytes
 
 MAX_BOT_BYTES = 16 * 2**20
 

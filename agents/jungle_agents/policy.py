@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from jungle_agents.agent import FIRST_GAME, CompiledAgent
+from jungle_agents.agent import FIRST_GAME, BuiltInAgent
 from jungle_agents.kernels.dense import SCRATCH, choose_by_policy, pack
 from jungle_agents.weights_file import Layers
 from jungle_agents.workspace import scratch
 from jungle_env import Game, JungleError
 from jungle_env.kernels.schema import Array
-from jungle_env.slots import observe
+from jungle_env.stepping.many_games import observe
 
 
-class PolicyAgent(CompiledAgent):
+class PolicyAgent(BuiltInAgent):
     """Plays its best legal action, or with `sample`, draws one by its probability."""
 
     def __init__(self, layers: Layers, game: Game, seed: int, *, sample: bool = False) -> None:
@@ -50,7 +50,7 @@ class PolicyAgent(CompiledAgent):
             )
         self._strips, self._sizes = strips, sizes
 
-    def _act_on_records(self, states: Array, games: Array, luck: Array) -> Array:
+    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
         return self._choose(*observe(self.game, states, games), luck)
 
     def _choose(self, observations: Array, masks: Array, luck: Array) -> Array:

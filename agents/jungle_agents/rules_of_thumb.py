@@ -6,6 +6,7 @@ import numpy as np
 
 from jungle_agents.kernels.rules_of_thumb import THUMB
 from jungle_env import Game
+from jungle_env.internal import tables_of
 from jungle_env.kernels.schema import BLUE, PINK, Array
 from jungle_env.layout import MAX_BUNCH
 
@@ -37,7 +38,7 @@ class RulesOfThumb:
     """The number of cells from the end at which prospects count half."""
 
     def compiled(self, game: Game) -> Array:
-        layout, records = game._tables.compiled[0], np.zeros(1, THUMB)
+        layout, records = tables_of(game).compiled[0], np.zeros(1, THUMB)
         thumb = records[0]
         for name in ("banana_effort", "die_left", "joker_left", "next_roll", "spread", "horizon"):
             thumb[name] = getattr(self, name)

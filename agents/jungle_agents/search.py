@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jungle_agents.agent import FIRST_GAME, CompiledAgent
+from jungle_agents.agent import FIRST_GAME, BuiltInAgent
 from jungle_agents.kernels.dense import SCRATCH, pack
 from jungle_agents.kernels.features import feature_count
 from jungle_agents.kernels.judging import JUDGE, NOTES, OUTPUTS
@@ -13,6 +13,7 @@ from jungle_agents.weights_file import Layers
 from jungle_agents.workspace import fountain_odds, scratch
 from jungle_env import Game, JungleError, State
 from jungle_env.errors import whole_number
+from jungle_env.internal import struct_of, tables_of
 from jungle_env.kernels.schema import Array
 
 MAX_BUDGET = 100_000
@@ -21,7 +22,7 @@ _POSITION_SAMPLES = 12
 _BUDGETS_FOR_ROUNDS = (16, 256)
 
 
-class SearchAgent(CompiledAgent):
+class SearchAgent(BuiltInAgent):
     """`budget` is the number of playouts for a decision that is close. Others get none."""
 
     def __init__(self, game: Game, seed: int, budget: int) -> None:
@@ -38,24 +39,24 @@ class SearchAgent(CompiledAgent):
         choices, no_playouts = scratch("choices", CHOICES), np.zeros(1, EFFORT)
         luck, action = np.zeros(1, np.int64), np.zeros(1, np.int64)
         choose_by_search(
-            self._arrays(), no_playouts, choices, state._records, FIRST_GAME, luck, action
+            self._arrays(), no_playouts, choices, struct_of(state), FIRST_GAME, luck, action
         )
         chances = choices["values"][0].clip(0, 1)
         return {action: float(chances[action]) for action in state.legal_actions()}
 
     def _seat_chances(self, state: State) -> tuple[float, ...]:
         chances, choices = np.zeros(self.game.players), scratch("choices", CHOICES)
-        judge_position(self._arrays(), choices, state._records, _POSITION_SAMPLES, chances)
+        judge_position(self._arrays(), choices, struct_of(state), _POSITION_SAMPLES, chances)
         return tuple(chances.tolist())
 
-    def _act_on_records(self, states: Array, games: Array, luck: Array) -> Array:
+    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
         actions, choices = np.empty(len(games), np.int64), scratch("choices", CHOICES)
         choose_by_search(self._arrays(), self._effort, choices, states, games, luck, actions)
         return actions
 
     def _arrays(self) -> tuple[Array, ...]:
         """The fields of a `Search`."""
-        tables = self.game._tables
+        tables = tables_of(self.game)
         return (
             *(tables.compiled, fountain_odds(tables), self._judge, self._strips, self._sizes),
             *(scratch("tree", TREE), scratch("notes", NOTES), scratch("dense", SCRATCH)),
@@ -77,7 +78,7 @@ class ValueAgent(SearchAgent):
     def __init__(self, layers: Layers, game: Game, seed: int, *, budget: int = 0) -> None:
         super().__init__(game, seed, budget)
         self._strips, self._sizes = pack(layers)
-        needed = feature_count(game._tables.compiled), OUTPUTS
+        needed = feature_count(tables_of(game).compiled), OUTPUTS
         if (self._sizes[0], self._sizes[-1]) != needed:
             raise JungleError(
                 f"the network has {self._sizes[0]} inputs and {self._sizes[-1]} outputs, "

@@ -10,9 +10,10 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from jungle_agents.kernels.dense import MAX_WIDTH
-from jungle_env import ENV_VERSION, Game, JungleError, json_text
-from jungle_env.files import PathLike, read_bytes, write_atomically
+from jungle_env import ENV_VERSION, Game, JungleError
 from jungle_env.kernels.schema import Array
+from jungle_env.support import json_text
+from jungle_env.support.files import PathLike, read_bytes, write_atomically
 
 FORMAT = 1
 MAX_FILE_BYTES = 256 * 2**20

@@ -16,11 +16,11 @@ from jungle_env.tables import Tables
 _of_thread = threading.local()
 
 
-def scratch(name: str, record_type: np.dtype[Any]) -> Array:
+def scratch(name: str, struct_type: np.dtype[Any]) -> Array:
     """One record that belongs to the calling thread, since kernels run without the GIL."""
     records = vars(_of_thread)
     if name not in records:
-        records[name] = np.zeros(1, record_type)
+        records[name] = np.zeros(1, struct_type)
     return records[name]
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from jungle_env import JungleError
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import COLOR_COUNT, NONE, Array
-from jungle_env.opponents import Opponent
-from jungle_env.settings import Settings
-from jungle_env.slots import Slots, Streams, words_of
+from jungle_env.stepping.agents import SeatedAgent
+from jungle_env.stepping.many_games import BatchStepper, Streams, words_of
+from jungle_env.stepping.settings import Settings
 from jungle_eval.global_seeds import seeded_globals
 from jungle_eval.kernels.colors import count_colors
 from jungle_eval.plan import Plan
@@ -38,12 +38,12 @@ class Outcomes:
 class _Moves:
     """Plays agents' moves in the slots, and keeps note of them."""
 
-    def __init__(self, slots: Slots, keeps_actions: bool) -> None:
+    def __init__(self, slots: BatchStepper, keeps_actions: bool) -> None:
         self.slots = slots
         self.colors = np.zeros((slots.count, slots.game.players, COLOR_COUNT), np.int32)
         self._moves: list[tuple[Array, Array]] | None = [] if keeps_actions else None
 
-    def move(self, agent: Opponent, games: Array) -> None:
+    def move(self, agent: SeatedAgent, games: Array) -> None:
         actions = agent.act_in(self.slots, games)
         count_colors(self.colors, self.slots.movers, games, actions)
         if self._moves is not None:
@@ -64,10 +64,10 @@ class Cast:
 
     def __init__(self, plan: Plan, chunk: int) -> None:
         self._plan, self._chunk = plan, chunk
-        self._made: dict[tuple[int, int], Opponent] = {}
+        self._made: dict[tuple[int, int], SeatedAgent] = {}
         self.agents = [self._instance(entrant, 0) for entrant in range(len(plan.entrants))]
 
-    def seated(self, seating: list[int]) -> list[Opponent]:
+    def seated(self, seating: list[int]) -> list[SeatedAgent]:
         """An agent for each seat. One with memory never holds two."""
         return [
             self._instance(entrant, seating[:seat].count(entrant))
@@ -76,11 +76,11 @@ class Cast:
             for seat, entrant in enumerate(seating)
         ]
 
-    def _instance(self, entrant: int, number: int) -> Opponent:
+    def _instance(self, entrant: int, number: int) -> SeatedAgent:
         if (entrant, number) not in self._made:
             plan, entry = self._plan, self._plan.entrants[entrant]
             seed = plan.key(f"agent {entrant} {number} {self._chunk}") % _SEED_RANGE
-            made = Opponent(entry.source, plan.game, seed, entry.label)
+            made = SeatedAgent(entry.source, plan.game, seed, entry.label)
             if made.has_memory and any(made.agent is other.agent for other in self._made.values()):
                 try:
                     made.agent = copy.deepcopy(made.agent)
@@ -100,7 +100,7 @@ def play_chunk(
     cast, blocks = cast or Cast(plan, chunk), plan.blocks_of(chunk)
     seatings = np.tile(plan.seatings, (len(blocks), 1))
     dice_keys, luck_keys = _keys(plan, blocks)
-    slots = Slots(plan.game, len(seatings), Settings(max_rounds=plan.max_rounds))
+    slots = BatchStepper(plan.game, len(seatings), Settings(max_rounds=plan.max_rounds))
     slots.luck = Streams(luck_keys)
     slots.start_with(dice_keys)
 
@@ -132,7 +132,9 @@ def _keys(plan: Plan, blocks: Array) -> tuple[Array, Array]:
     return dice.repeat(len(orders)), luck
 
 
-def _play_in_lockstep(moves: _Moves, games: Array, seatings: Array, agents: list[Opponent]) -> None:
+def _play_in_lockstep(
+    moves: _Moves, games: Array, seatings: Array, agents: list[SeatedAgent]
+) -> None:
     slots = moves.slots
     # A finished game has NONE for its mover, which finds the first column, where nobody sits.
     owners = np.full((slots.count, seatings.shape[1] + 1), NONE, np.int8)
@@ -147,7 +149,7 @@ def _play_in_lockstep(moves: _Moves, games: Array, seatings: Array, agents: list
                 playing = True
 
 
-def _play_alone(moves: _Moves, game: int, seated: list[Opponent], luck_key: int) -> None:
+def _play_alone(moves: _Moves, game: int, seated: list[SeatedAgent], luck_key: int) -> None:
     slots = moves.slots
     for seat, agent in enumerate(seated):
         if agent.has_memory:

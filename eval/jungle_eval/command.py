@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = tyro.cli(Options, args=_with_ray_address(arguments))
 
     # Imported late, so that --help does not wait for Numba.
-    from jungle_env.commands import plain_errors
+    from jungle_env.support.commands import plain_errors
 
     with plain_errors():
         quoted = [argument for argument in arguments if argument != "--resume"]
@@ -71,7 +71,7 @@ def _run(options: Options, command: str) -> None:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from jungle_env.commands import printable
+    from jungle_env.support.commands import printable
     from jungle_eval.running import tournament
     from jungle_eval.terminal import table
 

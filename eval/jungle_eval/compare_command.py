@@ -42,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = tyro.cli(Options, args=arguments)
 
     # Imported late, so that --help does not wait for Numba.
-    from jungle_env.commands import plain_errors
+    from jungle_env.support.commands import plain_errors
 
     with plain_errors():
         status = _run(options)
@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _run(options: Options) -> int:
     from rich.console import Console
 
-    from jungle_env.commands import printable
+    from jungle_env.support.commands import printable
     from jungle_eval.comparing import compare
     from jungle_eval.entrants import labelled
 

@@ -9,8 +9,8 @@ from jungle_env import AgentError, Game, JungleError
 from jungle_env.errors import whole_number
 from jungle_env.game import LayoutLike
 from jungle_env.kernels.schema import Array
-from jungle_env.opponents import AgentLike
-from jungle_env.settings import MAX_ROUNDS
+from jungle_env.stepping.agents import AgentLike
+from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_eval.chunks import play_chunk
 from jungle_eval.entrants import labelled
 from jungle_eval.plan import Plan, round_robin

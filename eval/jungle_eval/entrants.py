@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from jungle_agents import built_in_names
 from jungle_agents.specs import parse_spec
 from jungle_env import Game, JungleError
-from jungle_env.opponents import AgentLike
+from jungle_env.stepping.agents import AgentLike
 
 MAX_AGENTS = 64
 

@@ -7,12 +7,11 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
-from jungle_agents.agent import CompiledAgent
-from jungle_env.opponents import Opponent
+from jungle_env.stepping.agents import CompiledAgent, SeatedAgent
 
 
 @contextmanager
-def seeded_globals(seed: int, agents: Sequence[Opponent]) -> Iterator[None]:
+def seeded_globals(seed: int, agents: Sequence[SeatedAgent]) -> Iterator[None]:
     """Seed Python's, NumPy's and PyTorch's global generators, and put them back afterwards."""
     with ExitStack() as restoring:
         if not all(isinstance(opponent.agent, CompiledAgent) for opponent in agents):

@@ -10,7 +10,7 @@ from pathlib import Path
 import cloudpickle
 
 from jungle_env import JungleError
-from jungle_env.records import record_from_decisions
+from jungle_env.records.record import record_from_decisions
 from jungle_eval.chunks import Outcomes, play_chunk
 from jungle_eval.parcels import Parcel
 from jungle_eval.plan import Plan

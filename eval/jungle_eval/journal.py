@@ -18,7 +18,7 @@ from typing import Any
 import msgspec
 
 from jungle_env import JungleError
-from jungle_env.files import detect_encoding, replacing, write_atomically
+from jungle_env.support.files import detect_encoding, replacing, write_atomically
 from jungle_eval.identity import RELEASE, differences, identity
 from jungle_eval.jobs import Job, Played
 from jungle_eval.saving import RESULTS_FILE

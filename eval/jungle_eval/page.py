@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable, Sequence
 
-from jungle_env.commands import printable
+from jungle_env.support.commands import printable
 from jungle_eval import sections
 from jungle_eval.page_style import STYLE
 from jungle_eval.results import Pair, Results

@@ -8,7 +8,7 @@ import numpy as np
 
 from jungle_env import Game, JungleError
 from jungle_env.errors import suggest, whole_number
-from jungle_env.opponents import AgentLike
+from jungle_env.stepping.agents import AgentLike
 from jungle_eval.entrants import Agents, Entrant, enter, labelled
 from jungle_eval.plan import Plan, one_among_copies
 

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import tyro
 
-from jungle_env.commands import BAD_INPUT, complain, plain_errors, printable
 from jungle_env.errors import JungleError
-from jungle_env.record_arrays import write_arrays
-from jungle_env.record_files import placed_lines
-from jungle_env.records import parse_record
+from jungle_env.records.arrays import write_arrays
+from jungle_env.records.files import placed_lines
+from jungle_env.records.record import parse_record
+from jungle_env.support.commands import BAD_INPUT, complain, plain_errors, printable
 
 MOST_FAULTS = 20
 

@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from jungle_env.commands import printable
-from jungle_env.files import PathLike, write_atomically
+from jungle_env.support.commands import printable
+from jungle_env.support.files import PathLike, write_atomically
 from jungle_eval import sections
 from jungle_eval.page import page
 from jungle_eval.results import Results

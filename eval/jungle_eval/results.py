@@ -11,9 +11,9 @@ from pathlib import Path
 
 from jungle_env import ENV_VERSION, JungleError
 from jungle_env.errors import suggest
-from jungle_env.files import PathLike, read_bytes
-from jungle_env.json_text import check_format, convert, parse_object
 from jungle_env.kernels.schema import Array
+from jungle_env.support.files import PathLike, read_bytes
+from jungle_env.support.json_text import check_format, convert, parse_object
 from jungle_eval.entrants import sides
 from jungle_eval.habits import Habits
 from jungle_eval.intervals import mean_interval, score_interval

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from contextlib import closing
 
 from jungle_env import AgentError, Game, JungleError
-from jungle_env.files import PathLike
 from jungle_env.game import LayoutLike
-from jungle_env.opponents import AgentLike
-from jungle_env.settings import MAX_ROUNDS
+from jungle_env.stepping.agents import AgentLike
+from jungle_env.stepping.settings import MAX_ROUNDS
+from jungle_env.support.files import PathLike
 from jungle_eval.chunks import Cast
 from jungle_eval.entrants import Agents, enter, labelled
 from jungle_eval.jobs import Job

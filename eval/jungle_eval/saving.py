@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from jungle_env import AgentError, JungleError
-from jungle_env.files import PathLike, write_atomically
+from jungle_env.support.files import PathLike, write_atomically
 from jungle_eval.reports import write_reports
 from jungle_eval.results import Results
 

@@ -5,7 +5,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table
 from rich.text import Text
 
-from jungle_env.commands import printable
+from jungle_env.support.commands import printable
 from jungle_eval.results import Results
 from jungle_eval.sections import Section, headline, main_sections, remarks, sources
 

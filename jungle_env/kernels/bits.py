@@ -111,7 +111,7 @@ spread_64_bits, spread_16_bits = _bit_spreader(64), _bit_spreader(16)
 
 
 @intrinsic
-def copy_record(typing_context: Any, target: Any, source: Any) -> Any:
+def copy_struct(typing_context: Any, target: Any, source: Any) -> Any:
     """One block copy, where Numba's assignment would go byte by byte."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

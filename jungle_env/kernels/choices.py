@@ -33,7 +33,7 @@ from jungle_env.kernels.schema import (
     PINK,
     PURPLE,
     REROLL,
-    Record,
+    Struct,
 )
 from jungle_env.layout import DICE
 
@@ -50,7 +50,7 @@ class Supply(NamedTuple):
 
 
 @inlined
-def with_symbol(layout: Record, supply: Supply, symbol: int) -> Supply:
+def with_symbol(layout: Struct, supply: Supply, symbol: int) -> Supply:
     return Supply(
         supply.butterfly_cells | layout.butterfly_cells[symbol],
         supply.flower_cells | layout.flower_cells[symbol],
@@ -62,7 +62,7 @@ def with_symbol(layout: Record, supply: Supply, symbol: int) -> Supply:
 
 
 @inlined
-def hand_supply(layout: Record, state: Record) -> Supply:
+def hand_supply(layout: Struct, state: Struct) -> Supply:
     supply = Supply(0, 0, 0, 0, 0, 0)
     for die in range(DICE):
         supply = with_symbol(layout, supply, state.hand[die, 0])
@@ -71,12 +71,12 @@ def hand_supply(layout: Record, state: Record) -> Supply:
 
 
 @inlined
-def open_cells(state: Record) -> int:
+def open_cells(state: Struct) -> int:
     return ~state.sheets[state.player]
 
 
 @inlined
-def colors_in_reach(layout: Record, cells: int, supply: Supply, jokers: int) -> int:
+def colors_in_reach(layout: Struct, cells: int, supply: Supply, jokers: int) -> int:
     """The colours in which the supply, with jokers in any role, can cross one of the cells."""
     if jokers == 0:
         flowers = supply.butterfly_cells & supply.flower_cells
@@ -96,7 +96,7 @@ def colors_in_reach(layout: Record, cells: int, supply: Supply, jokers: int) -> 
 
 
 @inlined
-def usable_colors(layout: Record, state: Record, player: int) -> int:
+def usable_colors(layout: Struct, state: Struct, player: int) -> int:
     supply = Supply(0, 0, 0, 0, 0, 0)
     jokers = 0
     for die in range(DICE):
@@ -106,7 +106,7 @@ def usable_colors(layout: Record, state: Record, player: int) -> int:
 
 
 @inlined
-def role_keeps_a_cross(layout: Record, state: Record, hand: Supply, role: int) -> int:
+def role_keeps_a_cross(layout: Struct, state: Struct, hand: Supply, role: int) -> int:
     """1 if a cross stays possible when the next joker takes this role or is left, else 0."""
     hand = with_symbol(layout, hand, layout.role_tokens[role, 0])
     hand = with_symbol(layout, hand, layout.role_tokens[role, 1])
@@ -115,7 +115,7 @@ def role_keeps_a_cross(layout: Record, state: Record, hand: Supply, role: int) -
 
 
 @inlined
-def joker_actions(layout: Record, state: Record) -> int:
+def joker_actions(layout: Struct, state: Struct) -> int:
     if state.jokers == 0:
         return 0
     hand = hand_supply(layout, state)
@@ -128,22 +128,22 @@ def joker_actions(layout: Record, state: Record) -> int:
 
 
 @inlined
-def flower_actions(state: Record, cells: int) -> int:
+def flower_actions(state: Struct, cells: int) -> int:
     return (open_cells(state) & cells) << FIRST_FLOWER_ACTION
 
 
 @inlined
-def bunch_actions(layout: Record, state: Record, bananas: int) -> int:
+def bunch_actions(layout: Struct, state: Struct, bananas: int) -> int:
     return shift_down(open_cells(state) & layout.bunches_within[bananas], layout.bunch_shift)
 
 
 @inlined
-def coconut_actions(layout: Record, state: Record) -> int:
+def coconut_actions(layout: Struct, state: Struct) -> int:
     return (open_cells(state) & layout.color_cells[PINK] != 0) << ACTION_COCONUT
 
 
 @inlined
-def column_actions(layout: Record, state: Record) -> int:
+def column_actions(layout: Struct, state: Struct) -> int:
     actions = 0
     for color in range(COLOR_COUNT):
         actions |= (open_cells(state) & layout.column_cells[color] != 0) << color
@@ -151,7 +151,7 @@ def column_actions(layout: Record, state: Record) -> int:
 
 
 @inlined
-def fountain_count(layout: Record, state: Record, color: int) -> int:
+def fountain_count(layout: Struct, state: Struct, color: int) -> int:
     count = 0
     for die in range(DICE):
         count += layout.counts_for[state.fountain_roll[die], color]
@@ -159,7 +159,7 @@ def fountain_count(layout: Record, state: Record, color: int) -> int:
 
 
 @inlined
-def fountain_actions(layout: Record, state: Record) -> int:
+def fountain_actions(layout: Struct, state: Struct) -> int:
     rolled = 0
     for color in range(COLOR_COUNT):
         rolled |= (fountain_count(layout, state, color) > 0) << color
@@ -167,7 +167,7 @@ def fountain_actions(layout: Record, state: Record) -> int:
 
 
 @inlined
-def cross_actions(layout: Record, state: Record) -> int:
+def cross_actions(layout: Struct, state: Struct) -> int:
     # A hand has tokens of one colour only, so two of these three are empty.
     hand = hand_supply(layout, state)
     return (
@@ -178,7 +178,7 @@ def cross_actions(layout: Record, state: Record) -> int:
 
 
 @inlined
-def bonus_actions(layout: Record, state: Record) -> int:
+def bonus_actions(layout: Struct, state: Struct) -> int:
     if state.bonus == GREEN:
         crosses = flower_actions(state, layout.color_cells[GREEN])
     elif state.bonus == BLUE:
@@ -191,7 +191,7 @@ def bonus_actions(layout: Record, state: Record) -> int:
 
 
 @inlined
-def legal_word(layout: Record, state: Record) -> int:
+def legal_word(layout: Struct, state: Struct) -> int:
     """The value of `state.legal`: nothing if the phase has run its course."""
     if state.phase == COLOR:
         return usable_colors(layout, state, state.player)
@@ -209,7 +209,7 @@ def legal_word(layout: Record, state: Record) -> int:
 
 
 @kernel
-def next_high_role(layout: Record, state: Record, start: int) -> int:
+def next_high_role(layout: Struct, state: Struct, start: int) -> int:
     """Layouts with many kinds have roles that do not fit `state.legal`."""
     if state.jokers:
         hand = hand_supply(layout, state)
@@ -221,7 +221,7 @@ def next_high_role(layout: Record, state: Record, start: int) -> int:
 
 
 @inlined
-def next_legal(layout: Record, state: Record, start: int) -> int:
+def next_legal(layout: Struct, state: Struct, start: int) -> int:
     """The first legal action from `start` on, or NONE."""
     if start < WORD and shift_down(state.legal, start):
         return start + lowest_bit(shift_down(state.legal, start))
@@ -229,12 +229,12 @@ def next_legal(layout: Record, state: Record, start: int) -> int:
 
 
 @inlined
-def is_legal(layout: Record, state: Record, action: int) -> bool:
+def is_legal(layout: Struct, state: Struct, action: int) -> bool:
     return action >= 0 and next_legal(layout, state, action) == action
 
 
 @inlined
-def count_legal(layout: Record, state: Record) -> int:
+def count_legal(layout: Struct, state: Struct) -> int:
     count = count_bits(state.legal)
     role = next_legal(layout, state, WORD)
     while role != NONE:
@@ -244,7 +244,7 @@ def count_legal(layout: Record, state: Record) -> int:
 
 
 @inlined
-def nth_legal(layout: Record, state: Record, rank: int) -> int:
+def nth_legal(layout: Struct, state: Struct, rank: int) -> int:
     actions = state.legal
     if rank < count_bits(actions):
         return nth_bit(actions, rank)
@@ -255,6 +255,6 @@ def nth_legal(layout: Record, state: Record, rank: int) -> int:
 
 
 @inlined
-def forced_action(layout: Record, state: Record) -> int:
+def forced_action(layout: Struct, state: Struct) -> int:
     """The only legal action of a decision, or NONE."""
     return next_legal(layout, state, 0) if count_legal(layout, state) == 1 else NONE

@@ -8,7 +8,7 @@ from jungle_env.kernels.bits import lowest_bit, shift_down
 from jungle_env.kernels.choices import count_legal, nth_legal
 from jungle_env.kernels.compiling import inlined
 from jungle_env.kernels.rules import roll_die, settle
-from jungle_env.kernels.schema import ROLL, Record
+from jungle_env.kernels.schema import ROLL, Struct
 from jungle_env.layout import DICE, FACES, MAX_PLAYERS
 
 # The constants of the SplitMix64 generator.
@@ -42,12 +42,12 @@ def below(word: int, bound: int) -> int:
 
 
 @inlined
-def random_action(layout: Record, state: Record, luck: int) -> int:
+def random_action(layout: Struct, state: Struct, luck: int) -> int:
     return nth_legal(layout, state, below(luck, count_legal(layout, state)))
 
 
 @inlined
-def keyed_face(state: Record, dice_key: int) -> int:
+def keyed_face(state: Struct, dice_key: int) -> int:
     """The face that the rolling die shows in the game with this key."""
     roll = state.rerolled if state.phase == ROLL else 2 + state.player
     die = lowest_bit(state.rolling)
@@ -55,7 +55,7 @@ def keyed_face(state: Record, dice_key: int) -> int:
 
 
 @inlined
-def roll_dice(layout: Record, state: Record, dice_key: int) -> None:
+def roll_dice(layout: Struct, state: Struct, dice_key: int) -> None:
     """Finish the roll, and stop at TURN_OVER if it ends the turn."""
     while state.rolling:
         roll_die(layout, state, keyed_face(state, dice_key))

@@ -4,25 +4,25 @@ from jungle_env.kernels.choices import forced_action
 from jungle_env.kernels.compiling import expanded, inlined, kernel
 from jungle_env.kernels.dice import draw, roll_dice
 from jungle_env.kernels.rules import act, pass_the_turn, start_game, win_return
-from jungle_env.kernels.schema import NONE, OVER, Array, Record
+from jungle_env.kernels.schema import NONE, OVER, Array, Struct
 
 # Some layouts leave nothing to decide. Give up on them rather than loop for ever.
 MOST_EMPTY_GAMES = 1000
 
 
 @inlined
-def is_truncated(settings: Record, state: Record) -> bool:
+def is_truncated(settings: Struct, state: Struct) -> bool:
     return state.round > settings.max_rounds
 
 
 @inlined
-def has_ended(settings: Record, state: Record) -> bool:
+def has_ended(settings: Struct, state: Struct) -> bool:
     return state.phase == OVER or is_truncated(settings, state)
 
 
 @kernel
 def run_to_decision(
-    layout: Record, settings: Record, state: Record, dice_key: int, action: int
+    layout: Struct, settings: Struct, state: Struct, dice_key: int, action: int
 ) -> None:
     """Play the action, if any, then dice and forced moves until there is a choice or an end."""
     while not has_ended(settings, state):
@@ -39,7 +39,7 @@ def run_to_decision(
 
 
 @inlined
-def number_next_game(settings: Record, episode: Record, slot: int) -> None:
+def number_next_game(settings: Struct, episode: Struct, slot: int) -> None:
     episode.number += 1
     episode.dice_key = draw(draw(settings.dice_seed, slot), episode.number)
     for player in range(len(episode.paid_stars)):
@@ -48,7 +48,7 @@ def number_next_game(settings: Record, episode: Record, slot: int) -> None:
 
 @expanded
 def start_episode(
-    layout: Record, settings: Record, state: Record, episode: Record, slot: int
+    layout: Struct, settings: Struct, state: Struct, episode: Struct, slot: int
 ) -> bool:
     """Start the slot's next game that has a decision in it. False if none was found."""
     for _ in range(MOST_EMPTY_GAMES):
@@ -61,7 +61,7 @@ def start_episode(
 
 
 @inlined
-def pay(settings: Record, state: Record, episode: Record, rewards: Array) -> None:
+def pay(settings: Struct, state: Struct, episode: Struct, rewards: Array) -> None:
     """Write each seat's reward for all that has happened since the last payment."""
     all_gains = 0
     for player in range(state.players):

@@ -12,18 +12,18 @@ from jungle_env.kernels.schema import (
     NONE,
     OVER,
     Array,
-    Record,
+    Struct,
 )
 from jungle_env.layout import DICE, MAX_PLAYERS
 
 
 @inlined
-def seats_after(state: Record, observer: int, player: int) -> int:
+def seats_after(state: Struct, observer: int, player: int) -> int:
     return player - observer + (state.players if player < observer else 0)
 
 
 @kernel
-def write_observation(layout: Record, state: Record, observer: int, entries: Array) -> None:
+def write_observation(layout: Struct, state: Struct, observer: int, entries: Array) -> None:
     starts = layout.starts
     # Each sheet spills up to 64 zeros into the parts after it, which always have that much room.
     for seat in range(MAX_PLAYERS):
@@ -65,7 +65,7 @@ def write_observation(layout: Record, state: Record, observer: int, entries: Arr
 
 
 @inlined
-def write_mask(layout: Record, state: Record, mask: Array) -> None:
+def write_mask(layout: Struct, state: Struct, mask: Array) -> None:
     """The mask of the player to move; all zeros if no one is."""
     actions = 0 if state.rolling else state.legal
     # Every layout has more than 16 actions. The last piece overlaps the one before it.

@@ -1,10 +1,11 @@
-"""The calls from Python for a single game. Each record comes as an array of one."""
+"""The calls from Python for a single game. Each struct comes as an array of one."""
 
 from jungle_env.kernels import rules
-from jungle_env.kernels.choices import is_legal, next_legal
+from jungle_env.kernels.choices import forced_action, is_legal, next_legal
 from jungle_env.kernels.compiling import entry_point
 from jungle_env.kernels.dice import keyed_face
 from jungle_env.kernels.episodes import (
+    has_ended,
     is_truncated,
     number_next_game,
     pay,
@@ -12,7 +13,7 @@ from jungle_env.kernels.episodes import (
     start_episode,
 )
 from jungle_env.kernels.observing import write_mask, write_observation
-from jungle_env.kernels.schema import OVER, Array
+from jungle_env.kernels.schema import NONE, OVER, Array
 
 
 @entry_point
@@ -62,6 +63,16 @@ def begin_episode(layouts: Array, settings: Array, states: Array, episodes: Arra
 @entry_point
 def draw_new_dice(settings: Array, episodes: Array) -> None:
     number_next_game(settings[0], episodes[0], 0)
+
+
+@entry_point
+def automatic_step(layouts: Array, settings: Array, states: Array, episodes: Array) -> int:
+    """The next face or forced move that `run_to_decision` would play, or NONE where it stops."""
+    if has_ended(settings[0], states[0]):
+        return NONE
+    if states[0].rolling:
+        return keyed_face(states[0], episodes[0].dice_key)
+    return forced_action(layouts[0], states[0])
 
 
 @entry_point

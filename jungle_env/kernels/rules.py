@@ -30,7 +30,7 @@ from jungle_env.kernels.schema import (
     ROLL,
     STAR,
     TURN_OVER,
-    Record,
+    Struct,
 )
 from jungle_env.layout import DICE, MAX_PLAYERS
 
@@ -38,7 +38,7 @@ from jungle_env.layout import DICE, MAX_PLAYERS
 
 
 @inlined
-def cross(layout: Record, state: Record, action: int) -> int:
+def cross(layout: Struct, state: Struct, action: int) -> int:
     """Cross the next open cell that the action names, collect its prizes, and return the cell."""
     cell = lowest_bit(open_cells(state) & layout.action_cells[action])
     state.sheets[state.player] |= 1 << cell
@@ -57,7 +57,7 @@ def cross(layout: Record, state: Record, action: int) -> int:
 
 
 @inlined
-def has_big_star(layout: Record, sheet: int) -> bool:
+def has_big_star(layout: Struct, sheet: int) -> bool:
     found = False
     for color in range(COLOR_COUNT):
         found |= ~sheet & layout.big_star_cells[color] == 0
@@ -68,7 +68,7 @@ def has_big_star(layout: Record, sheet: int) -> bool:
 
 
 @inlined
-def dice_showing(state: Record, symbol: int) -> int:
+def dice_showing(state: Struct, symbol: int) -> int:
     dice = 0
     for die in range(DICE):
         dice |= (state.table[die] == symbol) << die
@@ -76,7 +76,7 @@ def dice_showing(state: Record, symbol: int) -> int:
 
 
 @inlined
-def dice_holding(state: Record, symbol: int) -> int:
+def dice_holding(state: Struct, symbol: int) -> int:
     dice = 0
     for die in range(DICE):
         dice |= ((state.hand[die, 0] == symbol) | (state.hand[die, 1] == symbol)) << die
@@ -84,7 +84,7 @@ def dice_holding(state: Record, symbol: int) -> int:
 
 
 @inlined
-def spend(state: Record, symbol: int) -> int:
+def spend(state: Struct, symbol: int) -> int:
     """Spend the die of the first token that shows the symbol, and return it. Jokers go first."""
     holders = dice_holding(state, symbol)
     jokers = holders & dice_showing(state, JOKER)
@@ -94,13 +94,13 @@ def spend(state: Record, symbol: int) -> int:
 
 
 @inlined
-def use_up(state: Record, symbol: int) -> None:
+def use_up(state: Struct, symbol: int) -> None:
     die = spend(state, symbol)
     state.hand[die, int(state.hand[die, 0] != symbol)] = NOTHING
 
 
 @inlined
-def count_tokens(state: Record, symbol: int) -> int:
+def count_tokens(state: Struct, symbol: int) -> int:
     count = 0
     for die in range(DICE):
         count += (state.hand[die, 0] == symbol) + (state.hand[die, 1] == symbol)
@@ -108,7 +108,7 @@ def count_tokens(state: Record, symbol: int) -> int:
 
 
 @inlined
-def empty_hand(state: Record) -> None:
+def empty_hand(state: Struct) -> None:
     for die in range(DICE):
         state.hand[die, 0] = state.hand[die, 1] = state.fountain_roll[die] = NOTHING
 
@@ -117,7 +117,7 @@ def empty_hand(state: Record) -> None:
 
 
 @inlined
-def choose_color(layout: Record, state: Record, color: int) -> None:
+def choose_color(layout: Struct, state: Struct, color: int) -> None:
     state.color = color
     for die in range(DICE):
         symbol = state.table[die]
@@ -127,7 +127,7 @@ def choose_color(layout: Record, state: Record, color: int) -> None:
 
 
 @inlined
-def assign_joker(layout: Record, state: Record, role: int) -> None:
+def assign_joker(layout: Struct, state: Struct, role: int) -> None:
     die = lowest_bit(state.jokers)
     state.hand[die, 0] = layout.role_tokens[role, 0]
     state.hand[die, 1] = layout.role_tokens[role, 1]
@@ -135,7 +135,7 @@ def assign_joker(layout: Record, state: Record, role: int) -> None:
 
 
 @inlined
-def pay_for(layout: Record, state: Record, cell: int) -> None:
+def pay_for(layout: Struct, state: Struct, cell: int) -> None:
     if state.color == GREEN:
         spend(state, layout.cell_butterfly[cell])
         use_up(state, layout.cell_flower[cell])
@@ -152,7 +152,7 @@ def pay_for(layout: Record, state: Record, cell: int) -> None:
 
 
 @inlined
-def take_next_bonus(state: Record) -> None:
+def take_next_bonus(state: Struct) -> None:
     """End the crosses from the dice or from a bonus, and the turn too if no bonus is waiting."""
     empty_hand(state)
     state.color = NONE
@@ -169,7 +169,7 @@ def take_next_bonus(state: Record) -> None:
 
 
 @inlined
-def finish_fountain(layout: Record, state: Record, action: int, count: int) -> None:
+def finish_fountain(layout: Struct, state: Struct, action: int, count: int) -> None:
     for _ in range(count):
         if open_cells(state) & layout.action_cells[action]:
             cross(layout, state, action)
@@ -177,7 +177,7 @@ def finish_fountain(layout: Record, state: Record, action: int, count: int) -> N
 
 
 @inlined
-def use_bonus(layout: Record, state: Record, action: int) -> None:
+def use_bonus(layout: Struct, state: Struct, action: int) -> None:
     if action != ACTION_PASS:
         bananas = layout.cell_bananas[cross(layout, state, action)]
         if state.bonus > PINK and state.bonus - bananas >= PURPLE:
@@ -190,7 +190,7 @@ def use_bonus(layout: Record, state: Record, action: int) -> None:
 
 
 @inlined
-def pick_up_dice(state: Record) -> None:
+def pick_up_dice(state: Struct) -> None:
     for die in range(DICE):
         state.table[die] = NOTHING
     state.rolling = ALL_DICE
@@ -198,7 +198,7 @@ def pick_up_dice(state: Record) -> None:
 
 
 @inlined
-def roll_die(layout: Record, state: Record, face: int) -> None:
+def roll_die(layout: Struct, state: Struct, face: int) -> None:
     die = lowest_bit(state.rolling)
     state.rolling = without_lowest(state.rolling)
     if state.phase == ROLL:
@@ -208,7 +208,7 @@ def roll_die(layout: Record, state: Record, face: int) -> None:
 
 
 @inlined
-def start_fountain_roll(state: Record) -> None:
+def start_fountain_roll(state: Struct) -> None:
     for die in range(DICE):
         state.rolling |= (state.hand[die, 0] != NOTHING) << die
     state.spent = state.rolling
@@ -220,7 +220,7 @@ def start_fountain_roll(state: Record) -> None:
 
 
 @inlined
-def leave_phase(state: Record) -> None:
+def leave_phase(state: Struct) -> None:
     if state.phase == ROLL:
         state.phase = COLOR
     elif state.phase == COLOR:
@@ -237,7 +237,7 @@ def leave_phase(state: Record) -> None:
 
 
 @kernel
-def settle(layout: Record, state: Record) -> None:
+def settle(layout: Struct, state: Struct) -> None:
     """Move on to the turn's next step. A decision with no legal action is never asked."""
     state.legal = 0
     while state.phase < OVER:
@@ -248,7 +248,7 @@ def settle(layout: Record, state: Record) -> None:
 
 
 @kernel
-def act(layout: Record, state: Record, action: int) -> None:
+def act(layout: Struct, state: Struct, action: int) -> None:
     """Play one legal step, and stop at TURN_OVER if it ends the turn."""
     if state.phase == COLOR:
         choose_color(layout, state, action)
@@ -272,17 +272,17 @@ def act(layout: Record, state: Record, action: int) -> None:
 
 
 @inlined
-def next_seat(state: Record, seat: int) -> int:
+def next_seat(state: Struct, seat: int) -> int:
     return seat + 1 if seat + 1 < state.players else 0
 
 
 @inlined
-def turns_left_in_round(state: Record) -> int:
+def turns_left_in_round(state: Struct) -> int:
     return state.active - state.player - 1 + (state.players if state.active <= state.player else 0)
 
 
 @inlined
-def anyone_has_big_star(layout: Record, state: Record) -> bool:
+def anyone_has_big_star(layout: Struct, state: Struct) -> bool:
     found = False
     for player in range(state.players):
         found |= has_big_star(layout, state.sheets[player])
@@ -290,7 +290,7 @@ def anyone_has_big_star(layout: Record, state: Record) -> bool:
 
 
 @inlined
-def turn_ends_game(layout: Record, state: Record) -> bool:
+def turn_ends_game(layout: Struct, state: Struct) -> bool:
     if next_seat(state, state.player) == state.active:
         return anyone_has_big_star(layout, state)
     return (
@@ -301,7 +301,7 @@ def turn_ends_game(layout: Record, state: Record) -> bool:
 
 
 @inlined
-def start_round(state: Record, active: int) -> None:
+def start_round(state: Struct, active: int) -> None:
     state.round += 1
     state.active = state.player = active
     state.rerolled = False
@@ -309,7 +309,7 @@ def start_round(state: Record, active: int) -> None:
 
 
 @inlined
-def clear_spent_dice(state: Record) -> None:
+def clear_spent_dice(state: Struct) -> None:
     leaving = state.spent if state.player == state.active else 0
     for die in range(DICE):
         state.table[die] = NOTHING if leaving >> die & 1 else state.table[die]
@@ -317,7 +317,7 @@ def clear_spent_dice(state: Record) -> None:
 
 
 @inlined
-def end_turn(layout: Record, state: Record) -> None:
+def end_turn(layout: Struct, state: Struct) -> None:
     clear_spent_dice(state)
     if turn_ends_game(layout, state):
         state.phase = OVER
@@ -329,15 +329,15 @@ def end_turn(layout: Record, state: Record) -> None:
 
 
 @kernel
-def pass_the_turn(layout: Record, state: Record) -> None:
+def pass_the_turn(layout: Struct, state: Struct) -> None:
     while state.phase == TURN_OVER:
         end_turn(layout, state)
         settle(layout, state)
 
 
 @kernel
-def start_game(layout: Record, state: Record) -> None:
-    """Wipe the record, all but its number of players."""
+def start_game(layout: Struct, state: Struct) -> None:
+    """Wipe the struct, all but its number of players."""
     for player in range(MAX_PLAYERS):
         state.sheets[player] = state.stars[player] = 0
     for bonus in range(BONUS_COUNT):
@@ -350,7 +350,7 @@ def start_game(layout: Record, state: Record) -> None:
 
 
 @kernel
-def win_share(state: Record, player: int) -> float:
+def win_share(state: Struct, player: int) -> float:
     """The player's share of the win, going by the stars so far."""
     winners = 0
     for other in range(state.players):
@@ -361,7 +361,7 @@ def win_share(state: Record, player: int) -> float:
 
 
 @inlined
-def win_return(state: Record, player: int) -> float:
+def win_return(state: Struct, player: int) -> float:
     if state.phase != OVER:
         return 0.0
     return (state.players * win_share(state, player) - 1) / (state.players - 1)

@@ -1,4 +1,4 @@
-"""The records that the kernels work on, and the numbers that stand for the game's words."""
+"""The structs that the kernels work on, and the numbers that stand for the game's words."""
 
 from typing import Any, TypeAlias
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from jungle_env.layout import DICE, FACES, MAX_BUNCH, MAX_CELLS, MAX_HALF_KINDS, MAX_PLAYERS
 
-# Compiled code sees a record's fields as attributes, which NumPy's types cannot express.
-Record: TypeAlias = Any
+# Compiled code sees a struct's fields as attributes, which NumPy's types cannot express.
+Struct: TypeAlias = Any
 Array: TypeAlias = np.ndarray[Any, Any]
 
 ALL_DICE = 2**DICE - 1
@@ -40,13 +40,13 @@ MAX_PRIZES = 2 * MAX_CELLS + COLOR_COUNT
 MAX_PRIZES_OF_CELL = 5  # a flower's four neighbours and the big star
 
 
-def record_type(**fields: Any) -> np.dtype[Any]:
-    """NumPy does not align a record within a record, so put such fields first."""
+def struct_type(**fields: Any) -> np.dtype[Any]:
+    """NumPy does not align a struct within a struct, so put such fields first."""
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
 # Fields that serve as indexes are unsigned, which spares Numba a test for negative ones.
-STATE = record_type(
+STATE = struct_type(
     sheets=("i8", MAX_PLAYERS),  # crossed cells
     legal="i8",  # legal actions below 64, or the faces at a chance step
     round="i4",
@@ -68,7 +68,7 @@ STATE = record_type(
 )
 
 # Where each part of an observation starts.
-OBSERVATION_PARTS = record_type(
+OBSERVATION_PARTS = struct_type(
     **dict.fromkeys(
         (
             *("sheet", "stars", "seated", "turn", "active", "phase", "color", "rerolled"),
@@ -78,7 +78,7 @@ OBSERVATION_PARTS = record_type(
     )
 )
 
-LAYOUT = record_type(
+LAYOUT = struct_type(
     starts=OBSERVATION_PARTS,
     finish_round="i8",
     cell_count="i8",
@@ -121,13 +121,13 @@ LAYOUT = record_type(
 )
 
 # What an environment keeps beside the position. Agents never get to see it.
-EPISODE = record_type(
+EPISODE = struct_type(
     dice_key="i8",
     number="i8",  # counts the games of a slot
     paid_stars=("i1", MAX_PLAYERS),
 )
 
-SETTINGS = record_type(
+SETTINGS = struct_type(
     dice_seed="i8",
     max_rounds="i8",
     win_weight="f8",

@@ -14,7 +14,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from jungle_env import JungleError, json_text
+from jungle_env import JungleError
+from jungle_env.support import json_text
 from jungle_play import views
 from jungle_play.guard import Guard
 from jungle_play.match import Match, Seat

@@ -10,10 +10,10 @@ import tyro
 
 from jungle_agents import built_in_names
 from jungle_env import Game, JungleError, write_records
-from jungle_env.commands import plain_errors, printable
 from jungle_env.errors import import_extra, whole_number
-from jungle_env.files import read_bytes
-from jungle_env.record_files import check_records_name
+from jungle_env.records.files import check_records_name
+from jungle_env.support.commands import plain_errors, printable
+from jungle_env.support.files import read_bytes
 from jungle_eval.entrants import labelled
 from jungle_play.match import Match, Seat
 from jungle_play.offer import HUMAN, Offer

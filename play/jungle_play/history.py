@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from jungle_env import Game, State
-from jungle_env.commands import printable
+from jungle_env.support.commands import printable
 from jungle_play.wording import Event, events_of
 
 _LONGEST_NAME = 60

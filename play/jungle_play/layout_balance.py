@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from jungle_env import Game
-from jungle_env.commands import printable
 from jungle_env.layout import COLORS
+from jungle_env.support.commands import printable
 from jungle_env.tables import tables_for
 from jungle_eval.chunks import Outcomes, play_chunk
 from jungle_eval.entrants import labelled

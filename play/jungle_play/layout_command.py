@@ -27,8 +27,8 @@ class New:
 
     def run(self) -> None:
         from jungle_env import JungleError, load_layout, random_layout
-        from jungle_env.layout_reader import MAX_NAME_LENGTH
-        from jungle_env.layout_writer import to_toml
+        from jungle_env.layouts.reading import MAX_NAME_LENGTH
+        from jungle_env.layouts.writing import to_toml
 
         # The suffix also keeps the file from hiding behind a shipped name.
         if self.file.suffix.lower() != ".toml":
@@ -54,7 +54,7 @@ class Check:
 
     def run(self) -> None:
         from jungle_env import JungleError, LayoutError, load_layout
-        from jungle_env.commands import BAD_INPUT, complain
+        from jungle_env.support.commands import BAD_INPUT, complain
         from jungle_play.layout_summary import summary
 
         if not self.layouts:
@@ -87,8 +87,8 @@ class Show:
     def run(self) -> None:
         from jungle_env import JungleError, load_layout
         from jungle_env.drawing import draw_layout
-        from jungle_env.files import write_atomically
-        from jungle_env.rendering import to_png
+        from jungle_env.envs.rendering import to_png
+        from jungle_env.support.files import write_atomically
 
         svg = draw_layout(load_layout(self.layout))
         out = self.out or Path(f"{Path(self.layout).stem}.svg")
@@ -142,7 +142,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         config=(tyro.conf.FlagCreatePairsOff,),
     )
 
-    from jungle_env.commands import plain_errors
+    from jungle_env.support.commands import plain_errors
 
     with plain_errors():
         command.run()
@@ -150,7 +150,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _create(path: Path, content: str | bytes, advice: str) -> None:
     from jungle_env import JungleError
-    from jungle_env.files import write_atomically
+    from jungle_env.support.files import write_atomically
 
     try:
         # Claiming the name first leaves no moment in which another's file could be replaced.
@@ -167,6 +167,6 @@ def _create(path: Path, content: str | bytes, advice: str) -> None:
 
 
 def _say(*lines: str) -> None:
-    from jungle_env.commands import printable
+    from jungle_env.support.commands import printable
 
     print(*map(printable, lines), sep="\n", flush=True)

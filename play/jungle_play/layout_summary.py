@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from jungle_env import Game, Layout
 from jungle_env.layout import BONUSES, COLORS
-from jungle_env.layout_checks import find_obstacles
+from jungle_env.layouts.checks import find_obstacles
 
 PUBLISHED_COUNTS = {"flowers": 12, "banana crates": 5, "coconuts": 13}
 PUBLISHED_ROW_PRIZES = ("star", "star")

@@ -7,12 +7,13 @@ import numpy as np
 
 from jungle_agents import win_chances
 from jungle_env import AgentError, JungleError, Record
-from jungle_env.commands import printable
+from jungle_env.internal import struct_of
 from jungle_env.kernels import one_game, schema
 from jungle_env.kernels.dice import stream_key
 from jungle_env.layout import MAX_PLAYERS
-from jungle_env.opponents import Opponent
-from jungle_env.settings import MAX_ROUNDS, checked_seed
+from jungle_env.stepping.agents import SeatedAgent
+from jungle_env.stepping.settings import MAX_ROUNDS, checked_seed
+from jungle_env.support.commands import printable
 from jungle_play.history import History
 from jungle_play.offer import HUMAN, Offer
 
@@ -44,7 +45,9 @@ class Match:
         self.stopped: str | None = None
         self.version = 0
         self._agents = {
-            number: Opponent(offer.source(seat.player, game), game, self._luck(number), seat.player)
+            number: SeatedAgent(
+                offer.source(seat.player, game), game, self._luck(number), seat.player
+            )
             for number, seat in enumerate(seats)
             if seat.player != HUMAN
         }
@@ -133,7 +136,7 @@ class Match:
         if state.round > MAX_ROUNDS:
             raise JungleError(f"the game is cut short after round {MAX_ROUNDS}")
         if state.is_chance:
-            return one_game.next_face(state._records, self._dice)
+            return one_game.next_face(struct_of(state), self._dice)
         legal, agent = state.legal_actions(), self._agents.get(state.turn_player)
         if len(legal) == 1 and (agent or state.phase not in _ALWAYS_ASKED):
             return legal[0]

@@ -7,10 +7,10 @@ from jungle_agents import built_in_names, load
 from jungle_agents.search import ValueAgent
 from jungle_agents.specs import BOT_NAMES, SHIPPED_NAMES, parse_spec
 from jungle_env import Game, JungleError, Layout, load_layout
-from jungle_env.commands import printable
 from jungle_env.errors import suggest
 from jungle_env.layout import MAX_PLAYERS
-from jungle_env.layout_file import SHIPPED_LAYOUTS
+from jungle_env.layouts.loading import SHIPPED_LAYOUTS
+from jungle_env.support.commands import printable
 from jungle_eval.entrants import labelled
 
 HUMAN = "human"

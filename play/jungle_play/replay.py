@@ -7,8 +7,8 @@ from typing import Any
 
 from jungle_agents.advice import seat_chances
 from jungle_env import JungleError, Record
-from jungle_env.record_files import placed_lines
-from jungle_env.records import parse_record
+from jungle_env.records.files import placed_lines
+from jungle_env.records.record import parse_record
 from jungle_play.history import History, shown_name
 from jungle_play.offer import Offer
 

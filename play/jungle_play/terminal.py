@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from jungle_env import JungleError, write_records
-from jungle_env.commands import printable
+from jungle_env.support.commands import printable
 from jungle_play.choices import Choice, choices_in
 from jungle_play.match import Match
 from jungle_play.terminal_sheet import LEGEND, sheet_lines

@@ -9,8 +9,9 @@ import safetensors.torch
 import torch
 from safetensors import SafetensorError, safe_open
 
-from jungle_env import JungleError, json_text
-from jungle_env.files import write_atomically
+from jungle_env import JungleError
+from jungle_env.support import json_text
+from jungle_env.support.files import write_atomically
 
 FORMAT = 1
 FILE = "checkpoint.safetensors"

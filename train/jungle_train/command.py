@@ -13,8 +13,8 @@ Settings = TypeVar("Settings", bound=RunSettings)
 def run_command(shape: type[Settings], method: str, arguments: list[str] | None) -> None:
     settings = _parse(shape, shape(), arguments)
     # Imported only now, so that --help answers at once.
-    from jungle_env.commands import plain_errors
     from jungle_env.errors import JungleError, import_extra
+    from jungle_env.support.commands import plain_errors
     from jungle_train.run_folder import find_run, saved_settings
 
     with plain_errors():

@@ -9,8 +9,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 import jungle_eval
-from jungle_env.commands import printable
-from jungle_env.files import write_atomically
+from jungle_env.support.commands import printable
+from jungle_env.support.files import write_atomically
 from jungle_train.run import AGENT_FILE, Run, seed_for
 
 FORMAT = 1

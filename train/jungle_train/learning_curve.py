@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from jungle_env.files import replacing
+from jungle_env.support.files import replacing
 
 
 def draw_learning_curve(path: Path, rows: list[dict[str, Any]], unit: str, games: int) -> None:

@@ -18,8 +18,8 @@ from jungle_agents import Agent
 from jungle_agents.weights_file import Layers, save_weights
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
-from jungle_env.files import write_atomically
 from jungle_env.kernels.dice import stream_key
+from jungle_env.support.files import write_atomically
 from jungle_eval.plan import MAX_GAMES
 from jungle_eval.protocol import protocol_match
 from jungle_eval.running import protocol_score

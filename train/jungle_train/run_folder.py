@@ -8,8 +8,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
-from jungle_env import ENV_VERSION, JungleError, Layout, json_text
-from jungle_env.files import read_bytes, write_atomically
+from jungle_env import ENV_VERSION, JungleError, Layout
+from jungle_env.support import json_text
+from jungle_env.support.files import read_bytes, write_atomically
 from jungle_train.settings import RunSettings
 
 Settings = TypeVar("Settings", bound=RunSettings)

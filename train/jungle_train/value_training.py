@@ -16,10 +16,11 @@ from jungle_agents.search import ValueAgent
 from jungle_agents.weights_file import Layers
 from jungle_env import Game
 from jungle_env.errors import whole_number
+from jungle_env.internal import blank_states, tables_of
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import MAX_PLAYERS
-from jungle_env.settings import MAX_ROUNDS
+from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_train import checkpoints
 from jungle_train.final_scores import show_final_scores
 from jungle_train.policy_network import to_layer
@@ -75,7 +76,7 @@ class ValueLearner:
         self._settings = settings
         self._games = {game.players: game for game in games}
         self._device = checked_device(settings.device)
-        features = feature_count(games[0]._tables.compiled)
+        features = feature_count(tables_of(games[0]).compiled)
         self._memory = Memory(settings.memory, features)
 
         torch.manual_seed(seed_for(settings, "network"))
@@ -124,7 +125,7 @@ class ValueLearner:
         for number in numbers:
             game = self._games[settings.players[number % len(settings.players)]]
             dice_key = stream_key(settings.seed, f"self-play game {number}")
-            state = game._blank_records(1)
+            state = blank_states(game, 1)
             count = write_examples(
                 search, state, dice_key, float(settings.trace_decay), turns, features, targets
             )

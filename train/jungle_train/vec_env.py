@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
-from jungle_env import Game, JungleError, spaces
+from jungle_env import Game, JungleError
+from jungle_env.envs import spaces
+from jungle_env.envs.learner_games import LearnerGames
 from jungle_env.errors import whole_number
 from jungle_env.game import LayoutLike
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
-from jungle_env.opponents import AgentLike
-from jungle_env.settings import MAX_ROUNDS, Reward, Settings, checked_seed
-from jungle_env.slots import MAX_SLOTS
-from jungle_env.versus import Versus
+from jungle_env.stepping.agents import AgentLike
+from jungle_env.stepping.many_games import MAX_SLOTS
+from jungle_env.stepping.settings import MAX_ROUNDS, Reward, Settings, checked_seed
 
 
 class VersusVecEnv(VecEnv):
@@ -46,7 +47,7 @@ class VersusVecEnv(VecEnv):
         games = [Game(count, layout) for count in counts]
         sizes = Counter(games[env % len(games)] for env in range(num_envs))
         self._groups = [
-            Versus(game, size, opponents, seat, Settings(reward, max_rounds, on_illegal))
+            LearnerGames(game, size, opponents, seat, Settings(reward, max_rounds, on_illegal))
             for game, size in sizes.items()
         ]
         self._splits = np.cumsum(list(sizes.values()))[:-1]

@@ -16,13 +16,13 @@ from jungle_env.kernels.schema import (
     STAR,
     WHOLE_PRIZE,
     Array,
-    Record,
-    record_type,
+    Struct,
+    struct_type,
 )
 from jungle_env.layout import DICE, MAX_BUNCH
 
 # `HeuristicWeights` explains them.
-WEIGHTS = record_type(
+WEIGHTS = struct_type(
     flower="f8",
     fountain_cell="f8",
     coconut="f8",
@@ -37,12 +37,12 @@ WEIGHTS = record_type(
 
 
 @inlined
-def greedy_value(state: Record) -> float:
+def greedy_value(state: Struct) -> float:
     return 100.0 * state.stars[state.player] + count_bits(state.sheets[state.player])
 
 
 @inlined
-def cells_value(layout: Record, weights: Record, sheet: int) -> float:
+def cells_value(layout: Struct, weights: Struct, sheet: int) -> float:
     value = (
         weights.flower * count_bits(sheet & layout.color_cells[GREEN])
         + weights.fountain_cell * count_bits(sheet & layout.color_cells[BLUE])
@@ -56,7 +56,7 @@ def cells_value(layout: Record, weights: Record, sheet: int) -> float:
 
 
 @inlined
-def progress_value(layout: Record, weights: Record, sheet: int) -> float:
+def progress_value(layout: Struct, weights: Struct, sheet: int) -> float:
     """Credit for prizes that are begun. It grows with the square, so finishing beats starting."""
     towards_stars = towards_bonuses = 0
     for prize in range(layout.prize_count):
@@ -70,7 +70,7 @@ def progress_value(layout: Record, weights: Record, sheet: int) -> float:
 
 
 @inlined
-def leftover_cost(weights: Record, state: Record) -> float:
+def leftover_cost(weights: Struct, state: Struct) -> float:
     cost = 0.0
     for die in range(DICE):
         worth = weights.joker_left if state.table[die] == JOKER else weights.die_left
@@ -79,7 +79,7 @@ def leftover_cost(weights: Record, state: Record) -> float:
 
 
 @inlined
-def ending_value(layout: Record, weights: Record, state: Record) -> float:
+def ending_value(layout: Struct, weights: Struct, state: Struct) -> float:
     """A big star ends the game, which is good only for whoever is ahead."""
     if not has_big_star(layout, state.sheets[state.player]):
         return 0.0
@@ -94,7 +94,7 @@ def ending_value(layout: Record, weights: Record, state: Record) -> float:
 
 
 @kernel
-def heuristic_value(layout: Record, weights: Record, state: Record) -> float:
+def heuristic_value(layout: Struct, weights: Struct, state: Struct) -> float:
     """The worth of a finished turn, in stars."""
     sheet = state.sheets[state.player]
     return (
@@ -107,7 +107,7 @@ def heuristic_value(layout: Record, weights: Record, state: Record) -> float:
 
 
 @expanded
-def search_turn(layout: Record, odds: Record, weights: Array, tree: Record, state: Record) -> None:
+def search_turn(layout: Struct, odds: Struct, weights: Array, tree: Struct, state: Struct) -> None:
     """Search as `heuristic` with these weights, or as `greedy` if the array is empty."""
     grow(layout, tree, state, len(weights) > 0)
     for node in range(tree.node_count):

@@ -10,13 +10,13 @@ from numba.core import cgutils
 
 from jungle_env.kernels.bits import intrinsic, shift_down
 from jungle_env.kernels.compiling import entry_point, inlined, kernel
-from jungle_env.kernels.schema import Array, Record, record_type
+from jungle_env.kernels.schema import Array, Struct, struct_type
 
 MAX_WIDTH = 2048
 # Weights are kept in strips of this many units, whose running totals fit in registers.
 STRIP = 32
 
-SCRATCH = record_type(
+SCRATCH = struct_type(
     count="i8",  # of the inputs that are listed
     inputs=("i4", MAX_WIDTH + 1),
     factors=("f4", MAX_WIDTH + 1),
@@ -66,14 +66,14 @@ def strip_count(width: int) -> int:
 
 
 @inlined
-def list_input(scratch: Record, unit: int, factor: float) -> None:
+def list_input(scratch: Struct, unit: int, factor: float) -> None:
     """List an input, unless it is zero or negative."""
     scratch.inputs[scratch.count], scratch.factors[scratch.count] = unit, factor
     scratch.count += factor > 0
 
 
 @inlined
-def list_inputs(scratch: Record, values: Array) -> None:
+def list_inputs(scratch: Struct, values: Array) -> None:
     count = 0
     for unit in range(len(values)):
         scratch.inputs[np.uint32(count)], scratch.factors[np.uint32(count)] = unit, values[unit]
@@ -82,7 +82,7 @@ def list_inputs(scratch: Record, values: Array) -> None:
 
 
 @kernel
-def apply_layer(weights: Array, sizes: Array, scratch: Record, start: Array, totals: Array) -> None:
+def apply_layer(weights: Array, sizes: Array, scratch: Struct, start: Array, totals: Array) -> None:
     """Add the listed inputs to `start`, or to the bias if `start` is empty.
 
     `weights` and `sizes` begin with this layer.
@@ -95,7 +95,7 @@ def apply_layer(weights: Array, sizes: Array, scratch: Record, start: Array, tot
 
 
 @inlined
-def apply_later_layers(weights: Array, sizes: Array, scratch: Record) -> None:
+def apply_later_layers(weights: Array, sizes: Array, scratch: Struct) -> None:
     """Turn the first layer's activations into the last one's."""
     activations, row = scratch.activations[:], 0
     for layer in range(1, len(sizes) - 1):

@@ -9,7 +9,7 @@ from jungle_env.kernels.bits import count_bits, lowest_bit, without_lowest
 from jungle_env.kernels.choices import usable_colors
 from jungle_env.kernels.compiling import entry_point, inlined, kernel
 from jungle_env.kernels.rules import turns_left_in_round
-from jungle_env.kernels.schema import COLOR_COUNT, NOTHING, Array, Record
+from jungle_env.kernels.schema import COLOR_COUNT, NOTHING, Array, Struct
 from jungle_env.layout import DICE, MAX_PLAYERS
 
 _DISTANCES = 14  # cells still needed for a big star
@@ -25,7 +25,7 @@ _FIRST_SHEET = _FIRST_DISTANCE + MAX_PLAYERS * COLOR_COUNT * _DISTANCES
 
 
 @inlined
-def first_of_sheet(layout: Record, seat: int) -> int:
+def first_of_sheet(layout: Struct, seat: int) -> int:
     return _FIRST_SHEET + seat * (layout.cell_count + layout.prize_count)
 
 
@@ -35,12 +35,12 @@ def feature_count(layouts: Array) -> int:
 
 
 @inlined
-def player_at(state: Record, seat: int) -> int:
+def player_at(state: Struct, seat: int) -> int:
     return state.player + seat - (state.players if state.player + seat >= state.players else 0)
 
 
 @inlined
-def add_crosses(layout: Record, scratch: Record, seat: int, before: int, sheet: int) -> None:
+def add_crosses(layout: Struct, scratch: Struct, seat: int, before: int, sheet: int) -> None:
     """The cells and prizes that `sheet` has and `before` had not."""
     first, cells = first_of_sheet(layout, seat), sheet & ~before
     while cells:
@@ -53,7 +53,7 @@ def add_crosses(layout: Record, scratch: Record, seat: int, before: int, sheet: 
 
 
 @inlined
-def add_distances(layout: Record, scratch: Record, seat: int, sheet: int) -> None:
+def add_distances(layout: Struct, scratch: Struct, seat: int, sheet: int) -> None:
     for color in range(COLOR_COUNT):
         distance = min(count_bits(~sheet & layout.big_star_cells[color]), _DISTANCES - 1)
         list_input(
@@ -62,13 +62,13 @@ def add_distances(layout: Record, scratch: Record, seat: int, sheet: int) -> Non
 
 
 @inlined
-def add_lead(scratch: Record, seat: int, lead: int) -> None:
+def add_lead(scratch: Struct, seat: int, lead: int) -> None:
     step = _LONGEST_LEAD + max(-_LONGEST_LEAD, min(_LONGEST_LEAD, lead))
     list_input(scratch, _FIRST_LEAD + seat * _LEADS + step, 1)
 
 
 @kernel
-def add_fixed_features(layout: Record, scratch: Record, start: Record) -> None:
+def add_fixed_features(layout: Struct, scratch: Struct, start: Struct) -> None:
     """Those that the turn cannot change, from any position in it."""
     order = (start.players - 2) * MAX_PLAYERS + turns_left_in_round(start)
     list_input(scratch, _FIRST_ORDER + order, 1)
@@ -80,7 +80,7 @@ def add_fixed_features(layout: Record, scratch: Record, start: Record) -> None:
 
 
 @kernel
-def add_turn_features(layout: Record, scratch: Record, sheet_at_start: int, state: Record) -> None:
+def add_turn_features(layout: Struct, scratch: Struct, sheet_at_start: int, state: Struct) -> None:
     """The rest, from the end of the turn. The spent dice must have left the table."""
     sheet, stars = state.sheets[state.player], state.stars[state.player]
     add_crosses(layout, scratch, 0, sheet_at_start, sheet)

@@ -6,27 +6,27 @@ from typing import NamedTuple
 from jungle_agents.kernels.dense import MAX_WIDTH, apply_later_layers, apply_layer
 from jungle_agents.kernels.features import add_fixed_features, add_turn_features, player_at
 from jungle_agents.kernels.rules_of_thumb import THUMB, prospects, write_logits
-from jungle_env.kernels.bits import copy_record
+from jungle_env.kernels.bits import copy_struct
 from jungle_env.kernels.compiling import expanded, inlined, kernel
 from jungle_env.kernels.rules import (
     clear_spent_dice,
     turn_ends_game,
     win_share,
 )
-from jungle_env.kernels.schema import STATE, TURN_OVER, Array, Record, record_type
+from jungle_env.kernels.schema import STATE, TURN_OVER, Array, Struct, struct_type
 from jungle_env.layout import MAX_PLAYERS
 
 # A network has a logit of the win for each seat, then each seat's gain in margin from here on.
 OUTPUTS = 2 * MAX_PLAYERS
 STARS_PER_OUTPUT = 4.0
 
-JUDGE = record_type(
+JUDGE = struct_type(
     thumb=THUMB,
     margin_weight="f8",  # the worth of a star of margin, in wins
 )
 
 # What judging writes to.
-NOTES = record_type(
+NOTES = struct_type(
     cleared=STATE,
     sheet_at_start="i8",
     chances=("f8", MAX_PLAYERS),
@@ -39,14 +39,14 @@ NOTES = record_type(
 class Search(NamedTuple):
     """All that a search reads and writes. Without a network, `sizes` is empty."""
 
-    layout: Record
-    odds: Record
-    judge: Record
+    layout: Struct
+    odds: Struct
+    judge: Struct
     strips: Array
     sizes: Array
-    tree: Record
-    notes: Record
-    scratch: Record
+    tree: Struct
+    notes: Struct
+    scratch: Struct
 
 
 @expanded
@@ -56,7 +56,7 @@ def open_search(arrays: tuple[Array, ...]) -> Search:
 
 
 @inlined
-def margin(state: Record, player: int) -> float:
+def margin(state: Struct, player: int) -> float:
     total = 0
     for other in range(state.players):
         total += state.stars[other]
@@ -64,7 +64,7 @@ def margin(state: Record, player: int) -> float:
 
 
 @kernel
-def prepare(search: Search, start: Record) -> None:
+def prepare(search: Search, start: Struct) -> None:
     """Work out what is the same for every way to finish the turn that `start` is in."""
     notes, sizes = search.notes, search.sizes
     notes.sheet_at_start = start.sheets[start.player]
@@ -93,7 +93,7 @@ def softmax(values: Array, count: int) -> None:
 
 
 @inlined
-def ask_network(search: Search, state: Record) -> None:
+def ask_network(search: Search, state: Struct) -> None:
     notes, scratch = search.notes, search.scratch
     scratch.count = 0
     add_turn_features(search.layout, scratch, notes.sheet_at_start, state)
@@ -107,14 +107,14 @@ def ask_network(search: Search, state: Record) -> None:
 
 
 @inlined
-def ask_rules_of_thumb(search: Search, state: Record) -> None:
+def ask_rules_of_thumb(search: Search, state: Struct) -> None:
     layout, thumb, notes = search.layout, search.judge.thumb, search.notes
     notes.credits[state.player] = prospects(layout, thumb, state.sheets[state.player])
     write_logits(layout, thumb, state, notes.credits, notes.chances)
 
 
 @kernel
-def estimate(search: Search, state: Record) -> None:
+def estimate(search: Search, state: Struct) -> None:
     """Note each player's chance of winning and final margin, after `prepare` for this turn."""
     notes = search.notes
     for player in range(state.players):
@@ -123,7 +123,7 @@ def estimate(search: Search, state: Record) -> None:
         for player in range(state.players):
             notes.chances[player] = win_share(state, player)
         return
-    copy_record(notes.cleared, state)
+    copy_struct(notes.cleared, state)
     clear_spent_dice(notes.cleared)
     if len(search.sizes):
         ask_network(search, notes.cleared)

@@ -4,7 +4,7 @@ import numpy as np
 
 from jungle_agents.kernels.judging import Search, estimate, open_search, prepare, worth
 from jungle_agents.kernels.turn_tree import back_up, best_child, grow, is_leaf
-from jungle_env.kernels.bits import copy_record
+from jungle_env.kernels.bits import copy_struct
 from jungle_env.kernels.compiling import entry_point, expanded, inlined, kernel
 from jungle_env.kernels.dice import draw, roll_dice
 from jungle_env.kernels.rules import act, pass_the_turn
@@ -18,22 +18,22 @@ from jungle_env.kernels.schema import (
     STATE,
     TURN_OVER,
     Array,
-    Record,
-    record_type,
+    Struct,
+    struct_type,
 )
 
 _CANDIDATES = 4
 _REROLL_SAMPLES = 48
 _SAME_VALUE = 1e-7
 
-EFFORT = record_type(
+EFFORT = struct_type(
     budget="i8",  # playouts for a decision, shared by its candidates
     rounds="i8",  # new rolls that a playout looks through
     window="f8",  # how much worse than the best a candidate may look
     doubt="f8",  # playouts after which what they say of new rolls counts half
 )
 
-CHOICES = record_type(
+CHOICES = struct_type(
     playout=STATE,
     ends=(STATE, _CANDIDATES),  # where each candidate's best line stops
     candidates=("i8", _CANDIDATES),
@@ -42,7 +42,7 @@ CHOICES = record_type(
 
 
 @kernel
-def search_turn(search: Search, state: Record) -> None:
+def search_turn(search: Search, state: Struct) -> None:
     tree = search.tree
     grow(search.layout, tree, state, state.player == state.active)
     prepare(search, state)
@@ -54,7 +54,7 @@ def search_turn(search: Search, state: Record) -> None:
 
 
 @inlined
-def end_of_best_line(tree: Record, node: int) -> int:
+def end_of_best_line(tree: Struct, node: int) -> int:
     """The leaf or fountain roll that best play from a node leads to."""
     while not (is_leaf(tree, node) or tree.states[node].rolling):
         node = best_child(tree, node)
@@ -62,7 +62,7 @@ def end_of_best_line(tree: Record, node: int) -> int:
 
 
 @kernel
-def finish_turn(search: Search, state: Record, dice_key: int) -> None:
+def finish_turn(search: Search, state: Struct, dice_key: int) -> None:
     """Play to the end of the turn with these dice, and estimate the result."""
     while state.phase != TURN_OVER:
         if state.rolling:
@@ -71,13 +71,13 @@ def finish_turn(search: Search, state: Record, dice_key: int) -> None:
             act(search.layout, state, int(ACTION_REROLL))
         else:
             search_turn(search, state)
-            copy_record(state, search.tree.states[end_of_best_line(search.tree, 0)])
+            copy_struct(state, search.tree.states[end_of_best_line(search.tree, 0)])
     prepare(search, state)
     estimate(search, state)
 
 
 @expanded
-def play_on(search: Search, state: Record, dice_key: int, rounds: int) -> tuple[float, float]:
+def play_on(search: Search, state: Struct, dice_key: int, rounds: int) -> tuple[float, float]:
     """What the mover gains, over the estimate for this turn, by the replies and by later rounds."""
     player, this_round = state.player, state.round
     finish_turn(search, state, dice_key)
@@ -93,7 +93,7 @@ def play_on(search: Search, state: Record, dice_key: int, rounds: int) -> tuple[
 
 
 @inlined
-def pick_candidates(tree: Record, effort: Record, choices: Record) -> int:
+def pick_candidates(tree: Struct, effort: Struct, choices: Struct) -> int:
     """The best few actions. Of those with one value, which mostly end alike, one will do."""
     ceiling = np.inf
     for count in range(min(_CANDIDATES, effort.budget)):
@@ -104,19 +104,19 @@ def pick_candidates(tree: Record, effort: Record, choices: Record) -> int:
         if best == NONE:
             return count
         choices.candidates[count], ceiling = tree.edge_action[best], best_value
-        copy_record(choices.ends[count], tree.states[end_of_best_line(tree, tree.edge_node[best])])
+        copy_struct(choices.ends[count], tree.states[end_of_best_line(tree, tree.edge_node[best])])
     return min(_CANDIDATES, effort.budget)
 
 
 @expanded
-def check_candidates(search: Search, effort: Record, choices: Record, luck: int) -> int:
+def check_candidates(search: Search, effort: Struct, choices: Struct, luck: int) -> int:
     """The best action after the playouts. Every candidate meets the same made-up dice."""
     count = pick_candidates(search.tree, effort, choices)
     best, best_value = NONE, -np.inf
     for index in range(count if count > 1 else 0):
         playouts, by_replies, by_rounds = effort.budget // count, 0.0, 0.0
         for playout in range(playouts):
-            copy_record(choices.playout, choices.ends[index])
+            copy_struct(choices.playout, choices.ends[index])
             gains = play_on(search, choices.playout, draw(luck, playout), effort.rounds)
             by_replies, by_rounds = by_replies + gains[0], by_rounds + gains[1]
         action = choices.candidates[index]
@@ -131,10 +131,10 @@ def check_candidates(search: Search, effort: Record, choices: Record, luck: int)
 
 
 @expanded
-def sampled_worth(search: Search, choices: Record, state: Record, action: int, luck: int) -> float:
+def sampled_worth(search: Search, choices: Struct, state: Struct, action: int, luck: int) -> float:
     total = 0.0
     for sample in range(_REROLL_SAMPLES):
-        copy_record(choices.playout, state)
+        copy_struct(choices.playout, state)
         act(search.layout, choices.playout, action)
         finish_turn(search, choices.playout, draw(luck, sample))
         total += worth(search, state.player)
@@ -182,7 +182,7 @@ def judge_position(
     """Add each player's chance after the turn under way, averaged over made-up dice."""
     search, playout = open_search(arrays), all_choices[0].playout
     for sample in range(samples):
-        copy_record(playout, states[0])
+        copy_struct(playout, states[0])
         finish_turn(search, playout, draw(sample, sample))
         for player in range(len(chances)):
             chances[player] += search.notes.chances[player] / samples

@@ -11,13 +11,13 @@ from jungle_env.kernels.schema import (
     MAX_PRIZES,
     NOTHING,
     Array,
-    Record,
-    record_type,
+    Struct,
+    struct_type,
 )
 from jungle_env.layout import DICE, MAX_BUNCH, MAX_CELLS
 
 # `RulesOfThumb` explains them.
-THUMB = record_type(
+THUMB = struct_type(
     prize_needs=("i8", MAX_PRIZES),  # its cells, and those that must be crossed before them
     prize_worth=("f8", MAX_PRIZES),
     cell_effort=("f8", MAX_PRIZES),
@@ -31,7 +31,7 @@ THUMB = record_type(
 
 
 @kernel
-def prospects(layout: Record, thumb: Record, sheet: int) -> float:
+def prospects(layout: Struct, thumb: Struct, sheet: int) -> float:
     """The worth of the prizes still to be won, each shrunk by the effort that it takes."""
     total = 0.0
     for prize in range(layout.prize_count):
@@ -46,7 +46,7 @@ def prospects(layout: Record, thumb: Record, sheet: int) -> float:
 
 
 @inlined
-def cells_to_the_end(layout: Record, state: Record) -> int:
+def cells_to_the_end(layout: Struct, state: Struct) -> int:
     distance = MAX_CELLS
     for player in range(state.players):
         for color in range(COLOR_COUNT):
@@ -57,7 +57,7 @@ def cells_to_the_end(layout: Record, state: Record) -> int:
 
 @inlined
 def write_logits(
-    layout: Record, thumb: Record, state: Record, credits: Array, logits: Array
+    layout: Struct, thumb: Struct, state: Struct, credits: Array, logits: Array
 ) -> None:
     """Near the end, stars become decisive and prospects lose their worth.
 

@@ -3,24 +3,24 @@
 from jungle_agents.kernels.features import add_fixed_features, add_turn_features, player_at
 from jungle_agents.kernels.judging import STARS_PER_OUTPUT, Search, margin, open_search
 from jungle_agents.kernels.look_ahead import finish_turn
-from jungle_env.kernels.bits import copy_record
+from jungle_env.kernels.bits import copy_struct
 from jungle_env.kernels.compiling import entry_point, expanded, inlined
 from jungle_env.kernels.rules import clear_spent_dice, pass_the_turn, start_game, win_share
-from jungle_env.kernels.schema import OVER, STATE, Array, Record, record_type
+from jungle_env.kernels.schema import OVER, STATE, Array, Struct, struct_type
 from jungle_env.layout import MAX_PLAYERS
 
-TURN = record_type(state=STATE, chances=("f8", MAX_PLAYERS), margins=("f8", MAX_PLAYERS))
+TURN = struct_type(state=STATE, chances=("f8", MAX_PLAYERS), margins=("f8", MAX_PLAYERS))
 
 
 @expanded
-def play_game(search: Search, state: Record, dice_key: int, turns: Array) -> int:
+def play_game(search: Search, state: Struct, dice_key: int, turns: Array) -> int:
     """Note every turn with its estimate, until the end or until `turns` is full."""
     start_game(search.layout, state)
     for count in range(len(turns)):
         if state.phase == OVER:
             return count
         finish_turn(search, state, dice_key)
-        copy_record(turns[count].state, state)
+        copy_struct(turns[count].state, state)
         for player in range(state.players):
             turns[count].chances[player] = search.notes.chances[player]
             turns[count].margins[player] = search.notes.margins[player]
@@ -29,7 +29,7 @@ def play_game(search: Search, state: Record, dice_key: int, turns: Array) -> int
 
 
 @inlined
-def write_features(search: Search, state: Record, features: Array) -> None:
+def write_features(search: Search, state: Struct, features: Array) -> None:
     layout, scratch = search.layout, search.scratch
     clear_spent_dice(state)
     scratch.count = 0

@@ -6,7 +6,7 @@ the middle step. Paths that reach the same position share a node, so the tree is
 
 import numpy as np
 
-from jungle_env.kernels.bits import copy_record, count_bits, shift_down
+from jungle_env.kernels.bits import copy_struct, count_bits, shift_down
 from jungle_env.kernels.choices import column_actions, forced_action, next_legal
 from jungle_env.kernels.compiling import inlined, kernel
 from jungle_env.kernels.dice import below, draw
@@ -23,8 +23,8 @@ from jungle_env.kernels.schema import (
     PINK,
     STATE,
     TURN_OVER,
-    Record,
-    record_type,
+    Struct,
+    struct_type,
 )
 from jungle_env.layout import DICE
 
@@ -38,15 +38,15 @@ _MAX_OUTCOMES = 1024
 _TIE = 1e-9
 
 # For each set of dice, the distinct results of a fountain roll.
-FOUNTAIN_ODDS = record_type(
+FOUNTAIN_ODDS = struct_type(
     first=("i8", ALL_DICE + 2),
     chance=("f8", _MAX_OUTCOMES),
     counts=("i1", (_MAX_OUTCOMES, COLOR_COUNT)),
 )
 
-_SEEN = record_type(key="i8", node="i8")
+_SEEN = struct_type(key="i8", node="i8")
 
-TREE = record_type(
+TREE = struct_type(
     states=(STATE, MAX_NODES),
     seen=(_SEEN, _REMEMBERED),
     search="i8",  # counts the searches, so that `seen` needs no clearing
@@ -62,12 +62,12 @@ TREE = record_type(
 
 
 @inlined
-def is_leaf(tree: Record, node: int) -> bool:
+def is_leaf(tree: Struct, node: int) -> bool:
     return tree.first_edge[node] == tree.first_edge[node + 1]
 
 
 @inlined
-def position_key(tree: Record, state: Record) -> int:
+def position_key(tree: Struct, state: Struct) -> int:
     """Equal for two positions in one search if the same results can follow from them."""
     # Dice that show the same are interchangeable, unless they are to be rolled or paired up.
     numbered = (state.color == BLUE) | ((state.color == PINK) & tree.dice_matter)
@@ -85,11 +85,11 @@ def position_key(tree: Record, state: Record) -> int:
 
 
 @kernel
-def link(layout: Record, tree: Record, parent: int, action: int) -> None:
+def link(layout: Struct, tree: Struct, parent: int, action: int) -> None:
     """Add the edge for an action, or from a fountain roll, for a colour and its count."""
     child = tree.node_count
     state = tree.states[child]
-    copy_record(state, tree.states[parent])
+    copy_struct(state, tree.states[parent])
     step = action
     if state.rolling:
         color, count = divmod(action, DICE + 1)
@@ -113,7 +113,7 @@ def link(layout: Record, tree: Record, parent: int, action: int) -> None:
 
 
 @inlined
-def next_branch(layout: Record, state: Record, start: int) -> int:
+def next_branch(layout: Struct, state: Struct, start: int) -> int:
     """Like `next_legal`. A fountain roll skips its dice: see `link`. Branch 0 crosses nothing."""
     if not state.rolling:
         return next_legal(layout, state, start)
@@ -128,7 +128,7 @@ def next_branch(layout: Record, state: Record, start: int) -> int:
 
 
 @kernel
-def grow(layout: Record, tree: Record, root: Record, dice_matter: bool) -> None:
+def grow(layout: Struct, tree: Struct, root: Struct, dice_matter: bool) -> None:
     """Grow the tree, breadth first, from a decision other than the reroll.
 
     Unless `dice_matter`, positions that differ only in the dice spent count as the same.
@@ -136,7 +136,7 @@ def grow(layout: Record, tree: Record, root: Record, dice_matter: bool) -> None:
     tree.search += 1
     tree.node_count, tree.edge_count = 1, 0
     tree.dice_matter = dice_matter and root.player == root.active
-    copy_record(tree.states[0], root)
+    copy_struct(tree.states[0], root)
     for node in range(MAX_NODES):
         tree.first_edge[node] = tree.edge_count
         if node == tree.node_count:
@@ -155,7 +155,7 @@ def grow(layout: Record, tree: Record, root: Record, dice_matter: bool) -> None:
 
 
 @inlined
-def fountain_value(odds: Record, tree: Record, node: int) -> float:
+def fountain_value(odds: Struct, tree: Struct, node: int) -> float:
     """The mean, over every roll, of the best column that the roll allows."""
     values = tree.column_values
     for color in range(COLOR_COUNT):
@@ -176,7 +176,7 @@ def fountain_value(odds: Record, tree: Record, node: int) -> float:
 
 
 @kernel
-def back_up(odds: Record, tree: Record) -> None:
+def back_up(odds: Struct, tree: Struct) -> None:
     for node in range(tree.node_count - 1, -1, -1):
         if is_leaf(tree, node):
             continue
@@ -190,7 +190,7 @@ def back_up(odds: Record, tree: Record) -> None:
 
 
 @kernel
-def best_edge(tree: Record, luck: int) -> int:
+def best_edge(tree: Struct, luck: int) -> int:
     """An edge of the highest value from the root, with ties broken by luck."""
     edges = range(tree.first_edge[1])
     ties = 0
@@ -206,7 +206,7 @@ def best_edge(tree: Record, luck: int) -> int:
 
 
 @inlined
-def best_child(tree: Record, node: int) -> int:
+def best_child(tree: Struct, node: int) -> int:
     best = tree.edge_node[tree.first_edge[node]]
     for edge in range(tree.first_edge[node], tree.first_edge[node + 1]):
         if tree.values[tree.edge_node[edge]] > tree.values[best]:

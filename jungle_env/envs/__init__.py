@@ -1,0 +1,1 @@
+"""Thin adapters from the steppers to PettingZoo, Gymnasium and plain batches."""

@@ -1,0 +1,158 @@
+"""The game as a PettingZoo AEC environment."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from gymnasium.spaces import Dict, Discrete
+from pettingzoo import AECEnv
+
+from jungle_env.envs import spaces
+from jungle_env.envs.rendering import NARRATED_MODES, Renderer, render_metadata
+from jungle_env.errors import IllegalActionError, JungleError, suggest
+from jungle_env.game import Game, LayoutLike
+from jungle_env.kernels.schema import Array
+from jungle_env.state import State
+from jungle_env.stepping.one_game import GameStepper
+from jungle_env.stepping.settings import MAX_ROUNDS, Reward, Settings
+from jungle_env.version import ENV_VERSION
+
+
+class JunglefeestEnv(AECEnv):
+    """Rolls the dice and plays forced moves itself, so every step is a real choice.
+
+    It checks actions and the order of calls on its own, and so needs none of PettingZoo's
+    wrappers, which would cost more time than the game.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": ENV_VERSION,
+        **render_metadata(),
+        "is_parallelizable": False,
+    }
+
+    def __init__(
+        self,
+        players: int = 2,
+        layout: LayoutLike = "standard",
+        reward: Reward = "win",
+        max_rounds: int = MAX_ROUNDS,
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.game = game = Game(players, layout)
+        self.render_mode = render_mode
+        self._renderer = Renderer(render_mode)
+        self.metadata = self.metadata | render_metadata(render_mode)  # type: ignore[misc]
+        settings = Settings(reward, max_rounds, on_illegal)
+        self._episode = GameStepper(game, settings, narrated=render_mode in NARRATED_MODES)
+        self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self.agents: list[str] = []
+        self.action_spaces = {agent: spaces.action_space(game) for agent in self._seats}
+        self.observation_spaces = {
+            agent: Dict(observation=spaces.observation_box(game), action_mask=spaces.mask_box(game))
+            for agent in self._seats
+        }
+        self.state_space = spaces.observation_box(game)
+        self._steps = 0
+
+    @property
+    def position(self) -> State:
+        """The live state. Search on its `clone()`."""
+        self._require_reset()
+        return self._episode.position
+
+    def observation_space(self, agent: str) -> Dict:
+        self._seat(agent)
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Discrete:
+        self._seat(agent)
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """`options` may hold a `position` to start from and `rolls` to force."""
+        self._episode.reset(seed, options)
+        self._steps += 1
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._skip_agent_selection = None
+        self._take_in(
+            self._episode.settle_up() if self._episode.ended else [0.0] * len(self.agents)
+        )
+
+    def step(self, action: Any) -> None:
+        episode = self._episode
+        # A refused action counts too, so that a loop can catch the error and ask again.
+        self._steps += 1
+        if not (self.agents and episode.started):
+            self._require_reset()
+            raise JungleError("the game is over and every agent has left: call reset()")
+        if episode.ended:
+            if action is not None:
+                raise IllegalActionError(
+                    f"action {action!r} is illegal: the game is over, so each agent steps with None"
+                )
+            self._was_dead_step(None)
+            return
+        episode.events.clear()
+        rewards = episode.step(action)
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self._take_in(rewards)
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        self._require_reset()
+        observation, mask = self._episode.observe(self._seat(agent))
+        return {"observation": observation, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        self._require_reset()
+        return super().last(observe)
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        self._require_reset()
+        for _ in range(max_iter):
+            if not self.agents:
+                return
+            steps = self._steps
+            yield self.agent_selection
+            if self._steps == steps:
+                raise JungleError("call step() or reset() in each turn of an agent_iter() loop")
+
+    def state(self) -> Array:
+        """Everything is public, so the global state is player 0's observation."""
+        return self.position.observation(0)
+
+    def render(self) -> Any:
+        self._require_reset()
+        return self._renderer.render(self._episode.scene())
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _take_in(self, rewards: list[float]) -> None:
+        episode, agents = self._episode, self.possible_agents
+        for agent, reward in zip(agents, rewards, strict=True):
+            self.rewards[agent] = reward
+            self._cumulative_rewards[agent] += reward
+        self.agent_selection = agents[episode.position.turn_player]
+        if episode.terminated or episode.truncated:
+            self.terminations = dict.fromkeys(agents, episode.terminated)
+            self.truncations = dict.fromkeys(agents, episode.truncated)
+        if self.render_mode == "human":
+            self.render()
+
+    def _seat(self, agent: str) -> int:
+        try:
+            return self._seats[agent]
+        except (KeyError, TypeError):
+            raise JungleError(f"unknown agent {agent!r}: {suggest(agent, self._seats)}") from None
+
+    def _require_reset(self) -> None:
+        if not self._episode.started:
+            raise JungleError("call reset() first")

@@ -1,0 +1,188 @@
+"""Many games stepped at once, with the caller moving for every seat."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+
+from jungle_env.errors import JungleError, whole_number
+from jungle_env.game import Game, LayoutLike
+from jungle_env.kernels import many_games
+from jungle_env.kernels.dice import stream_key
+from jungle_env.kernels.schema import NONE, Array
+from jungle_env.state import State
+from jungle_env.stepping.many_games import BatchStepper
+from jungle_env.stepping.settings import MAX_ROUNDS, Reward, Settings, checked_seed
+from jungle_env.support.reused_buffers import Recycler
+from jungle_env.support.threads import MAX_THREADS, map_slices
+
+# Checking or drawing fewer actions than this takes less time than waking a thread for them.
+_LIGHT_WORK_A_THREAD = 16_384
+
+# The first six fields of a BatchStep.
+Outputs = tuple[Array, Array, Array, Array, Array, Array]
+
+
+@dataclass(frozen=True)
+class BatchStep:
+    """In a slot whose game has just ended, the first three fields belong to its next game."""
+
+    observation: Array
+    """(envs, entries) int8, from the seat of the player to move."""
+    action_mask: Array
+    """(envs, actions) int8."""
+    player: Array
+    """(envs,) int8: the seat that is to move."""
+    rewards: Array
+    """(envs, players) float32: what each seat earned in this step."""
+    terminated: Array
+    truncated: Array
+    finished: Array
+    """The slots that are terminated or truncated, in order."""
+    final_observation: Array
+    """(finished, players, entries) int8: each seat's last view of those games."""
+    final_stars: Array
+    """(finished, players) int8."""
+
+
+class BatchEnv:
+    """`num_envs` games in compiled code. A finished game is reset in the same step.
+
+    A game's dice depend only on the seed, its slot and its number in that slot. With
+    `reuse_buffers`, each step overwrites the arrays of the one before, which saves time and memory.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 4096,
+        players: int = 2,
+        seed: int | None = 0,
+        threads: int = 1,
+        layout: LayoutLike = "standard",
+        reward: Reward = "win",
+        max_rounds: int = MAX_ROUNDS,
+        on_illegal: str = "raise",
+        reuse_buffers: bool = False,
+    ) -> None:
+        self._slots = BatchStepper(
+            Game(players, layout), num_envs, Settings(reward, max_rounds, on_illegal)
+        )
+        self._threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self._threads_for_light_work = min(self._threads, self.num_envs // _LIGHT_WORK_A_THREAD)
+        self._observations = Recycler((self.num_envs, len(self.game.observation_names)), np.int8)
+        self._masks = Recycler((self.num_envs, len(self.game.action_names)), np.int8)
+        self._buffers = self._new_buffers() if reuse_buffers else None
+        self._started = False
+        self._use_seed(checked_seed(seed))
+
+    @property
+    def game(self) -> Game:
+        return self._slots.game
+
+    @property
+    def num_envs(self) -> int:
+        return self._slots.count
+
+    def reset(self, seed: int | None = None) -> BatchStep:
+        """Start each slot's next game, or with a seed, its first game under that seed."""
+        if seed is not None:
+            self._use_seed(checked_seed(seed))
+        slots = self._slots
+        self._started = False
+        slots.start_next(slots.all)
+        self._started = True
+        players = slots.states["player"].astype(np.int8)
+        return BatchStep(
+            *slots.observe(slots.all, players),
+            players,
+            np.zeros((slots.count, self.game.players), np.float32),
+            np.zeros(slots.count, bool),
+            np.zeros(slots.count, bool),
+            *self._last_views(slots.all[:0]),
+        )
+
+    def step(self, actions: Any) -> BatchStep:
+        """Play one action in every slot. An illegal one raises before any game has changed."""
+        self._require_reset()
+        slots = self._slots
+        actions = slots.read_actions(actions)
+        forfeits = {} if self._are_legal(actions) else slots.forfeits(slots.all, actions)
+        if forfeits:
+            actions = actions.copy()
+            actions[list(forfeits)] = NONE
+        # The caller gets views, so that reshaping one in place cannot mislead the kernel.
+        outputs = cast(Outputs, tuple(map(np.ndarray.view, self._buffers or self._new_buffers())))
+        self._started = False
+        step_slice = partial(self._step_slice, actions, forfeits, outputs)
+        last_views = map_slices(step_slice, slots.count, self._threads)
+        self._started = True
+        return BatchStep(*outputs, *map(np.concatenate, zip(*last_views, strict=True)))
+
+    def random_actions(self) -> Array:
+        """A uniformly random legal action for every slot, drawn apart from the dice."""
+        self._require_reset()
+        slots, actions = self._slots, np.empty(self.num_envs, np.int64)
+        self._random_draws += 1
+        key = stream_key(self._seed, f"random actions {self._random_draws}")
+
+        def draw_slice(start: int, stop: int) -> None:
+            many_games.random_actions(slots.layouts, slots.states, key, actions, start, stop)
+
+        map_slices(draw_slice, slots.count, self._threads_for_light_work)
+        return actions
+
+    def position(self, slot: int) -> State:
+        """A copy of the state in one slot."""
+        self._require_reset()
+        return self._slots.position(whole_number("slot", slot, 0, self.num_envs - 1))
+
+    def _are_legal(self, actions: Array) -> bool:
+        slots = self._slots
+
+        def check_slice(start: int, stop: int) -> bool:
+            return next(slots.illegal(slots.all[start:stop], actions[start:stop]), None) is None
+
+        return all(map_slices(check_slice, slots.count, self._threads_for_light_work))
+
+    def _step_slice(
+        self, actions: Array, forfeits: dict[int, Array], outputs: Outputs, start: int, stop: int
+    ) -> tuple[Array, Array, Array]:
+        slots = self._slots
+        observations, masks, players, rewards, terminated, truncated = outputs
+        many_games.step(*slots._records(), actions, outputs, start, stop)
+        for game, last_rewards in forfeits.items():
+            if start <= game < stop:
+                rewards[game], terminated[game] = last_rewards, True
+        finished = start + np.flatnonzero(terminated[start:stop] | truncated[start:stop])
+        last_views = self._last_views(finished)
+        if len(finished):
+            slots.start_next(finished)
+            players[finished] = slots.states["player"][finished]
+            observations[finished], masks[finished] = slots.observe(finished)
+        return last_views
+
+    def _use_seed(self, seed: int) -> None:
+        self._seed, self._random_draws = seed, 0
+        self._slots.seed(seed)
+
+    def _new_buffers(self) -> Outputs:
+        game, count = self.game, self.num_envs
+        return (
+            self._observations.take(),
+            self._masks.take(),
+            np.empty(count, np.int8),
+            np.empty((count, game.players), np.float32),
+            np.empty(count, bool),
+            np.empty(count, bool),
+        )
+
+    def _last_views(self, finished: Array) -> tuple[Array, Array, Array]:
+        players, entries = self.game.players, len(self.game.observation_names)
+        seats = np.arange(len(finished) * players) % players
+        observations, _ = self._slots.observe(finished.repeat(players), seats)
+        return finished, observations.reshape(-1, players, entries), self._slots.stars(finished)
+
+    def _require_reset(self) -> None:
+        if not self._started:
+            raise JungleError("call reset() first")

@@ -1,0 +1,143 @@
+"""One seat against agents, as a Gymnasium environment."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import gymnasium
+
+from jungle_env.envs import spaces
+from jungle_env.envs.learner_games import checked_seat
+from jungle_env.envs.rendering import NARRATED_MODES, Renderer, render_metadata
+from jungle_env.errors import JungleError
+from jungle_env.game import Game, LayoutLike
+from jungle_env.kernels.dice import stream_key
+from jungle_env.kernels.episodes import MOST_EMPTY_GAMES
+from jungle_env.kernels.schema import Array
+from jungle_env.state import State
+from jungle_env.stepping.agents import AgentLike, SeatedAgent, as_mix
+from jungle_env.stepping.one_game import GameStepper
+from jungle_env.stepping.settings import MAX_ROUNDS, Reward, Settings, checked_seed, no_decisions
+
+
+class VersusEnv(gymnasium.Env):
+    """Each game draws the learner's seat, unless it is given, and an opponent for every other."""
+
+    metadata: ClassVar[dict[str, Any]] = render_metadata()  # type: ignore[misc]
+
+    def __init__(
+        self,
+        opponents: AgentLike | Sequence[AgentLike] = "greedy",
+        players: int = 2,
+        layout: LayoutLike = "standard",
+        reward: Reward = "win",
+        seat: int | None = None,
+        max_rounds: int = MAX_ROUNDS,
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+    ) -> None:
+        self.game = Game(players, layout)
+        self.observation_space = spaces.observation_box(self.game)
+        self.action_space = spaces.action_space(self.game)
+        self.render_mode = render_mode
+        self._renderer = Renderer(render_mode)
+        self.metadata = self.metadata | render_metadata(render_mode)  # type: ignore[misc]
+        settings = Settings(reward, max_rounds, on_illegal)
+        self._episode = GameStepper(self.game, settings, narrated=render_mode in NARRATED_MODES)
+        self._fixed_seat = checked_seat(seat, self.game)
+        self._sources = as_mix(opponents)
+        self._make_opponents(0)
+        self._seat = 0
+        self._seated: dict[int, SeatedAgent] = {}
+        self._unpaid = 0.0
+
+    @property
+    def position(self) -> State:
+        """The live state. Search on its `clone()`."""
+        self._require_reset()
+        return self._episode.position
+
+    @property
+    def seat(self) -> int:
+        """The learner's seat in this game."""
+        return self._seat
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """`options` may hold a `position` to start from and `rolls` to force."""
+        seed = None if seed is None else checked_seed(seed)
+        super().reset(seed=seed)
+        if seed is not None:
+            self._make_opponents(seed)
+        from_position = isinstance(options, Mapping) and options.get("position") is not None
+        for _ in range(MOST_EMPTY_GAMES):
+            self._episode.reset(seed, options)
+            self._draw_seats(self.position.turn_player if from_position else None)
+            self._unpaid = 0.0
+            self._let_opponents_play()
+            if not self._episode.ended:
+                return self._observe()
+            if from_position:
+                raise JungleError("position: the game ends before the learner has a choice")
+            seed = None
+        raise no_decisions(self.position)
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        self._require_reset()
+        episode = self._episode
+        if episode.ended:
+            raise JungleError("the game is over: call reset()")
+        if episode.position.turn_player != self._seat:
+            raise JungleError("an opponent failed in this game: call reset()")
+        episode.events.clear()
+        self._unpaid += episode.step(action)[self._seat]
+        self._let_opponents_play()
+        reward, self._unpaid = self._unpaid, 0.0
+        observation, info = self._observe()
+        return observation, reward, episode.terminated, episode.truncated, info
+
+    def action_masks(self) -> Array:
+        self._require_reset()
+        return self._episode.observe(self._seat)[1]
+
+    def render(self) -> Any:
+        self._require_reset()
+        return self._renderer.render(self._episode.scene())
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _make_opponents(self, seed: int) -> None:
+        self._opponents = [
+            [
+                SeatedAgent(source, self.game, stream_key(seed, f"opponent {seat} {index}") % 2**32)
+                for index, source in enumerate(self._sources)
+            ]
+            for seat in range(self.game.players)
+        ]
+
+    def _draw_seats(self, natural_seat: int | None) -> None:
+        drawn = int(self.np_random.integers(self.game.players))
+        self._seat = next(s for s in (self._fixed_seat, natural_seat, drawn) if s is not None)
+        self._seated = {
+            seat: choices[self.np_random.integers(len(choices))]
+            for seat, choices in enumerate(self._opponents)
+            if seat != self._seat
+        }
+        for opponent in self._seated.values():
+            opponent.reset(int(self.np_random.integers(2**32)), self.position)
+
+    def _let_opponents_play(self) -> None:
+        episode = self._episode
+        while not episode.ended and (mover := episode.position.turn_player) != self._seat:
+            self._unpaid += episode.step(self._seated[mover].act(episode.position))[self._seat]
+
+    def _observe(self) -> tuple[Array, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        observation, mask = self._episode.observe(self._seat)
+        return observation, {"action_mask": mask, "seat": self._seat}
+
+    def _require_reset(self) -> None:
+        if not self._episode.started:
+            raise JungleError("call reset() first")

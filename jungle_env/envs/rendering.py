@@ -1,0 +1,51 @@
+"""The render modes of the environments."""
+
+from typing import Any
+
+from jungle_env.drawing.raster import can_rasterize, to_array, to_png
+from jungle_env.drawing.viewers import FRAMES_PER_SECOND, Viewer, best_viewer
+from jungle_env.errors import JungleError, suggest
+from jungle_env.state import State
+
+__all__ = ["NARRATED_MODES", "Renderer", "render_metadata", "to_png"]
+
+RENDER_MODES = ("ansi", "human", "rgb_array")
+# These can show text, which tells the events that led to the position.
+NARRATED_MODES = ("ansi", "human")
+
+
+def render_metadata(asked: str | None = None) -> dict[str, Any]:
+    """Declares the modes that work here, since checkers try them all, and the one asked for.
+
+    Gymnasium refuses to render an undeclared mode, which would hide the advice on what to install.
+    """
+    modes = RENDER_MODES if asked == "rgb_array" or can_rasterize() else NARRATED_MODES
+    return {"render_modes": list(modes), "render_fps": FRAMES_PER_SECOND}
+
+
+class Renderer:
+    def __init__(self, mode: str | None) -> None:
+        # Stable-Baselines3 asks every env for "rgb_array", so a missing extra is no fault yet.
+        if mode not in (None, *RENDER_MODES):
+            raise JungleError(f"unknown render_mode {mode!r}: {suggest(mode, RENDER_MODES)}")
+        self.mode = mode
+        self._viewer: Viewer | None = None
+
+    def render(self, state: State) -> Any:
+        if self.mode == "ansi":
+            return str(state)
+        if self.mode == "rgb_array":
+            return to_array(state.to_svg())
+        if self.mode == "human":
+            self._viewer = self._viewer or best_viewer()
+            self._viewer.show(state)
+        return None
+
+    def close(self) -> None:
+        if self._viewer:
+            self._viewer.close()
+        self._viewer = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A window cannot be copied, so a copy of an env opens its own.
+        return Renderer, (self.mode,)

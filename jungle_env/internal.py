@@ -1,0 +1,24 @@
+"""The insides of `Game` and `State`, for the rest of this project. They are not for users."""
+
+from jungle_env.game import Game
+from jungle_env.kernels.schema import Array
+from jungle_env.state import State
+from jungle_env.tables import Tables
+
+action_number = State._action_number
+is_legal = State._is_legal
+illegal_action = State._refusal
+
+
+def tables_of(game: Game) -> Tables:
+    return game._tables
+
+
+def blank_states(game: Game, count: int) -> Array:
+    """Structs for the kernels to start games in."""
+    return game._blank_records(count)
+
+
+def struct_of(state: State) -> Array:
+    """The live struct that the kernels work on, as an array of one."""
+    return state._records

@@ -1,0 +1,1 @@
+"""The shipped layouts, and reading, checking, writing and generating layout files."""

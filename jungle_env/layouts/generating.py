@@ -1,0 +1,168 @@
+"""Random layouts. Studies cite them by seed, so no draw here may change or move."""
+
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import cycle, islice, pairwise
+from typing import TypeVar
+
+from jungle_env.errors import whole_number
+from jungle_env.layout import COLORS, DICE, FACES, Crate, Layout, Row
+from jungle_env.layouts.loading import load_layout
+from jungle_env.support.files import PathLike
+
+MAX_SEED = 2**64 - 1
+
+# The largest choices below add up to the limit of 64 cells.
+_ROWS_AND_FLOWERS = ((2, 4), (2, 5), (3, 3), (3, 4), (3, 5), (4, 3))
+_COLUMN_HEIGHTS = (3, 3, 4)
+_COCONUTS = range(9, 16)
+_CRATES = range(4, 7)
+_BUNCHES_IN_A_CRATE = (1, 2, 2, 3)
+_BUNCH_SIZES = (1, 1, 1, 2, 2, 3)
+
+_BUTTERFLIES = ("red", "yellow", "white", "orange")
+_FLOWERS = ("hibiscus", "lily")
+_MATCHES = (
+    (("left", "right"),),
+    (("dots", "dots"),),
+    (("dots", "dots"), ("stripes", "stripes")),
+)
+
+# The fewest and most faces of each symbol. Every kind gets one, and every category stays in reach.
+_FACE_COUNTS = {
+    "butterfly": (4, 6),
+    "flower": (4, 6),
+    "coconut": (5, 8),
+    "banana": (4, 6),
+    "elephant": (4, 5),
+    "joker": (3, 5),
+}
+_STARS = range(12, 19)
+_BONUSES = range(9, 16)
+_BONUS_BAG = (*("green", "blue", "pink") * 3, "purple:1", "purple:2", "purple:3")
+
+Item = TypeVar("Item")
+
+
+def random_layout(seed: int, like: PathLike | Layout | None = None) -> Layout:
+    """A valid layout that depends on the arguments alone, on any machine and in any version.
+
+    With `like`, only the places of that layout's prizes and bunches are drawn. The observation
+    and the actions keep their names, order and bounds, so one network fits every seed.
+    """
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    draws = _Draws(seed)
+    if like is None:
+        blank = _blank_layout(draws)
+        rewards = ["star"] * draws.one(_STARS) + draws.several(_BONUS_BAG, _BONUSES)
+    else:
+        blank = _with_bunches_moved(load_layout(like), draws)
+        rewards = _movable_rewards(blank)
+    name = f"random-{seed}" if like is None else f"{blank.name[:60]}-shuffled-{seed}"
+    return load_layout(replace(_with_prizes(blank, rewards, draws), name=name))
+
+
+class _Draws:
+    """Built on `random()`, the one method whose sequence Python promises to keep."""
+
+    def __init__(self, seed: int) -> None:
+        self._random = random.Random(seed).random
+
+    def one(self, choices: Sequence[Item]) -> Item:
+        return choices[int(self._random() * len(choices))]
+
+    def several(self, choices: Sequence[Item], counts: Sequence[int]) -> list[Item]:
+        return [self.one(choices) for _ in range(self.one(counts))]
+
+    def shuffled(self, items: Iterable[Item]) -> list[Item]:
+        return sorted(items, key=lambda _: self._random())
+
+
+def _blank_layout(draws: _Draws) -> Layout:
+    rows, matches = _rows(draws), draws.one(_MATCHES)
+    kinds = {
+        "butterfly": [row.butterfly for row in rows],
+        "flower": [kind for row in rows for kind in row.flowers],
+        "coconut": [half for match in matches for half in match],
+    }
+    return Layout(
+        name="",
+        dice=_dice(kinds, draws),
+        rows=rows,
+        columns=tuple(("",) * draws.one(_COLUMN_HEIGHTS) for _ in COLORS),
+        row_prizes=("star", "star"),
+        matches=matches,
+        coconuts=("",) * draws.one(_COCONUTS),
+        crates=tuple(
+            Crate(tuple(sorted(draws.several(_BUNCH_SIZES, _BUNCHES_IN_A_CRATE))))
+            for _ in range(draws.one(_CRATES))
+        ),
+    )
+
+
+def _rows(draws: _Draws) -> tuple[Row, ...]:
+    count, width = draws.one(_ROWS_AND_FLOWERS)
+    kinds, below = _FLOWERS[: draws.one((1, 2))], draws.one(((), ("",)))
+    return tuple(
+        Row(butterfly, tuple(draws.several(kinds, [width])), below=below)
+        for butterfly in _BUTTERFLIES[:count]
+    )
+
+
+def _dice(kinds: dict[str, list[str]], draws: _Draws) -> tuple[tuple[str, ...], ...]:
+    counts = {symbol: fewest for symbol, (fewest, _) in _FACE_COUNTS.items()}
+    spare = [
+        symbol for symbol, (fewest, most) in _FACE_COUNTS.items() for _ in range(most - fewest)
+    ]
+    for symbol in draws.shuffled(spare)[: DICE * FACES - sum(counts.values())]:
+        counts[symbol] += 1
+    faces: list[str] = []
+    for symbol in draws.shuffled(counts):
+        named = [f"{symbol}:{kind}" for kind in dict.fromkeys(kinds.get(symbol, ()))]
+        faces += draws.shuffled(islice(cycle(draws.shuffled(named or [symbol])), counts[symbol]))
+    # Dealing like cards spreads each symbol over as many dice as it can reach.
+    return tuple(tuple(sorted(faces[die::DICE])) for die in range(DICE))
+
+
+def _with_bunches_moved(layout: Layout, draws: _Draws) -> Layout:
+    sizes = iter(draws.shuffled(size for crate in layout.crates for size in crate.bunches))
+    crates = [
+        replace(crate, bunches=tuple(sorted(islice(sizes, len(crate.bunches)))))
+        for crate in layout.crates
+    ]
+    return replace(layout, crates=tuple(crates))
+
+
+def _movable_rewards(layout: Layout) -> list[str]:
+    """All but those for the fountain's rows, which the published rules fix."""
+    return [prize.reward for prize in replace(layout, row_prizes=()).prizes]
+
+
+def _with_prizes(layout: Layout, rewards: list[str], draws: _Draws) -> Layout:
+    """Deal the rewards to the crates first, and the rest to any other place. A surplus is lost."""
+    between = [len(row.flowers) - 1 for row in layout.rows]
+    below = [
+        min(len(row.flowers), len(next_row.flowers)) if row.below else 0
+        for row, next_row in pairwise(layout.rows)
+    ]
+    places = sum(between) + sum(below) + sum(map(len, layout.columns)) + len(layout.coconuts)
+    crates = len(layout.crates)
+    bag = draws.shuffled(rewards) + [""] * (crates + places)
+    dealt = iter(draws.shuffled(bag[crates : crates + places]))
+
+    def take(count: int) -> tuple[str, ...]:
+        return tuple(islice(dealt, count))
+
+    return replace(
+        layout,
+        rows=tuple(
+            replace(row, between=take(beside), below=take(under))
+            for row, beside, under in zip(layout.rows, between, [*below, 0], strict=True)
+        ),
+        columns=tuple(take(len(column)) for column in layout.columns),
+        coconuts=take(len(layout.coconuts)),
+        crates=tuple(
+            replace(crate, prize=prize) for crate, prize in zip(layout.crates, bag, strict=False)
+        ),
+    )

@@ -1,0 +1,122 @@
+"""Finding a layout by name or path, and parsing its file."""
+
+import os
+import re
+import tomllib
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from jungle_env.errors import JungleError, LayoutError, suggest
+from jungle_env.layout import Layout
+from jungle_env.layouts.checks import find_faults
+from jungle_env.layouts.reading import LayoutReader
+from jungle_env.support.files import PathLike, decode_text, read_text
+
+SHIPPED_LAYOUTS = ("standard", "patterns")
+MAX_FILE_BYTES = 64 * 1024
+MAX_NESTING = 16
+
+# Strings and comments are matched whole, so that nothing inside them is taken for syntax.
+_TOML_TOKEN = re.compile(
+    r'"""(?:\\.?|[^\\])*?(?:"{3,5}|\Z)'
+    r"|'''.*?(?:'{3,5}|\Z)"
+    r'|"(?:\\.|[^"\\\n])*"?'
+    r"|'[^'\n]*'?"
+    r"|#[^\n]*"
+    r"|[\w-]+"
+    r"|.",
+    re.DOTALL,
+)
+
+
+def load_layout(source: PathLike | Layout) -> Layout:
+    """The layout with this shipped name or at this path. A `Layout` is checked like a file.
+
+    Raises `LayoutError`, which lists every fault.
+    """
+    if isinstance(source, Layout):
+        return _checked(source)
+    if isinstance(source, str) and source.strip().lower() in SHIPPED_LAYOUTS:
+        return _shipped(source.strip().lower())
+    if isinstance(source, str | os.PathLike):
+        return _from_file(os.fsdecode(source))
+    raise JungleError(
+        f"layout must be a shipped name ({', '.join(SHIPPED_LAYOUTS)}), a path or a Layout, "
+        f"not {type(source).__name__}"
+    )
+
+
+def layout_from_dict(document: object, source: str) -> Layout:
+    """The inverse of `Layout.to_dict`. `source` names the document in messages."""
+    reader = LayoutReader()
+    layout = reader.read(document)
+    if layout is None:
+        raise LayoutError(source, reader.faults)
+    if faults := [*reader.faults, *find_faults(layout)]:
+        raise LayoutError(source, faults)
+    return layout
+
+
+def _checked(layout: Layout) -> Layout:
+    # Anyone can build a Layout, and compiled code does not check bounds.
+    try:
+        document = layout.to_dict()
+    except (TypeError, ValueError, RecursionError) as error:
+        fault = f"layout: a field has the wrong type or length ({error})"
+        raise LayoutError("Layout", [fault]) from None
+    checked = layout_from_dict(document, "Layout")
+    return layout if checked == layout else checked
+
+
+@cache
+def _shipped(name: str) -> Layout:
+    data = (resources.files("jungle_env") / "layouts" / f"{name}.toml").read_bytes()
+    return layout_from_dict(_parse(decode_text(data, name), name), name)
+
+
+def _from_file(path: str) -> Layout:
+    if not path.strip() or not os.path.lexists(path):
+        hint = suggest(Path(path).stem.lower(), SHIPPED_LAYOUTS)
+        raise LayoutError(path or "''", [f"layout: no such file or shipped layout; {hint}"])
+    try:
+        text = read_text(path, MAX_FILE_BYTES)
+    except JungleError as error:
+        raise LayoutError(path, ["file: " + str(error).removeprefix(f"{path}: ")]) from None
+    return layout_from_dict(_parse(text, path), path)
+
+
+def _parse(text: str, source: str) -> dict[str, Any]:
+    tokens = _TOML_TOKEN.findall(text)
+    if _nests_too_deeply(tokens):
+        raise LayoutError(source, [f"file: nests deeper than the limit of {MAX_NESTING} levels"])
+    try:
+        return tomllib.loads("".join(map(_as_toml_spells_it, tokens)))
+    except tomllib.TOMLDecodeError as error:
+        raise LayoutError(source, [f"file: is not valid TOML: {error}"]) from None
+    except ValueError:
+        raise LayoutError(source, ["file: holds a number that is too long"]) from None
+
+
+def _as_toml_spells_it(token: str) -> str:
+    if token == "\N{NO-BREAK SPACE}":  # comes with text pasted from a web page
+        return " "
+    return token.lower() if token.lower() in ("true", "false") else token
+
+
+def _nests_too_deeply(tokens: list[str]) -> bool:
+    """tomllib recurses on brackets, and needs quadratic memory for a dotted key."""
+    brackets = dots = 0
+    for token in tokens:
+        if token in ("[", "{"):
+            brackets += 1
+        elif token in ("]", "}"):
+            brackets -= 1
+        elif token == ".":
+            dots += 1
+        elif token in ("=", ",", "\n"):
+            dots = 0
+        if brackets > MAX_NESTING or dots >= MAX_NESTING:
+            return True
+    return False

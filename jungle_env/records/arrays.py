@@ -1,0 +1,174 @@
+"""Records as arrays for offline learning. docs/records.md describes each array."""
+
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from jungle_env.errors import JungleError
+from jungle_env.game import Game
+from jungle_env.internal import struct_of, tables_of
+from jungle_env.kernels import many_games, schema
+from jungle_env.kernels.schema import NONE, Array
+from jungle_env.layout import MAX_PLAYERS
+from jungle_env.records.files import placed_lines, refuse_to_replace
+from jungle_env.records.record import Record, parse_record
+from jungle_env.stepping.many_games import observe
+from jungle_env.stepping.settings import REWARD_MODES, Reward, Settings
+from jungle_env.support.files import PathLike, replacing
+from jungle_env.version import ENV_VERSION
+
+FORMAT = 1
+
+
+def write_arrays(
+    sources: Iterable[PathLike],
+    out: PathLike,
+    reward: Reward = "win",
+    forced_moves: bool = False,
+    overwrite: bool = False,
+) -> tuple[int, int]:
+    """Write an .npz file, one game in memory at a time. Returns how many games and rows it has."""
+    settings = Settings(reward)
+    refuse_to_replace(out, overwrite, "give --overwrite to replace it")
+    if Path(out).suffix.lower() != ".npz":
+        raise JungleError(f"{out}: the name must end in .npz")
+    agent_ids: dict[str, int] = {}
+    games = rows = 0
+    with replacing(out) as scratch, _Spool(scratch.parent) as spool:
+        for record in _records_of_one_layout(sources):
+            arrays = _arrays_of(record, settings, forced_moves, first_row=rows)
+            count, empty_seats = len(arrays["actions"]), [NONE] * (MAX_PLAYERS - len(record.stars))
+            agents = [agent_ids.setdefault(name, len(agent_ids)) for name in record.agents]
+            arrays["game"] = np.full(count, games, np.int64)
+            arrays["agents"] = np.array([agents + empty_seats], np.int32)
+            arrays["stars"] = np.array([[*record.stars, *empty_seats]], np.int8)
+            arrays["finished"] = np.array([record.finished])
+            spool.append(arrays)
+            games, rows = games + 1, rows + count
+        if not games:
+            raise JungleError("there are no records to turn into arrays")
+        spool.save(scratch, _legend(record.game, settings, list(agent_ids), forced_moves))
+        refuse_to_replace(out, overwrite)
+    return games, rows
+
+
+def _records_of_one_layout(sources: Iterable[PathLike]) -> Iterator[Record]:
+    first = None
+    for source in sources:
+        for place, line in placed_lines(source):
+            record = parse_record(line, place)
+            layout = record.game.layout
+            first_place, first_layout = first = first or (place, layout)
+            if layout.fingerprint != first_layout.fingerprint:
+                raise JungleError(
+                    f"{place}: has layout {layout.name!r} ({layout.fingerprint}), but "
+                    f"{first_place} has {first_layout.name!r} ({first_layout.fingerprint}); "
+                    "arrays hold one layout"
+                )
+            yield record
+
+
+def _arrays_of(
+    record: Record, settings: Settings, forced_moves: bool, first_row: int
+) -> dict[str, Array]:
+    game = record.game
+    states, actions = _decisions(record, forced_moves)
+    rows, end = np.arange(len(actions)), len(actions)
+    players = states["player"][rows].astype(np.int8)
+    following = np.full(len(rows), end)
+    for seat in range(game.players):
+        own = np.flatnonzero(players == seat)
+        following[own[:-1]] = own[1:]
+
+    def paid_until(later: Array) -> Array:
+        episodes = np.zeros(len(rows), schema.EPISODE)
+        episodes["paid_stars"] = states["stars"][rows]
+        rewards = np.empty((len(rows), game.players), np.float32)
+        many_games.pay_all(settings.compiled, states[later], episodes, rewards)
+        return rewards[rows, players]
+
+    observations, masks = observe(game, states, rows)
+    seats = np.arange(game.players)
+    final = np.zeros((1, MAX_PLAYERS, len(game.observation_names)), np.int8)
+    final[0, seats] = observe(game, states, np.full(game.players, end), seats)[0]
+    is_last = following == end
+    return {
+        "observations": observations,
+        "masks": masks,
+        "actions": np.array(actions, np.int64),
+        "rewards": paid_until(following),
+        "returns": paid_until(np.full(len(rows), end)),
+        "player": players,
+        "next_row": np.where(is_last, NONE, first_row + following).astype(np.int64),
+        "terminated": is_last & record.finished,
+        "truncated": is_last & (not record.finished),
+        "final_observations": final,
+    }
+
+
+def _decisions(record: Record, forced_moves: bool) -> tuple[Array, list[int]]:
+    """The state at each decision and at the end, and the action of each decision."""
+    state, ids = record.game.new_state(), tables_of(record.game).action_ids
+    states, actions = bytearray(), []
+    for step in record.steps:
+        if isinstance(step, str):
+            step = ids[step]
+            if forced_moves or len(state.legal_actions()) > 1:
+                states += struct_of(state).tobytes()
+                actions.append(step)
+        state.apply(step)
+    return np.frombuffer(states + struct_of(state).tobytes(), schema.STATE), actions
+
+
+def _legend(game: Game, settings: Settings, agents: list[str], forced: bool) -> dict[str, Array]:
+    legend = {
+        "format": FORMAT,
+        "env": ENV_VERSION,
+        "layout": game.layout.name,
+        "fingerprint": game.layout.fingerprint,
+        "reward_modes": REWARD_MODES,
+        "reward_weights": [settings.weights[mode] for mode in REWARD_MODES],
+        "forced_moves": forced,
+        "agent_names": agents,
+        "action_names": game.action_names,
+        "observation_names": game.observation_names,
+    }
+    return {name: np.array(value) for name, value in legend.items()}
+
+
+class _Spool(ExitStack):
+    """Arrays that grow on disk, because an .npy header must give the length before the data."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        # Beside the target: the system's temporary folder is often kept in memory.
+        self._folder = folder
+        self._files: dict[str, IO[bytes]] = {}
+        self._latest: Mapping[str, Array] = {}
+
+    def append(self, arrays: Mapping[str, Array]) -> None:
+        for name, array in arrays.items():
+            if name not in self._files:
+                self._files[name] = self.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
+            self._files[name].write(array.tobytes())
+        self._latest = arrays
+
+    def save(self, path: Path, small_arrays: Mapping[str, Array]) -> None:
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, file in self._files.items():
+                dtype, row_shape = self._latest[name].dtype, self._latest[name].shape[1:]
+                length = file.tell() // (dtype.itemsize * int(np.prod(row_shape)))
+                header = {"descr": dtype.str, "fortran_order": False, "shape": (length, *row_shape)}
+                file.seek(0)
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                    np.lib.format.write_array_header_1_0(entry, header)
+                    shutil.copyfileobj(file, entry)
+            for name, array in small_arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                    np.lib.format.write_array(entry, array, allow_pickle=False)

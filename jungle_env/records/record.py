@@ -1,0 +1,229 @@
+"""The record of one game: every die and every action, so that it replays without a generator."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from jungle_env.errors import IllegalActionError, JungleError, suggest
+from jungle_env.game import Game
+from jungle_env.internal import action_number, struct_of, tables_of
+from jungle_env.kernels import one_game, schema
+from jungle_env.layout import MAX_PLAYERS, Layout
+from jungle_env.layouts.loading import layout_from_dict, load_layout
+from jungle_env.state import State
+from jungle_env.support import json_text
+from jungle_env.version import ENV_VERSION
+
+FORMAT = 1
+MAX_LINE = 2**20
+
+# A record gives these layouts by name, so they must stay shipped and unchanged for ever. Any
+# other layout is written out in full, and so is a shipped one that somebody has edited.
+NAMED_LAYOUTS = {"standard": "267de63c219c8b2c", "patterns": "539b61e9cdedddc8"}
+
+Step = int | str
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Record:
+    """A game from its start, finished or not. Making one checks every step.
+
+    `steps` are the values that were passed to `State.apply`, dice and forced moves included.
+    The record keeps a die as its face index and an action as its name.
+    """
+
+    game: Game
+    steps: tuple[Step, ...]
+    agents: tuple[str, ...]
+    stars: tuple[int, ...]
+    finished: bool
+
+    def __init__(
+        self, game: Game, steps: Iterable[SupportsIndex | str], agents: Sequence[str] | None = None
+    ) -> None:
+        if not isinstance(game, Game):
+            raise JungleError(f"game must be a Game, not {type(game).__name__}")
+        if isinstance(steps, str | bytes) or not isinstance(steps, Iterable):
+            raise JungleError(f"steps must be a list of faces and actions, not {steps!r:.80}")
+        self._fill(*_replay(game, steps, ids_allowed=True), agents)
+
+    def positions(self) -> Iterator[State]:
+        """The position before each step, and then the last one. Each is a copy of its own."""
+        state = self.game.new_state()
+        for step in self.steps:
+            yield state.clone()
+            state.apply(step)
+        yield state
+
+    def to_json(self) -> str:
+        """One line of a record file, without its line end."""
+        layout = self.game.layout
+        named = NAMED_LAYOUTS.get(layout.name) == layout.fingerprint
+        document = {
+            "format": FORMAT,
+            "env": ENV_VERSION,
+            "layout": layout.name if named else _layout_document(layout),
+            "fingerprint": layout.fingerprint,
+            "agents": self.agents,
+            "finished": self.finished,
+            "stars": self.stars,
+            "steps": self.steps,
+        }
+        return json.dumps(document, separators=(",", ":"))
+
+    def _fill(self, end: State, steps: list[Step], agents: Sequence[str] | None) -> "Record":
+        vars(self).update(
+            game=end.game,
+            steps=tuple(steps),
+            agents=_checked_agents(agents, end.game.players),
+            stars=end.stars,
+            finished=end.is_terminal,
+        )
+        return self
+
+    def __repr__(self) -> str:
+        return (
+            f"<Record agents={self.agents} stars={self.stars} "
+            f"steps={len(self.steps)} finished={self.finished}>"
+        )
+
+
+def record_from_decisions(
+    game: Game, dice_key: int, actions: Iterable[int], *, agents: Sequence[str], max_rounds: int
+) -> Record:
+    """The record of an environment's game, from the ids of its real choices in order.
+
+    It stops at the end, after `max_rounds`, or at the first choice that has no action left.
+    """
+    episodes = np.zeros(1, schema.EPISODE)
+    episodes["dice_key"] = dice_key
+    state, names, choices = game.new_state(), game.action_names, iter(actions)
+    layouts, states, rounds = tables_of(game).compiled, struct_of(state), struct_of(state)["round"]
+    steps: list[Step] = []
+    while True:
+        if state.is_chance:
+            # Every round starts with a die.
+            if rounds[0] > max_rounds:
+                break
+            face = one_game.next_face(states, episodes)
+            one_game.try_action(layouts, states, face)
+            steps.append(face)
+            continue
+        legal = state.legal_actions()
+        action = None if not legal else legal[0] if len(legal) == 1 else next(choices, None)
+        if action is None:
+            break
+        state.apply(int(action))
+        steps.append(names[action])
+    if next(choices, None) is not None:
+        raise JungleError("actions: there are more than the game has choices")
+    return object.__new__(Record)._fill(state, steps, agents)
+
+
+@dataclass(frozen=True)
+class _Line:
+    format: int
+    env: str
+    layout: str | dict[str, Any]
+    fingerprint: str
+    agents: tuple[str, ...]
+    finished: bool
+    stars: tuple[int, ...]
+    steps: list[Any]
+
+
+def parse_record(text: str, place: str) -> Record:
+    """The inverse of `Record.to_json`. `place` names the line in messages."""
+    document = json_text.parse_object(text, place, MAX_LINE)
+    json_text.check_format(document, place, FORMAT)
+    line = json_text.convert(document, _Line, place)
+    try:
+        record = object.__new__(Record)._fill(
+            *_replay(_game_of(line), line.steps, ids_allowed=False), line.agents
+        )
+        _check_outcome(line, record)
+    except JungleError as error:
+        raise JungleError("\n".join(f"{place}: {f}" for f in str(error).split("\n"))) from None
+    return record
+
+
+def _game_of(line: _Line) -> Game:
+    if line.env.strip().lower() != ENV_VERSION:
+        raise JungleError(f"env: is {line.env!r:.80}, but this is {ENV_VERSION!r}")
+    if not 2 <= len(line.agents) <= MAX_PLAYERS:
+        raise JungleError(f"agents: expected 2 to {MAX_PLAYERS} names, not {len(line.agents)}")
+    game = _cached_game(len(line.agents), json.dumps(line.layout))
+    if line.fingerprint.strip().lower() != game.layout.fingerprint:
+        raise JungleError(
+            f"fingerprint: is {line.fingerprint!r:.80}, but layout {game.layout.name!r} has "
+            f"{game.layout.fingerprint!r}; the record or the layout was edited"
+        )
+    return game
+
+
+@lru_cache(maxsize=16)
+def _cached_game(players: int, layout_json: str) -> Game:
+    layout = json.loads(layout_json)
+    if isinstance(layout, dict):
+        return Game(players, layout_from_dict(layout, "layout"))
+    # Never a path: a record may come from anyone.
+    if (name := layout.strip().lower()) not in NAMED_LAYOUTS:
+        raise JungleError(f"layout: {layout!r:.80} is not shipped; {suggest(name, NAMED_LAYOUTS)}")
+    return Game(players, load_layout(name))
+
+
+_layout_document = lru_cache(maxsize=16)(Layout.to_dict)
+
+
+def _replay(game: Game, steps: Iterable[Any], ids_allowed: bool) -> tuple[State, list[Step]]:
+    """The last position, and the steps as a record spells them."""
+    state, names, ids = game.new_state(), game.action_names, tables_of(game).action_ids
+    spelled: list[Step] = []
+    for step in steps:
+        is_die = state.is_chance
+        if isinstance(step, str) and not is_die:
+            number = ids.get(step if step in ids else "".join(step.split()).lower(), schema.NONE)
+        else:
+            number = action_number(state, step) if is_die or ids_allowed else schema.NONE
+        try:
+            state.apply(number)
+        except IllegalActionError:
+            raise JungleError(f"step {len(spelled) + 1}: {_why_not(state, step)}") from None
+        spelled.append(number if is_die else names[number])
+    return state, spelled
+
+
+def _why_not(state: State, step: object) -> str:
+    if state.is_terminal:
+        return f"{step!r:.80} comes after the end of the game"
+    if state.is_chance:
+        return f"die {state.rolling_die} needs a face from 0 to 5, not {step!r:.80}"
+    legal = ", ".join(state.game.action_names[action] for action in state.legal_actions())
+    return (
+        f"{step!r:.80} is illegal for player {state.current_player} in round {state.round}; "
+        f"legal actions: {legal}"
+    )
+
+
+def _check_outcome(line: _Line, record: Record) -> None:
+    after = f"after step {len(record.steps)}"
+    if line.finished != record.finished:
+        truth = "is over" if record.finished else "goes on"
+        raise JungleError(f"finished: is {json.dumps(line.finished)}, but the game {truth} {after}")
+    if line.stars != record.stars:
+        raise JungleError(
+            f"stars: is {list(line.stars)!r:.80}, but {after} they are {list(record.stars)}"
+        )
+
+
+def _checked_agents(agents: Sequence[str] | None, players: int) -> tuple[str, ...]:
+    if agents is None:
+        return tuple(f"player_{seat}" for seat in range(players))
+    names = tuple(agents) if isinstance(agents, Iterable) and not isinstance(agents, str) else ()
+    if len(names) != players or not all(isinstance(name, str) for name in names):
+        raise JungleError(f"agents must be {players} names, one for each seat, not {agents!r:.80}")
+    return tuple(name.strip() for name in names)

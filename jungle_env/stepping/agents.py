@@ -1,0 +1,104 @@
+"""Asking agents for their moves, without importing the package that makes them."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from jungle_env.errors import AgentError, JungleError
+from jungle_env.game import Game
+from jungle_env.internal import action_number, illegal_action, is_legal
+from jungle_env.kernels.schema import Array
+from jungle_env.state import State
+from jungle_env.stepping.many_games import BatchStepper
+
+# A name in any form that `jungle_agents.load` takes, a factory, or an agent.
+AgentLike = Any
+
+
+@runtime_checkable
+class CompiledAgent(Protocol):
+    """An agent that reads the kernels' structs, has no memory, and is trusted to play legally."""
+
+    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
+        """A legal action for each of `states[games]`, given a random word for each."""
+
+
+@cache
+def _loader() -> Callable[..., Any]:
+    for entry in entry_points(group="junglefeest", name="load_agent"):
+        return entry.load()
+    raise JungleError("agents can be named only if junglefeest is installed: pip install .")
+
+
+def as_mix(opponents: AgentLike | Sequence[AgentLike]) -> list[AgentLike]:
+    mix = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+    if not mix:
+        raise JungleError("opponents must name at least one agent")
+    return mix
+
+
+class SeatedAgent:
+    """An agent under its name. It gets copies, and any fault becomes an `AgentError`."""
+
+    def __init__(self, source: AgentLike, game: Game, seed: int, name: str | None = None) -> None:
+        self.name = name or str(source)
+        self.agent = _loader()(source, game, seed)
+
+    @property
+    def has_memory(self) -> bool:
+        """Whether it must see each game from its start, and only that game."""
+        return hasattr(self.agent, "reset") and not hasattr(self.agent, "act_on_states")
+
+    def reset(self, seed: int, state: State) -> None:
+        if hasattr(self.agent, "reset"):
+            try:
+                self.agent.reset(seed)
+            except (Exception, SystemExit) as error:
+                raise self._raised(error, state) from error
+
+    def act(self, state: State) -> int:
+        try:
+            action = self.agent.act(state.clone())
+        except (Exception, SystemExit) as error:
+            raise self._raised(error, state) from error
+        if not is_legal(state, number := action_number(state, action)):
+            raise self._played_illegally(action, state)
+        return number
+
+    def act_in(self, slots: BatchStepper, games: Array) -> Array:
+        """A legal action for each of these games, by the fastest way that the agent offers."""
+        if hasattr(self.agent, "act_on_states"):
+            return self.agent.act_on_states(slots.states, games, slots.draw_luck(games))
+        if not hasattr(self.agent, "act_batch"):
+            return np.array([self.act(slots.position(game)) for game in games], np.int64)
+        try:
+            actions = np.asarray(self.agent.act_batch(*slots.observe(games)))
+        except (Exception, SystemExit) as error:
+            raise self._raised(error, self._culprit(slots, games)) from error
+        if actions.shape != games.shape or actions.dtype.kind not in "iu":
+            problem = f"returned {actions.dtype} {actions.shape} for {len(games)} observations"
+            raise AgentError(self.name, problem, slots.position(games[0]).to_json())
+        actions = actions.astype(np.int64)
+        for index in slots.illegal(games, actions):
+            raise self._played_illegally(int(actions[index]), slots.position(games[index]))
+        return actions
+
+    def _culprit(self, slots: BatchStepper, games: Array) -> State:
+        """The first position of a failed batch that also fails alone, or else its first."""
+        for index, game in enumerate(games):
+            try:
+                self.agent.act_batch(*slots.observe(games[index : index + 1]))
+            except (Exception, SystemExit):
+                return slots.position(game)
+        return slots.position(games[0])
+
+    def _raised(self, error: BaseException, state: State) -> AgentError:
+        return AgentError(self.name, f"raised {type(error).__name__}: {error}", state.to_json())
+
+    def _played_illegally(self, action: object, state: State) -> AgentError:
+        return AgentError(
+            self.name, f"played illegally: {illegal_action(state, action)}", state.to_json()
+        )

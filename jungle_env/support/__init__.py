@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of the game: files, JSON, threads, buffers, how a command ends."""

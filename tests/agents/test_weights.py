@@ -1,0 +1,146 @@
+"""The weights file, and the agent that plays by it."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from safetensors import safe_open
+
+from jungle_agents import load
+from jungle_agents.weights_file import save_weights
+from jungle_env import BatchEnv, Game, JungleError
+
+SAMPLE = Path(__file__).parents[1] / "data" / "weights-v1.safetensors"
+GAME = Game()
+
+
+def midgame(players=2):
+    batch = BatchEnv(101, players)
+    batch.reset()
+    for _ in range(25):
+        step = batch.step(batch.random_actions())
+    return batch, step
+
+
+def logits(path, observations, masks):
+    tensors, values = safetensors.numpy.load_file(path), observations.astype(float)
+    for layer in range(len(tensors) // 2):
+        values = np.maximum(values, 0) @ tensors[f"{layer}.weight"] + tensors[f"{layer}.bias"]
+    return np.where(masks, values, -np.inf)
+
+
+def altered(path, tensors=(), **header):
+    with safe_open(SAMPLE, "np") as file:
+        text = json.dumps(json.loads(file.metadata()["junglefeest"]) | header)
+    tensors = safetensors.numpy.load_file(SAMPLE) | dict(tensors)
+    safetensors.numpy.save_file(tensors, path, {"junglefeest": text})
+    return path
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_the_sample_plays_its_best_legal_action_alone_and_in_a_batch(players):
+    batch, step = midgame(players)
+    agent = load(SAMPLE, batch.game)
+    best = logits(SAMPLE, step.observation, step.action_mask).argmax(axis=1).tolist()
+    assert agent.act_batch(step.observation, step.action_mask).tolist() == best
+    assert [agent.act(batch.position(slot)) for slot in range(batch.num_envs)] == best
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(hidden=st.lists(st.integers(1, 140), max_size=3))
+def test_a_saved_network_of_any_shape_plays_as_its_matrices_say(tmp_path_factory, hidden):
+    path, rng = tmp_path_factory.mktemp("weights") / "a.safetensors", np.random.default_rng(0)
+    sizes = [len(GAME.observation_names), *hidden, len(GAME.action_names)]
+    layers = [
+        (rng.normal(size=sizes[at : at + 2]), rng.normal(size=size))
+        for at, size in enumerate(sizes[1:])
+    ]
+    save_weights(path, "policy", layers, [GAME], {})
+    _, step = midgame()
+    actions = load(path, GAME).act_batch(step.observation, step.action_mask)
+    assert np.array_equal(actions, logits(path, step.observation, step.action_mask).argmax(axis=1))
+
+
+def test_sampling_follows_the_networks_probabilities():
+    _, step = midgame()
+    row = [step.action_mask.sum(axis=1).argmax()] * 20_000
+    observations, masks = step.observation[row], step.action_mask[row]
+    actions = load(f"{SAMPLE},sample=true", GAME).act_batch(observations, masks)
+    odds = np.exp(logits(SAMPLE, observations[:1], masks[:1])[0])
+    shares = np.bincount(actions, minlength=len(odds)) / len(row)
+    assert shares == pytest.approx(odds / odds.sum(), abs=0.012)
+    assert masks[0, actions].all()
+
+
+def test_weights_for_another_layout_are_refused():
+    with pytest.raises(JungleError, match=r"trained on layout 'standard'.*not on 'patterns'"):
+        load(SAMPLE, Game(layout="patterns"))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"env": "junglefeest_v9"}, "is for 'junglefeest_v9'"),
+        ({"format": 2}, "needs a newer junglefeest"),
+        ({"kind": "oracle"}, "unknown kind of network"),
+        ({"players": "two"}, "players"),
+        ({"tensors": {"extra": np.zeros(1, "f4")}}, "must hold 0.weight"),
+        ({"tensors": {"1.bias": np.full(44, np.nan, "f4")}}, "finite"),
+        ({"tensors": {"1.bias": np.zeros(44, "i4")}}, "float16 or float32"),
+        ({"tensors": {"1.bias": np.zeros(43, "f4")}}, "do not fit"),
+        ({"tensors": {"0.weight": np.zeros((9, 4), "f4")}}, "has 9 inputs"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_name_and_the_reason(tmp_path, change, message):
+    with pytest.raises(JungleError, match=f"bad.safetensors.*{message}"):
+        load(altered(tmp_path / "bad.safetensors", **change), GAME)
+
+
+@pytest.mark.parametrize("length", [0, 7, 8, 100, 1000, -1])
+def test_a_cut_off_file_is_refused(tmp_path, length):
+    (path := tmp_path / "cut.safetensors").write_bytes(SAMPLE.read_bytes()[:length])
+    with pytest.raises(JungleError, match="is cut off"):
+        load(path, GAME)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"PK\x03\x04" + bytes(100), "not a safetensors file"),
+        (safetensors.numpy.save({"a": np.zeros(1)}), "not a junglefeest agent"),
+    ],
+    ids=["zip", "safetensors"],
+)
+def test_a_foreign_file_is_refused(tmp_path, content, message):
+    (path := tmp_path / "model.zip").write_bytes(content)
+    with pytest.raises(JungleError, match=message):
+        load(path, GAME)
+
+
+@pytest.mark.parametrize(
+    ("observations", "masks", "message"),
+    [
+        (np.zeros(327), np.ones(44), "shapes"),
+        (np.zeros((2, 327)), np.ones((3, 44)), "shapes"),
+        (np.zeros((1, 327)), np.zeros((1, 44)), "needs a legal action"),
+    ],
+)
+def test_a_bad_batch_is_refused(observations, masks, message):
+    with pytest.raises(JungleError, match=message):
+        load(SAMPLE, GAME).act_batch(observations, masks)
+
+
+def test_a_network_acts_without_importing_pytorch():
+    script = (
+        "import sys, jungle_agents, jungle_env\n"
+        "env = jungle_env.env(); env.reset(seed=0)\n"
+        "env.step(jungle_agents.load(sys.argv[1], env.game).act(env.position))\n"
+        "assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script, SAMPLE], check=True, timeout=120)

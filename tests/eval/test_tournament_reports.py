@@ -1,0 +1,115 @@
+import csv
+import html
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from rich.console import Console
+
+from jungle_env import JungleError
+from jungle_eval import load_results, table, tournament, write_reports
+
+SAMPLE = Path(__file__).parents[1] / "data/results-v1.json"
+
+
+def outputs(results, folder):
+    return {path.name: path.read_text("utf-8") for path in write_reports(results, folder)}
+
+
+def on_screen(results, width=200):
+    console = Console(width=width)
+    with console.capture() as screen:
+        console.print(table(results))
+    return screen.get()
+
+
+def tags(page):
+    return re.findall(r"<(/?\w+|!)", page)
+
+
+@pytest.mark.parametrize(("protocol", "dice"), [("v7", "v7"), (None, "98765")])
+def test_every_output_names_what_reproduces_it(protocol, dice, tmp_path):
+    sample = load_results(SAMPLE)
+    agents = tuple(replace(agent, sha256="ab12" * 16) for agent in sample.agents)
+    results = replace(sample, command="rerun me", protocol=protocol, seed=98765, agents=agents)
+    texts = [*outputs(results, tmp_path).values(), on_screen(results)]
+    assert len(texts) == 7
+    facts = "rerun me", dice, "ab12" * 16, sample.layout_fingerprint, "numba"
+    assert all(fact in text for fact in facts for text in texts)
+
+
+def test_the_csv_has_the_exact_figures(tmp_path):
+    results = load_results(SAMPLE)
+    rows = csv.DictReader(outputs(results, tmp_path)["results-pairs.csv"].splitlines())
+    found = [(row["a"], row["b"], float(row["low"]), float(row["margin_stars"])) for row in rows]
+    assert found == [(pair.a, pair.b, pair.low, pair.margin.stars) for pair in results.pairs]
+
+
+@settings(derandomize=True, deadline=None, max_examples=25)
+@given(st.text("<>&\"'`*_[]()|\\{}$%#^~=+-@!;:ab", min_size=1, max_size=12))
+@example("<script>alert(1)</script>")
+@example('=HYPERLINK("x");=1+1')
+@example(r"\input{x}^^M\def")
+@example("![a](http://a.invalid)|**b**")
+def test_a_name_stays_text_in_every_output(tmp_path_factory, name):
+    def written(label):
+        results = tournament({label: ["random"] * 2, "~": "random"}, 2, command=label)
+        return outputs(results, tmp_path_factory.mktemp("out"))
+
+    odd, plain = written(name + "z"), written("plain")
+    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
+    for file, render in ("results.html", str), ("results.md", markdown):
+        assert tags(render(odd[file])) == tags(render(plain[file]))
+        assert f">{name}z #1<" in html.unescape(render(odd[file]))
+    for file in (file for file in odd if file.endswith(".csv")):
+        for delimiter in ",;":
+            for row in csv.reader(odd[file].splitlines(), delimiter=delimiter):
+                assert not [cell for cell in row if re.match(r"[=+@-].*z", cell)]
+
+    def markup(tex):
+        body = re.sub(r"(?m)^%.*", "", tex)
+        return re.findall(r"[\\{}$&%#^_~]", re.sub(r"\\[&%$#_{}]|\\text\w+{}|{[][*'`-]}", "", body))
+
+    assert "^^" not in odd["results.tex"]
+    assert markup(odd["results.tex"]) == markup(plain["results.tex"])
+
+
+def test_the_page_needs_nothing_else(tmp_path):
+    page = outputs(load_results(SAMPLE), tmp_path)["results.html"]
+    assert not re.search(r"src=|href=|url\(|@import|<script", page)
+    assert all(title in page for title in ("Crosstable", "Seat advantage", "How games end"))
+
+
+def test_a_narrow_terminal_cuts_no_figure():
+    results = tournament(["random"] * 12, 20)
+    wide, narrow = (set(re.findall(r"[\d.]+%", on_screen(results, width))) for width in (200, 50))
+    assert wide == narrow
+    assert "…" not in on_screen(results, 50)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_stored_results_load_as_they_were(encoding, tmp_path):
+    results = tournament({"ü\n": "greedy", "b": "random"}, 1, players=3)
+    (tmp_path / "results.json").write_text(results.to_json(), encoding, newline="\r\n")
+    assert load_results(tmp_path) == results
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": 2}, "needs a newer"),
+        ({"games": "many"}, "games"),
+        ({"agents": []}, "same agents"),
+        ({"pair": []}, "did you mean 'pairs'"),
+        ({"seats": [{"games": 1, "score": float("nan"), "low": 0, "high": 1}]}, "finite|NaN"),
+    ],
+)
+def test_damaged_results_are_refused(change, cause, tmp_path):
+    (tmp_path / "results.json").write_text(json.dumps(json.loads(SAMPLE.read_text()) | change))
+    with pytest.raises(JungleError, match=cause):
+        load_results(tmp_path / "results.json")

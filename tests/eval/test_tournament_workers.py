@@ -1,0 +1,174 @@
+"""One seed gives one result, whoever plays the chunks."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import Future
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from jungle_env import AgentError, Game, JungleError
+from jungle_eval import tournament
+from jungle_eval.command import main
+from jungle_eval.jobs import Played
+from jungle_eval.ray_workers import local_ray
+from jungle_eval.scheduling import _finished
+from jungle_eval.tally import Tally
+from jungle_eval.workers import Workers
+
+TESTS = Path(__file__).parents[1]
+BOTS = TESTS / "support/tournament_bots.py"
+GAMES = 150
+needs_ray = pytest.mark.skipif(find_spec("ray") is None, reason="needs the ray extra")
+
+
+def field(bot=f"{BOTS}:Careless"):
+    return [f"bot={bot}", "random", "greedy"]
+
+
+@pytest.fixture(scope="module")
+def alone():
+    return tournament(field(), GAMES).pairs
+
+
+@pytest.fixture
+def mortal(tmp_path):
+    (tmp_path / "only.fuse").touch()
+    yield f"{BOTS}:Mortal,fuses={tmp_path}"
+    assert not (tmp_path / "only.fuse").exists()
+
+
+def assert_a_cheat_is_named(folder, **crew):
+    with pytest.raises(AgentError, match="'bot' played illegally") as caught:
+        tournament(field(f"{BOTS}:Cheat"), 2, out=folder, **crew)
+    saved = (folder / "position.json").read_text()
+    assert Game().state_from_json(saved).to_json() == caught.value.position
+
+
+def test_two_workers_agree_with_one_even_if_one_is_killed(alone, mortal):
+    assert tournament(field(mortal), GAMES, workers=2).pairs == alone
+
+
+def test_a_fault_on_a_worker_keeps_its_name_and_position(tmp_path):
+    assert_a_cheat_is_named(tmp_path, workers=2)
+
+
+def test_a_chunk_that_kills_every_worker_stops_the_run(mortal, monkeypatch):
+    monkeypatch.setattr("jungle_eval.workers.ATTEMPTS", 1)
+    with pytest.raises(JungleError, match="died while playing chunk 0"):
+        tournament(field(mortal), 2, workers=2)
+
+
+def test_a_script_without_a_main_guard_can_send_its_own_class(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import jungle_eval\n"
+        "class Last:\n"
+        "    def act(self, state): return state.legal_actions()[-1]\n"
+        "one, two = (jungle_eval.tournament([Last(), 'random'], 4, workers=n) for n in (1, 2))\n"
+        "print(one.pairs == two.pairs)\n"
+    )
+    assert subprocess.check_output([sys.executable, script], text=True) == "True\n"
+
+
+def test_an_agent_that_cannot_travel_is_refused():
+    agent = type("Locked", (), {"act": lambda self, state: 0, "lock": threading.Lock()})()
+    with pytest.raises(JungleError, match="cannot be sent to a worker"):
+        tournament([agent, "random"], 2, workers=2)
+
+
+def test_only_a_few_chunks_are_under_way_however_many_there_are():
+    started = []
+
+    def start(chunk):
+        started.append(chunk)
+        future = Future()
+        future.set_result(Played(chunk, Tally(), b""))
+        return future
+
+    finished = _finished(Workers(start, lambda: 4), iter(range(10**9)), in_order=True)
+    assert [next(finished).chunk for _ in range(10)] == list(range(10))
+    assert len(started) == 13
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"workers": 0}, "workers must be"),
+        ({"workers": 10**6}, "workers must be"),
+        ({"ray": 2}, "ray must be"),
+        ({"resume": True}, "--resume needs a folder"),
+        ({"records": True}, "--records needs a folder"),
+    ],
+)
+def test_impossible_settings_are_refused(options, cause):
+    with pytest.raises(JungleError, match=cause):
+        tournament(["random", "random"], 2, **options)
+
+
+def test_a_missing_ray_names_the_extra(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(SystemExit):
+        main(["--ray", "random", "greedy"])
+    assert "install the 'ray' extra" in capsys.readouterr().err
+
+
+@needs_ray
+def test_an_address_where_nothing_listens_is_refused():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(JungleError, match="no Ray cluster answers"):
+            tournament(["random", "random"], 2, ray=f"127.0.0.1:{unused.getsockname()[1]}")
+
+
+@needs_ray
+def test_a_local_ray_agrees_with_one_worker_even_if_a_worker_is_killed(alone, mortal):
+    assert tournament(field(mortal), GAMES, ray=True, workers=2).pairs == alone
+    assert not sys.modules["ray"].is_initialized()
+
+
+@needs_ray
+class TestOnARunningRay:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def address(cls):
+        with local_ray(1) as address:
+            yield address
+
+    def test_it_keeps_to_the_loopback_and_has_no_dashboard_process(self, address):
+        assert address.startswith("127.0.0.1:")
+        processes = sys.modules["ray"]._private.worker.global_worker.node.all_processes
+        assert "raylet" in processes
+        assert "dashboard" not in processes
+
+    def test_a_fault_keeps_its_name_and_position(self, address, tmp_path):
+        assert_a_cheat_is_named(tmp_path, ray=address)
+
+    def test_weights_layout_and_bot_files_travel_with_the_tasks(self, address, tmp_path):
+        home = tmp_path / "home"
+        home.mkdir()
+        weights = shutil.copy(TESTS / "data/weights-v1.safetensors", home)
+        layout = shutil.copy(TESTS.parent / "jungle_env/layouts/standard.toml", home)
+        shutil.copy(BOTS, home / "travelling_helper.py")
+        (home / "bot.py").write_text("from travelling_helper import Careless")
+        agents = [f"{home}/bot.py:Careless", weights]
+        expected = tournament(agents, 8, layout=layout).pairs
+
+        def leave(played, total):
+            shutil.rmtree(home, ignore_errors=True)
+
+        assert tournament(agents, 8, layout=layout, ray=address, progress=leave).pairs == expected
+
+    def test_the_command_joins_it_by_address(self, address, alone, tmp_path):
+        command = [sys.executable, TESTS.parent / "eval/tournament.py", *field()]
+        options = ["--games", str(GAMES), "--ray", address, "--out", tmp_path]
+        assert os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == "0"
+        subprocess.run([*command, *options], check=True, capture_output=True)
+        pairs = json.loads((tmp_path / "results.json").read_text())["pairs"]
+        assert [pair["score"] for pair in pairs] == [pair.score for pair in alone]

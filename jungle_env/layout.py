@@ -16,10 +16,31 @@ MAX_CELLS = 64
 MAX_BUNCH = 5
 MAX_HALF_KINDS = 32
 BIG_STAR_HEIGHT = 3
+COLOR_OF_FAMILY = {
+    "butterfly": "green",
+    "flower": "green",
+    "elephant": "blue",
+    "coconut": "pink",
+    "banana": "purple",
+}
+
+
+def symbol_color(symbol: str) -> str | None:
+    """The colour of a symbol such as `flower:lily`. A joker has none."""
+    return COLOR_OF_FAMILY.get(symbol.partition(":")[0])
 
 
 @dataclass(frozen=True)
 class Row:
+    """One row of flowers on the sheet.
+
+    Attributes:
+        butterfly: The kind of butterfly that the row needs.
+        flowers: The kind of each flower, from left to right.
+        between: The prize between each flower and the next one in the row.
+        below: The prize between each flower and the one under it.
+    """
+
     butterfly: str
     flowers: tuple[str, ...]
     between: tuple[str, ...] = ()
@@ -28,18 +49,53 @@ class Row:
 
 @dataclass(frozen=True)
 class Crate:
+    """One crate of bananas on the sheet.
+
+    Attributes:
+        bunches: The number of bananas in each bunch.
+        prize: The prize for the full crate, or `""` for none.
+    """
+
     bunches: tuple[int, ...]
     prize: str = ""
 
 
 class Prize(NamedTuple):
+    """A star or a bonus, and what wins it.
+
+    Attributes:
+        cells: The names of the cells that must all be crossed.
+        reward: Either `"star"` or a bonus, such as `"green"` or `"purple:2"`.
+    """
+
     cells: tuple[str, ...]
     reward: str
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The dice and the sheet. Get one from `load_layout`."""
+    """The dice and the score sheet of a game.
+
+    Get one from `load_layout` or `random_layout`. To vary one, use `dataclasses.replace`; the
+    result is checked when a game is made from it. Wherever a field holds a prize, that is
+    `"star"`, a bonus (`"green"`, `"blue"`, `"pink"`, `"purple:1"` to `"purple:5"`), or `""`
+    for none.
+
+    Attributes:
+        name: The name that people and records see. It has no effect on play.
+        dice: The six faces of each of the five dice, such as `"flower:lily"` or `"joker"`.
+        rows: The rows of flowers, from the top down.
+        columns: The fountain's green, blue, pink and purple columns. Each holds the prize of each
+            of its cells, from the bottom up.
+        row_prizes: The prize for each full row of the fountain, from the bottom up.
+        matches: The pairs of kinds of half that make a coconut.
+        coconuts: The prize of each coconut, in the order in which they are crossed.
+        crates: The crates of bananas.
+        finish_round: Whether the round is always played to its end. If not, a big star for a
+            player who is not active can end the game in mid-round.
+        wild_fountain_jokers: Whether a joker in the fountain roll counts for any colour. If not,
+            it counts for nothing.
+    """
 
     name: str
     dice: tuple[tuple[str, ...], ...]
@@ -53,7 +109,11 @@ class Layout:
     wild_fountain_jokers: bool = True
 
     def to_dict(self) -> dict[str, Any]:
-        """The layout under the keys of its file, in plain lists and dicts."""
+        """Convert the layout to plain data.
+
+        Returns:
+            New lists and dicts under the keys of a layout file, ready to be written as JSON.
+        """
         document = {
             "format": FORMAT,
             "name": self.name,
@@ -74,7 +134,7 @@ class Layout:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of all that affects play, so not of the name or of how the file is written."""
+        """A hash of all that affects play. The name and the file's spelling do not change it."""
         content = [
             self.dice,
             [(row.butterfly, row.flowers) for row in self.rows],
@@ -89,6 +149,7 @@ class Layout:
 
     @cached_property
     def cells_by_color(self) -> dict[str, tuple[str, ...]]:
+        """The names of the cells of each colour, such as `"flower:0:2"` under `"green"`."""
         return {
             "green": tuple(
                 f"flower:{number}:{position}"
@@ -115,6 +176,7 @@ class Layout:
 
     @cached_property
     def big_star_cells(self) -> dict[str, tuple[str, ...]]:
+        """The names of the cells that must all be crossed to win each colour's big star."""
         return {**self.cells_by_color, "blue": _fountain_row(BIG_STAR_HEIGHT - 1)}
 
     @cached_property
@@ -137,7 +199,7 @@ class Layout:
 
     @cached_property
     def most_stars(self) -> int:
-        """The score of a full sheet."""
+        """The number of stars on a full sheet, with the four big stars."""
         return len(COLORS) + sum(prize.reward == "star" for prize in self.prizes)
 
 

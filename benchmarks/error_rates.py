@@ -11,13 +11,13 @@ import numpy as np
 from scipy.special import expit, roots_hermitenorm
 
 from jungle_env import Game
-from jungle_eval.chunks import Outcomes
-from jungle_eval.entrants import Agents, enter
-from jungle_eval.plan import Plan, round_robin
-from jungle_eval.ratings import ELO, Rating
+from jungle_eval.games.chunks import Outcomes
 from jungle_eval.results import Results, summarize
-from jungle_eval.sequential import SequentialTest
-from jungle_eval.tally import count
+from jungle_eval.schedule.entrants import Agents, enter
+from jungle_eval.schedule.plan import Plan, round_robin
+from jungle_eval.stats.ratings import ELO, Rating
+from jungle_eval.stats.sequential import SequentialTest
+from jungle_eval.stats.tally import count
 
 
 def made_up_plan(agents: Agents, players: int, blocks: int) -> Plan:

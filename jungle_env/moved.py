@@ -18,6 +18,8 @@ MOVED: dict[str, tuple[str, dict[str, str]]] = {
     "jungle_env.settings": ("jungle_env.stepping.settings", {}),
     "jungle_env.slots": ("jungle_env.stepping.many_games", {"Slots": "BatchStepper"}),
     "jungle_env.vector_env": ("jungle_env.envs.vector_env", {}),
+    "jungle_eval.habits": ("jungle_eval.stats.habits", {}),
+    "jungle_eval.ratings": ("jungle_eval.stats.ratings", {}),
 }
 
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from jungle_eval.comparing import Comparison, compare
-    from jungle_eval.reports import write_reports
+    from jungle_eval.reports.terminal import table
+    from jungle_eval.reports.writing import write_reports
     from jungle_eval.results import Results, Score, load_results
     from jungle_eval.running import score, tournament
-    from jungle_eval.terminal import table
 
 __all__ = [
     "Comparison",
@@ -32,9 +32,9 @@ _MODULES = {
     "compare": "comparing",
     "load_results": "results",
     "score": "running",
-    "table": "terminal",
+    "table": "reports.terminal",
     "tournament": "running",
-    "write_reports": "reports",
+    "write_reports": "reports.writing",
 }
 
 

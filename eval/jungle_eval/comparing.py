@@ -11,13 +11,13 @@ from jungle_env.game import LayoutLike
 from jungle_env.kernels.schema import Array
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import MAX_ROUNDS
-from jungle_eval.chunks import play_chunk
-from jungle_eval.entrants import labelled
-from jungle_eval.plan import Plan, round_robin
+from jungle_eval.games.chunks import play_chunk
 from jungle_eval.results import Score
-from jungle_eval.saving import save_position
-from jungle_eval.sequential import SequentialTest, Verdict
-from jungle_eval.tally import UNIT, block_totals
+from jungle_eval.schedule.entrants import labelled
+from jungle_eval.schedule.plan import Plan, round_robin
+from jungle_eval.stats.sequential import SequentialTest, Verdict
+from jungle_eval.stats.tally import UNIT, block_totals
+from jungle_eval.storage.folder import save_position
 
 MAX_GAMES = 10**7
 _FIRST_BATCH_GAMES = 32

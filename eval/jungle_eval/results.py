@@ -14,13 +14,13 @@ from jungle_env.errors import suggest
 from jungle_env.kernels.schema import Array
 from jungle_env.support.files import PathLike, read_bytes
 from jungle_env.support.json_text import check_format, convert, parse_object
-from jungle_eval.entrants import sides
-from jungle_eval.habits import Habits
-from jungle_eval.intervals import mean_interval, score_interval
-from jungle_eval.methods import method_score
-from jungle_eval.plan import Plan
-from jungle_eval.ratings import Rating, Ratings
-from jungle_eval.tally import UNIT, Tally, meetings
+from jungle_eval.schedule.entrants import sides
+from jungle_eval.schedule.plan import Plan
+from jungle_eval.stats.habits import Habits
+from jungle_eval.stats.intervals import mean_interval, score_interval
+from jungle_eval.stats.methods import method_score
+from jungle_eval.stats.ratings import Rating, Ratings
+from jungle_eval.stats.tally import UNIT, Tally, meetings
 
 FORMAT = 1
 MAX_FILE_BYTES = 2**23

@@ -8,16 +8,16 @@ from jungle_env.game import LayoutLike
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_env.support.files import PathLike
-from jungle_eval.chunks import Cast
-from jungle_eval.entrants import Agents, enter, labelled
-from jungle_eval.jobs import Job
-from jungle_eval.journal import Journal, open_journal
-from jungle_eval.plan import Plan, one_among_copies, round_robin
-from jungle_eval.protocol import protocol_match, protocol_plan
+from jungle_eval.games.chunks import Cast
 from jungle_eval.results import Results, Score, measured, summarize
-from jungle_eval.saving import prepare_folder, save_position, save_results
-from jungle_eval.scheduling import Crew
-from jungle_eval.tally import Tally
+from jungle_eval.schedule.entrants import Agents, enter, labelled
+from jungle_eval.schedule.plan import Plan, one_among_copies, round_robin
+from jungle_eval.schedule.protocol import protocol_match, protocol_plan
+from jungle_eval.stats.tally import Tally
+from jungle_eval.storage.folder import prepare_folder, save_position, save_results
+from jungle_eval.storage.progress import Journal, open_journal
+from jungle_eval.workers.dispatch import Crew
+from jungle_eval.workers.jobs import Job
 
 GAMES = 2000
 

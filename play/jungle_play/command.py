@@ -14,7 +14,7 @@ from jungle_env.errors import import_extra, whole_number
 from jungle_env.records.files import check_records_name
 from jungle_env.support.commands import plain_errors, printable
 from jungle_env.support.files import read_bytes
-from jungle_eval.entrants import labelled
+from jungle_eval.schedule.entrants import labelled
 from jungle_play.match import Match, Seat
 from jungle_play.offer import HUMAN, Offer
 from jungle_play.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile

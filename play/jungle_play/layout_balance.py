@@ -11,12 +11,12 @@ from jungle_env import Game
 from jungle_env.layout import COLORS
 from jungle_env.support.commands import printable
 from jungle_env.tables import tables_for
-from jungle_eval.chunks import Outcomes, play_chunk
-from jungle_eval.entrants import labelled
-from jungle_eval.intervals import mean_interval, power_sums, score_interval
-from jungle_eval.plan import Plan
-from jungle_eval.sections import span
-from jungle_eval.tally import UNIT, Tally
+from jungle_eval.games.chunks import Outcomes, play_chunk
+from jungle_eval.reports.columns import span
+from jungle_eval.schedule.entrants import labelled
+from jungle_eval.schedule.plan import Plan
+from jungle_eval.stats.intervals import mean_interval, power_sums, score_interval
+from jungle_eval.stats.tally import UNIT, Tally
 
 _CATEGORIES = dict(zip(COLORS, ("flowers", "fountain", "coconuts", "bananas"), strict=True))
 

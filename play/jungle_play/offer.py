@@ -11,7 +11,7 @@ from jungle_env.errors import suggest
 from jungle_env.layout import MAX_PLAYERS
 from jungle_env.layouts.loading import SHIPPED_LAYOUTS
 from jungle_env.support.commands import printable
-from jungle_eval.entrants import labelled
+from jungle_eval.schedule.entrants import labelled
 
 HUMAN = "human"
 PLAYER_COUNTS = range(2, MAX_PLAYERS + 1)

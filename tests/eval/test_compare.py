@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jungle_eval import compare, tournament
-from jungle_eval.compare_command import main
-from jungle_eval.sequential import SequentialTest
+from jungle_eval.cli.compare import main
+from jungle_eval.stats.sequential import SequentialTest
 
 TRUTH = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/error_rates.py"))
 

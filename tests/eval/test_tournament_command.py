@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from jungle_eval.command import main
+from jungle_eval.cli.tournament import main
 
 TESTS = Path(__file__).parents[1]
 BOT = """

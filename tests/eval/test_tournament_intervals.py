@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from jungle_eval.intervals import mean_interval, power_sums, score_interval
+from jungle_eval.stats.intervals import mean_interval, power_sums, score_interval
 
 RUNS = 3000
 

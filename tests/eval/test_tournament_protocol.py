@@ -10,10 +10,10 @@ import pytest
 import jungle_agents
 from jungle_env import Game, JungleError
 from jungle_eval import tournament
-from jungle_eval.chunks import play_chunk
-from jungle_eval.command import main
-from jungle_eval.protocol import PROTOCOLS, protocol_match, protocol_plan
+from jungle_eval.cli.tournament import main
+from jungle_eval.games.chunks import play_chunk
 from jungle_eval.running import protocol_score
+from jungle_eval.schedule.protocol import PROTOCOLS, protocol_match, protocol_plan
 
 OPPONENTS = ["random", "greedy", "heuristic"]
 

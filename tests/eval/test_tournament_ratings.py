@@ -13,11 +13,11 @@ from scipy import stats
 
 from jungle_env import Game, JungleError
 from jungle_eval import tournament
-from jungle_eval.chunks import play_chunk
-from jungle_eval.entrants import enter
-from jungle_eval.plan import Plan, one_among_copies, round_robin
+from jungle_eval.games.chunks import play_chunk
 from jungle_eval.results import summarize
-from jungle_eval.tally import Tally, count
+from jungle_eval.schedule.entrants import enter
+from jungle_eval.schedule.plan import Plan, one_among_copies, round_robin
+from jungle_eval.stats.tally import Tally, count
 
 TRUTH = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/error_rates.py"))
 ELO = 400 / math.log(10)
@@ -92,7 +92,7 @@ def test_a_repeated_label_makes_a_method_and_a_repeated_name_does_not():
 
 
 def test_ratings_are_anchored_on_greedy_and_ignore_the_order_of_the_games(monkeypatch):
-    monkeypatch.setattr("jungle_eval.plan.CHUNK_GAMES", 60)
+    monkeypatch.setattr("jungle_eval.schedule.plan.CHUNK_GAMES", 60)
     game = Game()
     plan = Plan(
         game, enter(["greedy", "heuristic", "random"], game), *round_robin(3, 2), 80, 0, 200

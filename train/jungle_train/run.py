@@ -20,9 +20,9 @@ from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
 from jungle_env.kernels.dice import stream_key
 from jungle_env.support.files import write_atomically
-from jungle_eval.plan import MAX_GAMES
-from jungle_eval.protocol import protocol_match
 from jungle_eval.running import protocol_score
+from jungle_eval.schedule.plan import MAX_GAMES
+from jungle_eval.schedule.protocol import protocol_match
 from jungle_train import checkpoints
 from jungle_train.learning_curve import draw_learning_curve
 from jungle_train.run_folder import open_folder, recipe

@@ -8,7 +8,7 @@ from typing import Any
 
 import jungle_env
 from jungle_env.errors import import_extra
-from jungle_eval.ray_workers import LOCAL, _joined, local_ray
+from jungle_eval.workers.ray_pool import LOCAL, _joined, local_ray
 
 import_extra("ray.rllib", "rllib")
 import_extra("torch", "rllib")

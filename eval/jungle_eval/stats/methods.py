@@ -5,14 +5,14 @@ from itertools import product
 import numpy as np
 
 from jungle_env.kernels.schema import Array
-from jungle_eval.intervals import (
+from jungle_eval.stats.intervals import (
     PowerSums,
     score_interval,
     seeds_reach,
     shared_part,
     variance_of_mean,
 )
-from jungle_eval.tally import UNIT, Tally
+from jungle_eval.stats.tally import UNIT, Tally
 
 
 def method_score(

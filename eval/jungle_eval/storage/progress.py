@@ -19,10 +19,10 @@ import msgspec
 
 from jungle_env import JungleError
 from jungle_env.support.files import detect_encoding, replacing, write_atomically
-from jungle_eval.identity import RELEASE, differences, identity
-from jungle_eval.jobs import Job, Played
-from jungle_eval.saving import RESULTS_FILE
-from jungle_eval.tally import Tally
+from jungle_eval.stats.tally import Tally
+from jungle_eval.storage.folder import RESULTS_FILE
+from jungle_eval.storage.identity import RELEASE, differences, identity
+from jungle_eval.workers.jobs import Job, Played
 
 FORMAT = 1
 PROGRESS_FILE = "progress.jsonl"

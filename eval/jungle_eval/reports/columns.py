@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import combinations
 
-from jungle_eval.ratings import Rating
 from jungle_eval.results import Margin, Pair, Results, Score, Standing
+from jungle_eval.stats.ratings import Rating
 
 _INTERVAL = "95% interval"
 

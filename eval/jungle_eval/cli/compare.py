@@ -54,7 +54,7 @@ def _run(options: Options) -> int:
 
     from jungle_env.support.commands import printable
     from jungle_eval.comparing import compare
-    from jungle_eval.entrants import labelled
+    from jungle_eval.schedule.entrants import labelled
 
     with Console(stderr=True).status("Playing") as spinner:
         found = compare(

@@ -11,9 +11,9 @@ from jungle_env.kernels.schema import COLOR_COUNT, NONE, Array
 from jungle_env.stepping.agents import SeatedAgent
 from jungle_env.stepping.many_games import BatchStepper, Streams, words_of
 from jungle_env.stepping.settings import Settings
-from jungle_eval.global_seeds import seeded_globals
+from jungle_eval.games.global_seeds import seeded_globals
 from jungle_eval.kernels.colors import count_colors
-from jungle_eval.plan import Plan
+from jungle_eval.schedule.plan import Plan
 
 # Some libraries take no larger seed.
 _SEED_RANGE = 2**32

@@ -11,10 +11,10 @@ import cloudpickle
 
 from jungle_env import JungleError
 from jungle_env.records.record import record_from_decisions
-from jungle_eval.chunks import Outcomes, play_chunk
-from jungle_eval.parcels import Parcel
-from jungle_eval.plan import Plan
-from jungle_eval.tally import Tally, count
+from jungle_eval.games.chunks import Outcomes, play_chunk
+from jungle_eval.schedule.plan import Plan
+from jungle_eval.stats.tally import Tally, count
+from jungle_eval.workers.bundles import Parcel
 
 # A chunk that outlives none of this many workers is taken to be what kills them.
 ATTEMPTS = 4

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jungle_env import AgentError, JungleError
 from jungle_env.support.files import PathLike, write_atomically
-from jungle_eval.reports import write_reports
+from jungle_eval.reports.writing import write_reports
 from jungle_eval.results import Results
 
 RESULTS_FILE = "results.json"

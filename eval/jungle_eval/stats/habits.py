@@ -8,8 +8,8 @@ import numpy as np
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import COLORS
 from jungle_env.tables import tables_for
-from jungle_eval.chunks import Outcomes
-from jungle_eval.plan import Plan
+from jungle_eval.games.chunks import Outcomes
+from jungle_eval.schedule.plan import Plan
 
 STAR_SOURCES = (*COLORS, "big")
 ENDINGS = (*COLORS, "others", "truncated")

@@ -72,8 +72,8 @@ def _run(options: Options, command: str) -> None:
     from rich.progress import MofNCompleteColumn, Progress
 
     from jungle_env.support.commands import printable
+    from jungle_eval.reports.terminal import table
     from jungle_eval.running import tournament
-    from jungle_eval.terminal import table
 
     stderr = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()

@@ -8,11 +8,11 @@ from operator import add
 import numpy as np
 
 from jungle_env.kernels.schema import Array
-from jungle_eval.chunks import Outcomes
-from jungle_eval.entrants import sides
-from jungle_eval.habits import count_habits, count_lengths
-from jungle_eval.intervals import power_sums
-from jungle_eval.plan import Plan
+from jungle_eval.games.chunks import Outcomes
+from jungle_eval.schedule.entrants import sides
+from jungle_eval.schedule.plan import Plan
+from jungle_eval.stats.habits import count_habits, count_lengths
+from jungle_eval.stats.intervals import power_sums
 
 # Up to four seats share a win or are averaged over, so 12ths keep everything whole. Ties halve it.
 UNIT = 24

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from queue import LifoQueue, SimpleQueue
 from typing import Any, BinaryIO
 
-from jungle_eval.jobs import ATTEMPTS, PackedJob, Played, keeps_dying
+from jungle_eval.workers.jobs import ATTEMPTS, PackedJob, Played, keeps_dying
 
 # The pipes are set aside before any import, so that nothing that prints or reads can disturb them.
 _START = """
@@ -26,7 +26,7 @@ os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
 sys.path[:] = sys.argv[1:]
 del sys.argv[1:]
-from jungle_eval.workers import serve
+from jungle_eval.workers.local_pool import serve
 serve(orders, replies)
 """
 

@@ -9,8 +9,8 @@ import numpy as np
 from jungle_env import Game, JungleError
 from jungle_env.errors import suggest, whole_number
 from jungle_env.stepping.agents import AgentLike
-from jungle_eval.entrants import Agents, Entrant, enter, labelled
-from jungle_eval.plan import Plan, one_among_copies
+from jungle_eval.schedule.entrants import Agents, Entrant, enter, labelled
+from jungle_eval.schedule.plan import Plan, one_among_copies
 
 
 @dataclass(frozen=True)

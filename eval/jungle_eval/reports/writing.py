@@ -9,10 +9,10 @@ from typing import Any
 
 from jungle_env.support.commands import printable
 from jungle_env.support.files import PathLike, write_atomically
-from jungle_eval import sections
-from jungle_eval.page import page
+from jungle_eval.reports import columns as sections
+from jungle_eval.reports.columns import Section
+from jungle_eval.reports.html_page import page
 from jungle_eval.results import Results
-from jungle_eval.sections import Section
 
 _FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠])|(?<=;)(?=[\s\"]*[=+\-@])")
 _MARKDOWN_SIGN = re.compile(r"[\\`*_\[\]<>|&~$#!@]|:(?=\S)|(?<=www)\.", re.IGNORECASE)

@@ -6,8 +6,8 @@ from rich.table import Table
 from rich.text import Text
 
 from jungle_env.support.commands import printable
+from jungle_eval.reports.columns import Section, headline, main_sections, remarks, sources
 from jungle_eval.results import Results
-from jungle_eval.sections import Section, headline, main_sections, remarks, sources
 
 __all__ = ["printable", "table"]
 

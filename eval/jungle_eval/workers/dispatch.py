@@ -6,9 +6,9 @@ from itertools import islice
 
 from jungle_env import JungleError
 from jungle_env.errors import import_extra, whole_number
-from jungle_eval.jobs import Job, Played
-from jungle_eval.ray_workers import LOCAL, ray_workers
-from jungle_eval.workers import Workers, local_workers
+from jungle_eval.workers.jobs import Job, Played
+from jungle_eval.workers.local_pool import Workers, local_workers
+from jungle_eval.workers.ray_pool import LOCAL, ray_workers
 
 MAX_LOCAL_WORKERS = 512
 

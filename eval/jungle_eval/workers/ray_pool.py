@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 from jungle_env import JungleError
 from jungle_env.errors import import_extra
-from jungle_eval.jobs import ATTEMPTS, PackedJob, Played, keeps_dying
-from jungle_eval.workers import Workers
+from jungle_eval.workers.jobs import ATTEMPTS, PackedJob, Played, keeps_dying
+from jungle_eval.workers.local_pool import Workers
 
 LOCAL = "local"
 _CONNECT_SECONDS = 10

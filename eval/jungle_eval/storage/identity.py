@@ -8,8 +8,8 @@ from typing import Any
 
 from jungle_agents.specs import parse_spec
 from jungle_env import ENV_VERSION
-from jungle_eval.entrants import Entrant
-from jungle_eval.jobs import Job
+from jungle_eval.schedule.entrants import Entrant
+from jungle_eval.workers.jobs import Job
 
 RELEASE = "junglefeest's version"
 

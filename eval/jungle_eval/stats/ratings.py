@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from jungle_env.kernels.schema import Array
-from jungle_eval.intervals import seeds_reach, shared_part, t_reach, witnesses_of
-from jungle_eval.tally import UNIT, Tally
+from jungle_eval.stats.intervals import seeds_reach, shared_part, t_reach, witnesses_of
+from jungle_eval.stats.tally import UNIT, Tally
 
 ELO = 400 / math.log(10)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from jungle_agents.outside import _also_searching
 from jungle_agents.specs import Spec, parse_spec
-from jungle_eval.entrants import Entrant
+from jungle_eval.schedule.entrants import Entrant
 
 # Held until the process ends, so that a bot file is unpacked and run only once.
 _unpacked: dict[str, tempfile.TemporaryDirectory[str]] = {}

@@ -12,7 +12,7 @@ from jungle_env.errors import whole_number
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
 from jungle_env.stepping.settings import Settings
-from jungle_eval.entrants import Entrant
+from jungle_eval.schedule.entrants import Entrant
 
 # Outside agents are seeded by chunk, so changing these changes their results. Enough chunks keep
 # workers busy and lose little to a kill; large ones keep compiled agents fast.

@@ -4,10 +4,10 @@ import html
 from collections.abc import Iterable, Sequence
 
 from jungle_env.support.commands import printable
-from jungle_eval import sections
-from jungle_eval.page_style import STYLE
+from jungle_eval.reports import columns as sections
+from jungle_eval.reports.columns import Section
+from jungle_eval.reports.page_style import STYLE
 from jungle_eval.results import Pair, Results
-from jungle_eval.sections import Section
 
 _PART_NAMES = {"big": "big stars", "others": "another player's", "truncated": "cut off"}
 _Whisker = tuple[float | None, float, float | None]

@@ -1,0 +1,1 @@
+"""Results for people to read. The tables of every format are in `columns`."""

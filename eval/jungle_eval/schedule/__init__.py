@@ -1,0 +1,1 @@
+"""Which games are played: the entrants, their seatings, and the standard protocols."""

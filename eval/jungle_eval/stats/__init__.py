@@ -1,0 +1,1 @@
+"""From finished games to scores, ratings and their intervals."""

@@ -1,0 +1,1 @@
+"""A tournament's folder: its progress, its records and its results.json."""

@@ -1,0 +1,1 @@
+"""Where chunks are played: in this process, in local processes or on Ray."""

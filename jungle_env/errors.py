@@ -12,15 +12,27 @@ from typing import Any
 
 
 class JungleError(ValueError):
-    """Something that the caller supplied is at fault, and the message says what."""
+    """Something that the caller supplied is at fault, and the message says what.
+
+    It is a `ValueError`, and the base of every other error of these packages.
+    """
 
 
 class IllegalActionError(JungleError):
-    """The action is not among the legal ones. The game is unchanged."""
+    """An action is not among the legal ones. The game is left as it was."""
 
 
 class LayoutError(JungleError):
-    """A layout is refused. Each of `faults` reads `key: reason`."""
+    """A layout cannot be used. The message has one line for each fault.
+
+    Args:
+        source: The path or name of the layout.
+        faults: Everything that is wrong with it, each in the form `key: reason`.
+
+    Attributes:
+        source: The path or name of the layout.
+        faults: The faults, as a tuple.
+    """
 
     def __init__(self, source: str, faults: Iterable[str]) -> None:
         self.source = source
@@ -32,7 +44,18 @@ class LayoutError(JungleError):
 
 
 class AgentError(JungleError):
-    """An agent raised or played illegally. `position` is the state it was given, as JSON."""
+    """An agent raised an exception or chose an illegal action.
+
+    Args:
+        agent: The agent's name.
+        problem: What it did, in words that follow its name in the message.
+        position: The state that it was given, as JSON.
+
+    Attributes:
+        agent: The agent's name.
+        problem: What it did.
+        position: The state that it was given. `Game.state_from_json` reads it.
+    """
 
     def __init__(self, agent: str, problem: str, position: str) -> None:
         self.agent = agent
@@ -45,7 +68,7 @@ class AgentError(JungleError):
 
 
 class MissingExtraError(JungleError, ImportError):
-    """An optional dependency is not installed."""
+    """An optional dependency is not installed. The message names the extra that has it."""
 
 
 def suggest(word: object, known: Iterable[str]) -> str:

@@ -163,15 +163,32 @@ class _SearchAgent:
 def mcts(
     game: Game, seed: int, simulations: int = 50, rollouts: int = 0, uct_c: float = 0.1
 ) -> _SearchAgent:
-    """OpenSpiel's `MCTSBot` as an agent. With no `rollouts`, it values a leaf by the lead."""
+    """Make an agent of OpenSpiel's `MCTSBot`.
+
+    On a command line, its name is `jungle_env.openspiel:mcts`.
+
+    Args:
+        game: The game that the agent will play.
+        seed: The seed of the search's random numbers.
+        simulations: The number of simulations for each move, from 2 to 1,000,000.
+        rollouts: The number of random games played from each leaf, up to 10,000. With 0, a leaf
+            is valued by the lead in stars and crosses, which is much faster.
+        uct_c: The exploration constant. Noisy rollouts call for a higher one.
+
+    Returns:
+        An agent whose `act(state)` returns the number of a legal action.
+
+    Raises:
+        JungleError: An argument is out of its range.
+    """
     simulations = whole_number("simulations", simulations, 2, 1_000_000)
     rollouts = whole_number("rollouts", rollouts, 0, 10_000)
     if not isinstance(uct_c, int | float) or not 0 <= uct_c < math.inf:
         raise JungleError(f"uct_c must be a number of at least 0, not {uct_c!r}")
-    luck = np.random.RandomState(np.random.MT19937(checked_seed(seed)))
-    evaluator = (_search.RandomRolloutEvaluator if rollouts else _LeadEvaluator)(rollouts, luck)
+    rng = np.random.RandomState(np.random.MT19937(checked_seed(seed)))
+    evaluator = (_search.RandomRolloutEvaluator if rollouts else _LeadEvaluator)(rollouts, rng)
     spiel_game = _SpielGame({"players": game.players, "layout": game.layout.name}, game)
-    bot = _search.MCTSBot(spiel_game, uct_c, simulations, evaluator, random_state=luck)
+    bot = _search.MCTSBot(spiel_game, uct_c, simulations, evaluator, random_state=rng)
     return _SearchAgent(spiel_game, bot)
 
 

@@ -16,16 +16,9 @@ from jungle_env.layout import (
     MAX_CELLS,
     MAX_HALF_KINDS,
     Layout,
+    symbol_color,
 )
 from jungle_env.layouts.reading import UNREADABLE
-
-_SYMBOL_COLORS = {
-    "butterfly": "green",
-    "flower": "green",
-    "elephant": "blue",
-    "coconut": "pink",
-    "banana": "purple",
-}
 
 
 def find_faults(layout: Layout) -> Iterator[str]:
@@ -137,7 +130,7 @@ def _blue_obstacle(layout: Layout) -> str | None:
         return "no die shows an elephant"
     if layout.wild_fountain_jokers and "joker" in rolled:
         return None
-    shown = {_SYMBOL_COLORS.get(face.partition(":")[0]) for face in rolled}
+    shown = {symbol_color(face) for face in rolled}
     missing = [color for color in COLORS if color not in shown]
     return f"no die of the fountain roll shows {missing[0]}" if missing else None
 

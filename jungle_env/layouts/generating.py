@@ -46,10 +46,20 @@ Item = TypeVar("Item")
 
 
 def random_layout(seed: int, like: PathLike | Layout | None = None) -> Layout:
-    """A valid layout that depends on the arguments alone, on any machine and in any version.
+    """Make a valid layout that depends on the arguments alone, on any machine and in any version.
 
-    With `like`, only the places of that layout's prizes and bunches are drawn. The observation
-    and the actions keep their names, order and bounds, so one network fits every seed.
+    Args:
+        seed: A whole number from 0 to 2**64 - 1.
+        like: A layout to shuffle, given as for `load_layout`. Only the places of its prizes and
+            bunches are drawn. The observation and the actions keep their names, order and bounds,
+            so one network fits every seed. Without it, the dice and the sheet are drawn too.
+
+    Returns:
+        A layout named `random-<seed>`, or with `like`, `<name>-shuffled-<seed>`.
+
+    Raises:
+        JungleError: The seed is not a whole number in the range.
+        LayoutError: `like` cannot be loaded.
     """
     seed = whole_number("seed", seed, 0, MAX_SEED)
     draws = _Draws(seed)

@@ -12,7 +12,7 @@ from jungle_env.errors import JungleError, LayoutError, suggest
 from jungle_env.layout import Layout
 from jungle_env.layouts.checks import find_faults
 from jungle_env.layouts.reading import LayoutReader
-from jungle_env.support.files import PathLike, decode_text, read_text
+from jungle_env.support.files import PathLike, read_text
 
 SHIPPED_LAYOUTS = ("standard", "patterns")
 MAX_FILE_BYTES = 64 * 1024
@@ -32,9 +32,20 @@ _TOML_TOKEN = re.compile(
 
 
 def load_layout(source: PathLike | Layout) -> Layout:
-    """The layout with this shipped name or at this path. A `Layout` is checked like a file.
+    """Load a layout and check it.
 
-    Raises `LayoutError`, which lists every fault.
+    Args:
+        source: A shipped name (`"standard"` or `"patterns"`), the path of a TOML file of at most
+            64 KiB, or a `Layout`, which is checked like a file. A string that is a shipped name
+            never means a file.
+
+    Returns:
+        The checked layout.
+
+    Raises:
+        LayoutError: The file is missing or unreadable, or the layout has faults. The error lists
+            all of them.
+        JungleError: `source` is not a name, a path or a `Layout`.
     """
     if isinstance(source, Layout):
         return _checked(source)
@@ -72,8 +83,8 @@ def _checked(layout: Layout) -> Layout:
 
 @cache
 def _shipped(name: str) -> Layout:
-    data = (resources.files("jungle_env") / "layouts" / f"{name}.toml").read_bytes()
-    return layout_from_dict(_parse(decode_text(data, name), name), name)
+    text = (resources.files(__package__) / f"{name}.toml").read_text("utf-8")
+    return layout_from_dict(_parse(text, name), name)
 
 
 def _from_file(path: str) -> Layout:

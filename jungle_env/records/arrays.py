@@ -1,4 +1,4 @@
-"""Records as arrays for offline learning. docs/records.md describes each array."""
+"""Records as arrays for offline learning."""
 
 import shutil
 import tempfile
@@ -16,7 +16,7 @@ from jungle_env.internal import struct_of, tables_of
 from jungle_env.kernels import many_games, schema
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layout import MAX_PLAYERS
-from jungle_env.records.files import placed_lines, refuse_to_replace
+from jungle_env.records.files import placed_lines
 from jungle_env.records.record import Record, parse_record
 from jungle_env.stepping.many_games import observe
 from jungle_env.stepping.settings import REWARD_MODES, Reward, Settings
@@ -35,12 +35,14 @@ def write_arrays(
 ) -> tuple[int, int]:
     """Write an .npz file, one game in memory at a time. Returns how many games and rows it has."""
     settings = Settings(reward)
-    refuse_to_replace(out, overwrite, "give --overwrite to replace it")
     if Path(out).suffix.lower() != ".npz":
         raise JungleError(f"{out}: the name must end in .npz")
     agent_ids: dict[str, int] = {}
     games = rows = 0
-    with replacing(out) as scratch, _Spool(scratch.parent) as spool:
+    with (
+        replacing(out, overwrite, "give --overwrite to replace it") as scratch,
+        _Spool(scratch.parent) as spool,
+    ):
         for record in _records_of_one_layout(sources):
             arrays = _arrays_of(record, settings, forced_moves, first_row=rows)
             count, empty_seats = len(arrays["actions"]), [NONE] * (MAX_PLAYERS - len(record.stars))
@@ -54,7 +56,6 @@ def write_arrays(
         if not games:
             raise JungleError("there are no records to turn into arrays")
         spool.save(scratch, _legend(record.game, settings, list(agent_ids), forced_moves))
-        refuse_to_replace(out, overwrite)
     return games, rows
 
 

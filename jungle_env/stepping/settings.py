@@ -33,6 +33,22 @@ def reward_weights(reward: Reward) -> dict[str, float]:
     return {mode: float(given.get(mode, 0)) for mode in REWARD_MODES}
 
 
+def parse_reward(text: str) -> dict[str, float]:
+    """The weights in a `--reward` such as `win=0.5,margin=0.3`. A weight that is left out is 1."""
+    weights = {}
+    for term in text.lower().split(","):
+        mode, _, weight = (part.strip() for part in term.partition("="))
+        if mode in weights:
+            raise JungleError(f"--reward: {mode!r} appears twice")
+        try:
+            weights[mode] = float(weight or 1)
+        except ValueError:
+            raise JungleError(
+                f"--reward: {term!r} should look like margin=0.3; the weight must be a number"
+            ) from None
+    return weights
+
+
 def checked_seed(seed: object) -> int:
     """The given seed, or for None a fresh one that owes nothing to any global generator."""
     return secrets.randbits(64) if seed is None else whole_number("seed", seed, 0)

@@ -1,39 +1,33 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
-import codecs
+import io
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from json import detect_encoding
 from pathlib import Path
 
 from jungle_env.errors import JungleError
 
 PathLike = str | os.PathLike[str]
 
+_ADVICE = "choose another name"
 
-def detect_encoding(start: bytes) -> str:
-    """The encoding of a file that starts with these bytes: UTF-8, or UTF-16 in either order."""
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    # Our formats start with ASCII, so a zero byte gives away UTF-16 that has no mark.
-    if start[1:2] == b"\0":
-        return "utf-16-le"
-    if start[:1] == b"\0":
-        return "utf-16-be"
-    return "utf-8-sig"
+
+class NameTakenError(JungleError, FileExistsError):
+    """Writing would replace a folder, or a file that must be kept."""
 
 
 def decode_text(data: bytes, source: str) -> str:
     """Text with plain line ends and no byte-order mark."""
     try:
-        text = data.decode(detect_encoding(data))
+        return io.TextIOWrapper(io.BytesIO(data), detect_encoding(data)).read()
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise JungleError(
             f"{source}: line {line} is neither UTF-8 nor UTF-16 text; save the file as UTF-8"
         ) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
@@ -50,26 +44,50 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 
 def read_text(path: PathLike, limit: int) -> str:
+    """The text of a file of at most `limit` bytes."""
     return decode_text(read_bytes(path, limit), str(path))
 
 
+def check_destination(path: PathLike, overwrite: bool, advice: str = _ADVICE) -> None:
+    """Refuse a name that `replacing` would refuse, before any long work is done for it."""
+    if Path(path).is_dir():
+        raise NameTakenError(f"{path}: exists already, and is a folder; give the name of a file")
+    if not overwrite and os.path.lexists(path):
+        raise NameTakenError(f"{path}: exists already; {advice}")
+
+
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path, which takes the place of `path` if the block ends without error."""
+def replacing(path: PathLike, overwrite: bool = True, advice: str = _ADVICE) -> Iterator[Path]:
+    """Yield a scratch path, which takes the place of `path` if the block ends without error.
+
+    Without `overwrite`, a file at `path` is kept, even one that appears while the block runs,
+    and `NameTakenError` is raised with the `advice`.
+    """
+    check_destination(path, overwrite, advice)
     target = Path(path)
     scratch = target.with_name(f".{target.stem}.{secrets.token_hex(4)}.partial{target.suffix}")
     try:
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
-        scratch.replace(target)
+        with ExitStack() as undo:
+            if not overwrite:
+                # Only one writer can create the name. A hard link would fail on FAT drives.
+                target.touch(exist_ok=False)
+                undo.callback(target.unlink)
+            scratch.replace(target)
+            undo.pop_all()
     except OSError as error:
+        check_destination(path, overwrite, advice)
         # The user knows the target, not our scratch file.
         raise OSError(error.errno, error.strerror or str(error), str(target)) from error
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def write_atomically(path: PathLike, content: str | bytes) -> None:
-    with replacing(path) as scratch:
+def write_atomically(
+    path: PathLike, content: str | bytes, overwrite: bool = True, advice: str = _ADVICE
+) -> None:
+    """Write bytes, or text as UTF-8, through `replacing`."""
+    with replacing(path, overwrite, advice) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -15,8 +15,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 import jungle_eval
 from jungle_env import Game, State
 from jungle_env.kernels.schema import Array
-from jungle_train.ppo_training import AfterEachUpdate, PpoLearner
-from jungle_train.settings import PpoSettings
+from jungle_train.ppo.settings import PpoSettings
+from jungle_train.ppo.training import AfterEachUpdate, PpoLearner
 
 GOAL = 0.7
 GAMES = 4000

@@ -1,4 +1,4 @@
-"""Fit the rules of thumb of `mcts` to the results of its own games."""
+"""Fit the static evaluation of `mcts` to the results of its own games."""
 
 from dataclasses import asdict
 
@@ -8,8 +8,8 @@ from scipy.optimize import least_squares
 
 from jungle_agents.kernels.judging import estimate, open_search, prepare
 from jungle_agents.kernels.self_play import TURN, play_game
-from jungle_agents.rules_of_thumb import RulesOfThumb
 from jungle_agents.search import MonteCarloAgent
+from jungle_agents.static_evaluation import EvaluationWeights
 from jungle_env import Game
 from jungle_env.internal import blank_states
 from jungle_env.kernels.compiling import entry_point
@@ -35,8 +35,8 @@ def judge(arrays: tuple[Array, ...], turns: Array, chances: Array) -> None:
 
 def search_with(game: Game, numbers: Array) -> tuple[Array, ...]:
     agent = MonteCarloAgent(game, 0)
-    agent._judge["thumb"] = RulesOfThumb(*numbers).compiled(game)
-    return agent._arrays()
+    agent.set_weights(EvaluationWeights(*numbers))
+    return agent.search_arrays()
 
 
 def examples(game: Game, numbers: Array, games: range) -> tuple[Array, Array]:
@@ -61,7 +61,7 @@ def errors(logarithms: Array, game: Game, turns: Array, targets: Array) -> Array
 
 def tune(rounds: int = 6, games: int = 3000) -> None:
     """Start from the current numbers."""
-    game, start = Game(), asdict(RulesOfThumb())
+    game, start = Game(), asdict(EvaluationWeights())
     numbers = np.array(list(start.values()))
     # Some numbers, such as the rare joker that is left, are barely pinned down by the games.
     bounds = np.log(numbers / 2), np.log(numbers * 2)

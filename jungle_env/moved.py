@@ -8,6 +8,7 @@ from typing import Any
 
 # The old module, its new home, and the classes that have another name there.
 MOVED: dict[str, tuple[str, dict[str, str]]] = {
+    "jungle_agents.advice": ("jungle_agents.chances", {}),
     "jungle_env.aec": ("jungle_env.envs.aec", {}),
     "jungle_env.batch": ("jungle_env.envs.batch", {}),
     "jungle_env.episode": ("jungle_env.stepping.one_game", {"Episode": "GameStepper"}),
@@ -18,6 +19,7 @@ MOVED: dict[str, tuple[str, dict[str, str]]] = {
     "jungle_env.settings": ("jungle_env.stepping.settings", {}),
     "jungle_env.slots": ("jungle_env.stepping.many_games", {"Slots": "BatchStepper"}),
     "jungle_env.vector_env": ("jungle_env.envs.vector_env", {}),
+    "jungle_train.vec_env": ("jungle_train.ppo.vec_env", {}),
     "jungle_eval.habits": ("jungle_eval.stats.habits", {}),
     "jungle_eval.ratings": ("jungle_eval.stats.ratings", {}),
 }

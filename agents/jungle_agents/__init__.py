@@ -3,8 +3,8 @@
 The names in `__all__` are the public interface. The modules behind them may change.
 """
 
-from jungle_agents.advice import win_chances
 from jungle_agents.agent import Agent
+from jungle_agents.chances import win_chances
 from jungle_agents.loading import built_in_names, load
 
 __all__ = ["Agent", "built_in_names", "load", "win_chances"]

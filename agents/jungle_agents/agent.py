@@ -16,9 +16,21 @@ FIRST_GAME = np.zeros(1, np.int64)
 
 
 class Agent(Protocol):
-    """It may also have `reset(seed)` and `act_batch(observations, masks)`."""
+    """A player: any object with an `act` method.
 
-    def act(self, state: State) -> int: ...
+    It may also have `reset(seed)`, which is called before each game, and
+    `act_batch(observations, masks)`, which returns an action for each of many positions.
+    """
+
+    def act(self, state: State) -> int:
+        """Choose an action.
+
+        Args:
+            state: A position in which this agent has to decide.
+
+        Returns:
+            One of `state.legal_actions()`.
+        """
 
 
 class BuiltInAgent(ABC):
@@ -29,9 +41,11 @@ class BuiltInAgent(ABC):
         self.reset(seed)
 
     def reset(self, seed: int) -> None:
+        """Start the agent's random choices anew from this seed."""
         self._luck = Streams(np.array([stream_key(checked_seed(seed), "agent")]))
 
     def act(self, state: State) -> int:
+        """The action for a position of this agent's game. See `Agent.act`."""
         self._check_decision(state)
         return int(self.act_on_states(struct_of(state), FIRST_GAME, self._luck.draw(FIRST_GAME))[0])
 

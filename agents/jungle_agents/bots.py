@@ -7,9 +7,10 @@ from dataclasses import asdict, dataclass, fields
 import numpy as np
 
 from jungle_agents.agent import BuiltInAgent
+from jungle_agents.fountain_odds import fountain_odds
 from jungle_agents.kernels.bots import WEIGHTS, choose_at_random, choose_by_turn_search
 from jungle_agents.kernels.turn_tree import TREE
-from jungle_agents.workspace import fountain_odds, scratch
+from jungle_agents.scratch import scratch
 from jungle_env import Game, JungleError
 from jungle_env.errors import suggest
 from jungle_env.internal import tables_of
@@ -32,10 +33,8 @@ class GreedyBot(BuiltInAgent):
 
     def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
         tables, actions = tables_of(self.game), np.empty(len(games), np.int64)
-        workspace = fountain_odds(tables), scratch("tree", TREE)
-        choose_by_turn_search(
-            tables.compiled, states, games, luck, actions, *workspace, self._weights
-        )
+        search = fountain_odds(tables), scratch("tree", TREE)
+        choose_by_turn_search(tables.compiled, states, games, luck, actions, *search, self._weights)
         return actions
 
 

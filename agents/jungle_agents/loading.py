@@ -2,39 +2,41 @@
 
 import inspect
 import os
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from jungle_agents.agent import Agent, BuiltInAgent
-from jungle_agents.bots import GreedyBot, HeuristicBot, RandomBot
-from jungle_agents.outside import find_factory
+from jungle_agents.built_in import BUILT_IN_AGENTS, Factory
 from jungle_agents.policy import PolicyAgent
-from jungle_agents.search import MonteCarloAgent, ValueAgent
-from jungle_agents.specs import BOT_NAMES, SHIPPED_NAMES, parse_spec
+from jungle_agents.search import ValueAgent
+from jungle_agents.specs import parse_spec
+from jungle_agents.user_bots import find_factory
 from jungle_agents.weights_file import load_weights
 from jungle_env import Game, JungleError, load_layout
 from jungle_env.errors import suggest
 from jungle_env.stepping.settings import checked_seed
 
-Factory = Callable[..., Agent]
-
-_BOTS: dict[str, Factory] = {
-    "random": RandomBot,
-    "greedy": GreedyBot,
-    "heuristic": HeuristicBot,
-    "mcts": MonteCarloAgent,
-}
 _NETWORK_AGENTS: dict[str, Factory] = {"policy": PolicyAgent, "value": ValueAgent}
 
 
 def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
-    """The agent for a game.
+    """Make an agent for a game.
 
-    `source` is a built-in name, a weights file or run folder, `module:factory` or
-    `path/bot.py:factory`, with options after commas, as in `heuristic,ending=2`. It may also be
-    a `factory(game, seed)`, or an agent, which is returned as it is.
+    Args:
+        source: A built-in name, a weights file or run folder, `module:factory` or
+            `path/bot.py:factory`, with any options after commas, as in `heuristic,ending=2`. It
+            may also be a `factory(game, seed)`, or an agent, which is returned as it is.
+        game: The game that the agent is to play.
+        seed: The seed of the agent's own random choices.
+        **options: Keywords for the agent's factory. They override the options in `source`.
+
+    Returns:
+        The agent, whose `act(state)` gives its action.
+
+    Raises:
+        JungleError: If the source cannot be found or read, an option is unknown or invalid, the
+            agent does not fit the game, or its factory fails.
     """
     if not isinstance(game, Game):
         raise JungleError(f"game must be a jungle_env.Game, not {type(game).__name__}")
@@ -54,15 +56,22 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
         except JungleError as error:
             raise JungleError(f"agent {name!r}: {error}") from error
     else:
-        factory = _BOTS[spec.target] if spec.path is None else _network_factory(spec.path, game)
+        entry = spec.path or BUILT_IN_AGENTS[spec.target]
+        factory = _network_factory(entry, game) if isinstance(entry, Path) else entry
     return _make(factory, name, game, seed, spec.options | options)
 
 
 def built_in_names(game: Game) -> list[str]:
-    """The built-in agents that can play this game, weakest first."""
-    # Networks are trained on the standard layout alone.
-    fits = game.layout.fingerprint == load_layout("standard").fingerprint
-    return [*BOT_NAMES, *(SHIPPED_NAMES if fits else ())]
+    """List the built-in agents that can play a game.
+
+    Args:
+        game: The game. The shipped networks play only on the standard layout.
+
+    Returns:
+        Names that `load` takes, with the weakest agent first.
+    """
+    is_standard = game.layout.fingerprint == load_layout("standard").fingerprint
+    return [name for name, entry in BUILT_IN_AGENTS.items() if is_standard or callable(entry)]
 
 
 def _as_given(agent: Any, game: Game, options: dict[str, Any]) -> Agent:

@@ -6,8 +6,8 @@ import numpy as np
 
 from jungle_agents.agent import FIRST_GAME, BuiltInAgent
 from jungle_agents.kernels.dense import SCRATCH, choose_by_policy, pack
+from jungle_agents.scratch import scratch
 from jungle_agents.weights_file import Layers
-from jungle_agents.workspace import scratch
 from jungle_env import Game, JungleError
 from jungle_env.kernels.schema import Array
 from jungle_env.stepping.many_games import observe
@@ -21,9 +21,21 @@ class PolicyAgent(BuiltInAgent):
         if sample not in (True, False):
             raise JungleError(f"sample must be true or false, not {sample!r}")
         self._sample = bool(sample)
-        self._use(layers)
+        self.set_layers(layers)
 
     def act_batch(self, observations: Any, masks: Any) -> Array:
+        """Choose an action in each of many positions.
+
+        Args:
+            observations: Numbers of shape (n, entries), each row from the mover's seat.
+            masks: Numbers of shape (n, actions), which are zero for the illegal actions.
+
+        Returns:
+            A legal action for each row, as int64.
+
+        Raises:
+            JungleError: If an array has another shape or holds no numbers, or a mask is empty.
+        """
         observations, masks = np.asarray(observations), np.asarray(masks)
         rows = observations.shape[:1]
         shapes = (*rows, int(self._sizes[0])), (*rows, int(self._sizes[-1]))
@@ -37,10 +49,11 @@ class PolicyAgent(BuiltInAgent):
         if not masks.any(axis=1).all():
             raise JungleError("every mask needs a legal action")
         luck = self._luck.draw(FIRST_GAME.repeat(len(masks)))
-        arrays = (np.array(array, np.int8, order="C") for array in (observations, masks != 0))
-        return self._choose(next(arrays), next(arrays), luck)
+        observations, masks = (np.array(a, np.int8, order="C") for a in (observations, masks != 0))
+        return self._choose(observations, masks, luck)
 
-    def _use(self, layers: Layers) -> None:
+    def set_layers(self, layers: Layers) -> None:
+        """Play by this network from now on."""
         strips, sizes = pack(layers)
         needed = len(self.game.observation_names), len(self.game.action_names)
         if (sizes[0], sizes[-1]) != needed:

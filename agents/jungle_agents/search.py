@@ -1,16 +1,19 @@
 """The agents that search their turn exactly and then look further: `mcts` and value networks."""
 
+from typing import Any
+
 import numpy as np
 
 from jungle_agents.agent import FIRST_GAME, BuiltInAgent
+from jungle_agents.fountain_odds import fountain_odds
 from jungle_agents.kernels.dense import SCRATCH, pack
 from jungle_agents.kernels.features import feature_count
 from jungle_agents.kernels.judging import JUDGE, NOTES, OUTPUTS
 from jungle_agents.kernels.look_ahead import CHOICES, EFFORT, choose_by_search, judge_position
 from jungle_agents.kernels.turn_tree import TREE
-from jungle_agents.rules_of_thumb import RulesOfThumb
+from jungle_agents.scratch import scratch
+from jungle_agents.static_evaluation import EvaluationWeights
 from jungle_agents.weights_file import Layers
-from jungle_agents.workspace import fountain_odds, scratch
 from jungle_env import Game, JungleError, State
 from jungle_env.errors import whole_number
 from jungle_env.internal import struct_of, tables_of
@@ -33,29 +36,35 @@ class SearchAgent(BuiltInAgent):
         self._effort["budget"] = whole_number("budget", budget, 0, MAX_BUDGET)
         self._effort["rounds"] = sum(budget >= least for least in _BUDGETS_FOR_ROUNDS)
 
-    def _win_chances(self, state: State) -> dict[int, float]:
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes)
+        # An older pickle has other names for the same fields.
+        self._judge, self._effort = self._judge.view(JUDGE), self._effort.view(EFFORT)
+
+    def win_chances(self, state: State) -> dict[int, float]:
         """The mover's expected share of the win after each legal action."""
         self._check_decision(state)
         choices, no_playouts = scratch("choices", CHOICES), np.zeros(1, EFFORT)
         luck, action = np.zeros(1, np.int64), np.zeros(1, np.int64)
         choose_by_search(
-            self._arrays(), no_playouts, choices, struct_of(state), FIRST_GAME, luck, action
+            self.search_arrays(), no_playouts, choices, struct_of(state), FIRST_GAME, luck, action
         )
         chances = choices["values"][0].clip(0, 1)
         return {action: float(chances[action]) for action in state.legal_actions()}
 
-    def _seat_chances(self, state: State) -> tuple[float, ...]:
+    def seat_chances(self, state: State) -> tuple[float, ...]:
+        """Each player's expected share of the win, in a game that is not over."""
         chances, choices = np.zeros(self.game.players), scratch("choices", CHOICES)
-        judge_position(self._arrays(), choices, struct_of(state), _POSITION_SAMPLES, chances)
+        judge_position(self.search_arrays(), choices, struct_of(state), _POSITION_SAMPLES, chances)
         return tuple(chances.tolist())
 
     def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
         actions, choices = np.empty(len(games), np.int64), scratch("choices", CHOICES)
-        choose_by_search(self._arrays(), self._effort, choices, states, games, luck, actions)
+        choose_by_search(self.search_arrays(), self._effort, choices, states, games, luck, actions)
         return actions
 
-    def _arrays(self) -> tuple[Array, ...]:
-        """The fields of a `Search`."""
+    def search_arrays(self) -> tuple[Array, ...]:
+        """The fields of a `Search`, for kernels that run in the calling thread."""
         tables = tables_of(self.game)
         return (
             *(tables.compiled, fountain_odds(tables), self._judge, self._strips, self._sizes),
@@ -64,12 +73,16 @@ class SearchAgent(BuiltInAgent):
 
 
 class MonteCarloAgent(SearchAgent):
-    """Needs no weights: it judges the ends of its playouts by `RulesOfThumb`."""
+    """Needs no weights: it judges the ends of its playouts by a static evaluation."""
 
     def __init__(self, game: Game, seed: int, *, budget: int = 16) -> None:
         super().__init__(game, seed, budget)
-        self._judge["thumb"] = RulesOfThumb().compiled(game)
-        self._effort["window"], self._effort["doubt"] = 0.05, 16
+        self.set_weights(EvaluationWeights())
+        self._effort["window"], self._effort["prior_playouts"] = 0.05, 16
+
+    def set_weights(self, weights: EvaluationWeights) -> None:
+        """Evaluate with these weights from now on."""
+        self._judge["weights"] = weights.compiled(self.game)
 
 
 class ValueAgent(SearchAgent):
@@ -84,4 +97,8 @@ class ValueAgent(SearchAgent):
                 f"the network has {self._sizes[0]} inputs and {self._sizes[-1]} outputs, "
                 f"but a value network for this layout needs {needed[0]} and {needed[1]}"
             )
-        self._effort["window"], self._effort["doubt"] = 0.03, 32
+        self._effort["window"], self._effort["prior_playouts"] = 0.03, 32
+
+    def set_margin_weight(self, wins_per_star: float) -> None:
+        """Play for the margin of stars as well as for the win."""
+        self._judge["margin_weight"] = wins_per_star

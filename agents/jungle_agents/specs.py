@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from jungle_agents.built_in import BUILT_IN_AGENTS
 from jungle_env import JungleError
 from jungle_env.errors import suggest
-
-BOT_NAMES = ("random", "greedy", "heuristic", "mcts")
-SHIPPED_NAMES = ("ppo", "expert")
 
 _OPTION = re.compile(r",\s*(\w+)\s*=([^,]*)$")
 _FACTORY = re.compile(r"(.+):([^\W\d][\w.]*)")
@@ -19,6 +17,8 @@ _FACTORY = re.compile(r"(.+):([^\W\d][\w.]*)")
 
 @dataclass(frozen=True)
 class Spec:
+    """An agent's name, taken apart. `target` is a built-in name, a path or a module."""
+
     kind: Literal["built_in", "weights", "module", "file"]
     target: str
     factory: str | None = None
@@ -27,12 +27,13 @@ class Spec:
     @property
     def path(self) -> Path | None:
         """The weights or the bot file, if there is one."""
-        if self.kind == "built_in" and self.target in SHIPPED_NAMES:
-            return Path(__file__).parent / "weights" / f"{self.target}.safetensors"
+        if self.kind == "built_in" and isinstance(entry := BUILT_IN_AGENTS[self.target], Path):
+            return entry
         return _expanded(self.target) if self.kind in ("weights", "file") else None
 
 
 def parse_spec(text: str) -> Spec:
+    """Work out which form a name has, without loading the agent."""
     # Options are taken off the end, because a path may hold commas too.
     target = text.strip()
     options: dict[str, Any] = {}
@@ -42,8 +43,7 @@ def parse_spec(text: str) -> Spec:
         options[option[1]] = _option_value(option[2].strip())
         target = target[: option.start()].strip()
 
-    names = BOT_NAMES + SHIPPED_NAMES
-    if target.lower() in names:
+    if target.lower() in BUILT_IN_AGENTS:
         return Spec("built_in", target.lower(), None, options)
     if run_weights := _run_weights(target):
         return Spec("weights", run_weights, None, options)
@@ -61,7 +61,7 @@ def parse_spec(text: str) -> Spec:
     if Path(target).name != target:
         raise JungleError(f"agent {target!r}: there is no such file or folder")
     raise JungleError(
-        f"unknown agent {target!r}: {suggest(target.lower(), names)} "
+        f"unknown agent {target!r}: {suggest(target.lower(), BUILT_IN_AGENTS)} "
         "(or a weights file, module:factory or path/bot.py:factory)"
     )
 

@@ -17,6 +17,8 @@ from jungle_env.support.files import PathLike, read_bytes, write_atomically
 
 FORMAT = 1
 MAX_FILE_BYTES = 256 * 2**20
+# What a training checkpoint puts before the names of its network's tensors.
+CHECKPOINT_PREFIX = "network/"
 _MAX_HEADER_BYTES = 2**20
 _HEADER_KEY = "junglefeest"
 
@@ -55,6 +57,7 @@ def save_weights(
 
 
 def load_weights(path: PathLike, game: Game) -> tuple[Header, Layers]:
+    """Read and check a weights file, which must have been trained on this game's layout."""
     source, data = str(path), read_bytes(path, MAX_FILE_BYTES)
     try:
         tensors = safetensors.numpy.load(data)
@@ -62,7 +65,7 @@ def load_weights(path: PathLike, game: Game) -> tuple[Header, Layers]:
         raise JungleError(
             f"{source}: is cut off, or is not a safetensors file of NumPy arrays ({error})"
         ) from None
-    if any(name.startswith("network/") for name in tensors):
+    if any(name.startswith(CHECKPOINT_PREFIX) for name in tensors):
         raise JungleError(
             f"{source}: is a training checkpoint; name the run's folder or its agent.safetensors"
         )

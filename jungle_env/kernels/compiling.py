@@ -6,10 +6,12 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import cpu, event
+from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,6 +19,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # than the rules do.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _entry_points: set[Any] = set()
+
+if not hasattr(cpu.CPUTargetOptions, "_nrt"):
+    raise ImportError(
+        f"junglefeest needs the private option _nrt, which Numba {numba.__version__} lacks; "
+        "reinstall junglefeest to get a version of Numba that it supports"
+    )
 
 
 def kernel(function: Function) -> Function:
@@ -39,7 +47,7 @@ def expanded(function: Function) -> Function:
 
 def entry_point(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    folder = _cache_folder(Path(function.__code__.co_filename).parent)
+    folder = _cache_folder(_source_folders(function))
     # Numba reads this setting once, when it is handed the function.
     usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder or ""
     try:
@@ -50,17 +58,30 @@ def entry_point(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def _source_folders(function: Callable[..., Any]) -> frozenset[Path]:
+    """The folder of a function, and of every kernel that its module imports, at any remove."""
+    functions, files = [function], {function.__code__.co_filename}
+    for caller in functions:
+        values = list(caller.__globals__.values())
+        modules = [value for value in values if isinstance(value, ModuleType)]
+        values += [member for module in modules for member in vars(module).values()]
+        for callee in (value.py_func for value in values if is_jitted(value)):
+            if callee.__code__.co_filename not in files:
+                files.add(callee.__code__.co_filename)
+                functions.append(callee)
+    return frozenset(Path(file).parent for file in files)
+
+
 @cache
-def _cache_folder(kernel_folder: Path) -> str | None:
+def _cache_folder(source_folders: frozenset[Path]) -> str | None:
     """A writable folder named after the kernels' source, or None if there is none.
 
     Numba would not notice a change in another file, nor that bounds checks were switched on.
     """
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     here = Path(__file__).parent
-    for source in sorted(
-        {here.with_name("layout.py"), *here.glob("*.py"), *kernel_folder.glob("*.py")}
-    ):
+    sources = [source for folder in source_folders | {here} for source in folder.glob("*.py")]
+    for source in sorted([here.with_name("layout.py"), *sources]):
         digest.update(source.read_bytes())
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     for root in (numba.config.CACHE_DIR, user_cache, here / "__pycache__"):

@@ -12,7 +12,7 @@ import jungle_agents
 import jungle_eval
 from jungle_env import Game
 from jungle_train.command import value
-from jungle_train.run import Run
+from jungle_train.runs.run import Run
 
 SAMPLE = Path(__file__).parents[1] / "data" / "value-run-v1"
 TINY = (

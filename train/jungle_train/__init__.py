@@ -6,7 +6,7 @@ The names in `__all__` are the public interface. The modules behind them may cha
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jungle_train.vec_env import VersusVecEnv
+    from jungle_train.ppo.vec_env import VersusVecEnv
 
 __all__ = ["VersusVecEnv"]
 
@@ -17,4 +17,4 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from jungle_env.errors import import_extra
 
-    return import_extra("jungle_train.vec_env", "train").VersusVecEnv
+    return import_extra("jungle_train.ppo.vec_env", "train").VersusVecEnv

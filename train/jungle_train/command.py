@@ -5,7 +5,9 @@ from typing import TypeVar
 
 import tyro
 
-from jungle_train.settings import PpoSettings, RunSettings, ValueSettings
+from jungle_train.ppo.settings import PpoSettings
+from jungle_train.runs.settings import RunSettings
+from jungle_train.value.settings import ValueSettings
 
 Settings = TypeVar("Settings", bound=RunSettings)
 
@@ -15,7 +17,7 @@ def run_command(shape: type[Settings], method: str, arguments: list[str] | None)
     # Imported only now, so that --help answers at once.
     from jungle_env.errors import JungleError, import_extra
     from jungle_env.support.commands import plain_errors
-    from jungle_train.run_folder import find_run, saved_settings
+    from jungle_train.runs.folder import find_run, saved_settings
 
     with plain_errors():
         if settings.resume:
@@ -23,7 +25,7 @@ def run_command(shape: type[Settings], method: str, arguments: list[str] | None)
             saved = saved_settings(folder, shape, method)
             settings = replace(_parse(shape, saved, arguments), out=folder, resume=True)
         try:
-            import_extra(f"jungle_train.{method}_training", "train").train(settings)
+            import_extra(f"jungle_train.{method}.training", "train").train(settings)
         except MemoryError as error:
             raise JungleError(f"these settings need more memory than there is: {error}") from None
 

@@ -1,11 +1,11 @@
-"""Each player's prospects after a turn, judged by a value network or else by rules of thumb."""
+"""Each player's prospects after a turn, judged by a value network or the static evaluation."""
 
 import math
 from typing import NamedTuple
 
 from jungle_agents.kernels.dense import MAX_WIDTH, apply_later_layers, apply_layer
 from jungle_agents.kernels.features import add_fixed_features, add_turn_features, player_at
-from jungle_agents.kernels.rules_of_thumb import THUMB, prospects, write_logits
+from jungle_agents.kernels.static_evaluation import EVALUATION_WEIGHTS, prospects, write_logits
 from jungle_env.kernels.bits import copy_struct
 from jungle_env.kernels.compiling import expanded, inlined, kernel
 from jungle_env.kernels.rules import (
@@ -21,7 +21,7 @@ OUTPUTS = 2 * MAX_PLAYERS
 STARS_PER_OUTPUT = 4.0
 
 JUDGE = struct_type(
-    thumb=THUMB,
+    weights=EVALUATION_WEIGHTS,
     margin_weight="f8",  # the worth of a star of margin, in wins
 )
 
@@ -76,7 +76,7 @@ def prepare(search: Search, start: Struct) -> None:
     else:
         for player in range(start.players):
             notes.credits[player] = prospects(
-                search.layout, search.judge.thumb, start.sheets[player]
+                search.layout, search.judge.weights, start.sheets[player]
             )
 
 
@@ -107,10 +107,10 @@ def ask_network(search: Search, state: Struct) -> None:
 
 
 @inlined
-def ask_rules_of_thumb(search: Search, state: Struct) -> None:
-    layout, thumb, notes = search.layout, search.judge.thumb, search.notes
-    notes.credits[state.player] = prospects(layout, thumb, state.sheets[state.player])
-    write_logits(layout, thumb, state, notes.credits, notes.chances)
+def evaluate_statically(search: Search, state: Struct) -> None:
+    layout, weights, notes = search.layout, search.judge.weights, search.notes
+    notes.credits[state.player] = prospects(layout, weights, state.sheets[state.player])
+    write_logits(layout, weights, state, notes.credits, notes.chances)
 
 
 @kernel
@@ -128,7 +128,7 @@ def estimate(search: Search, state: Struct) -> None:
     if len(search.sizes):
         ask_network(search, notes.cleared)
     else:
-        ask_rules_of_thumb(search, notes.cleared)
+        evaluate_statically(search, notes.cleared)
     softmax(notes.chances, state.players)
 
 

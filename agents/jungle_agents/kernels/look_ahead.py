@@ -30,7 +30,7 @@ EFFORT = struct_type(
     budget="i8",  # playouts for a decision, shared by its candidates
     rounds="i8",  # new rolls that a playout looks through
     window="f8",  # how much worse than the best a candidate may look
-    doubt="f8",  # playouts after which what they say of new rolls counts half
+    prior_playouts="f8",  # playouts after which what they say of new rolls counts half
 )
 
 CHOICES = struct_type(
@@ -123,7 +123,7 @@ def check_candidates(search: Search, effort: Struct, choices: Struct, luck: int)
         value = (
             choices.values[action]
             + by_replies / (playouts + 1)
-            + by_rounds / (playouts + effort.doubt)
+            + by_rounds / (playouts + effort.prior_playouts)
         )
         if value > best_value:
             best, best_value = action, value

@@ -74,8 +74,8 @@ def position_key(tree: Struct, state: Struct) -> int:
     dice = 0
     for die in range(DICE):
         held = (die * numbered << 8 | state.hand[die, 0]) << 8 | state.hand[die, 1]
-        fate = (2 * state.table[die] + (state.spent >> die & 1)) * tree.dice_matter
-        dice += shift_down(draw(held, fate), 3)
+        on_table = (2 * state.table[die] + (state.spent >> die & 1)) * tree.dice_matter
+        dice += shift_down(draw(held, on_table), 3)
     progress = ((state.phase << 8 | state.bonus + 1) << 8 | state.color + 1) << 8 | state.jokers
     waiting = 0
     for bonus in range(BONUS_COUNT):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from jungle_agents.outside import _also_searching
+from jungle_agents.user_bots import on_import_path
 from jungle_agents.specs import Spec, parse_spec
 from jungle_eval.schedule.entrants import Entrant
 
@@ -42,7 +42,7 @@ class Parcel:
         """The entrant, with its own files if they are here and unchanged, or else with copies."""
         spec, folder = self.spec, Path(self.folder) if self._is_in_place() else self._unpack()
         if spec.kind == "module":
-            with _also_searching(folder):
+            with on_import_path(folder):
                 yield entrant
             return
         factory = f":{spec.factory}" if spec.factory else ""

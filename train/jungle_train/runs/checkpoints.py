@@ -9,6 +9,7 @@ import safetensors.torch
 import torch
 from safetensors import SafetensorError, safe_open
 
+from jungle_agents.weights_file import CHECKPOINT_PREFIX
 from jungle_env import JungleError
 from jungle_env.support import json_text
 from jungle_env.support.files import write_atomically
@@ -55,7 +56,7 @@ def load(folder: Path) -> tuple[Progress, Tensors]:
 
 
 def learner_tensors(network: torch.nn.Module, optimizer: torch.optim.Optimizer) -> Tensors:
-    tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
+    tensors = {CHECKPOINT_PREFIX + name: tensor for name, tensor in network.state_dict().items()}
     for parameter, moments in optimizer.state_dict()["state"].items():
         tensors |= {f"optimizer/{parameter}/{name}": value for name, value in moments.items()}
     return tensors
@@ -66,8 +67,8 @@ def restore_learner(
 ) -> None:
     moments: dict[int, Tensors] = {}
     try:
-        network.load_state_dict(section(tensors, "network"))
-        for name, tensor in section(tensors, "optimizer").items():
+        network.load_state_dict(_section(tensors, CHECKPOINT_PREFIX))
+        for name, tensor in _section(tensors, "optimizer/").items():
             parameter, moment = name.split("/")
             if (
                 moment != "step"
@@ -80,6 +81,5 @@ def restore_learner(
         raise JungleError(f"{FILE} does not fit this run's network: {error}") from None
 
 
-def section(tensors: Tensors, prefix: str) -> Tensors:
-    start = f"{prefix}/"
-    return {name[len(start) :]: value for name, value in tensors.items() if name.startswith(start)}
+def _section(tensors: Tensors, prefix: str) -> Tensors:
+    return {name.removeprefix(prefix): tensors[name] for name in tensors if name.startswith(prefix)}

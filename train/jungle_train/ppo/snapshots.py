@@ -6,7 +6,7 @@ import torch
 from jungle_agents.policy import PolicyAgent
 from jungle_agents.weights_file import Layers
 from jungle_env import Game
-from jungle_train.checkpoints import Tensors
+from jungle_train.runs.checkpoints import Tensors
 
 
 class SnapshotPool:
@@ -26,8 +26,9 @@ class SnapshotPool:
         self.snapshots = [*self.snapshots, layers][-self._size :]
 
     def deal(self, generator: np.random.Generator) -> None:
+        """Give each seated agent a snapshot, drawn at random."""
         for agent in self._seated:
-            agent._use(self.snapshots[generator.integers(len(self.snapshots))])
+            agent.set_layers(self.snapshots[generator.integers(len(self.snapshots))])
 
     def tensors(self) -> Tensors:
         return {

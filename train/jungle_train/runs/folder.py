@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from jungle_env import ENV_VERSION, JungleError, Layout
 from jungle_env.support import json_text
 from jungle_env.support.files import read_bytes, write_atomically
-from jungle_train.settings import RunSettings
+from jungle_train.runs.settings import RunSettings, flag
 
 Settings = TypeVar("Settings", bound=RunSettings)
 
@@ -83,8 +83,7 @@ def _check_same_run(folder: Path, settings: RunSettings, method: str, layout: La
     saved = recipe(saved_settings(folder, type(settings), method))
     for name, value in recipe(settings).items():
         if value != saved[name] and name not in (*_MAY_CHANGE, "layout"):
-            flag = "--" + name.replace("_", "-")
-            raise JungleError(f"{folder}: was started with {flag} {saved[name]}, not {value}")
+            raise JungleError(f"{folder}: was started with {flag(name)} {saved[name]}, not {value}")
 
 
 def _claim(folder: Path) -> Path:

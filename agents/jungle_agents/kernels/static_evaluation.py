@@ -1,4 +1,4 @@
-"""How `mcts` judges a position with no network: stars, and the prizes that are within reach."""
+"""The static evaluation, which needs no network: stars, and the prizes that are within reach."""
 
 import math
 
@@ -16,8 +16,8 @@ from jungle_env.kernels.schema import (
 )
 from jungle_env.layout import DICE, MAX_BUNCH, MAX_CELLS
 
-# `RulesOfThumb` explains them.
-THUMB = struct_type(
+# `EvaluationWeights` explains them.
+EVALUATION_WEIGHTS = struct_type(
     prize_needs=("i8", MAX_PRIZES),  # its cells, and those that must be crossed before them
     prize_worth=("f8", MAX_PRIZES),
     cell_effort=("f8", MAX_PRIZES),
@@ -31,17 +31,17 @@ THUMB = struct_type(
 
 
 @kernel
-def prospects(layout: Struct, thumb: Struct, sheet: int) -> float:
+def prospects(layout: Struct, weights: Struct, sheet: int) -> float:
     """The worth of the prizes still to be won, each shrunk by the effort that it takes."""
     total = 0.0
     for prize in range(layout.prize_count):
-        missing = ~sheet & thumb.prize_needs[prize]
-        effort = thumb.cell_effort[prize] * count_bits(missing)
+        missing = ~sheet & weights.prize_needs[prize]
+        effort = weights.cell_effort[prize] * count_bits(missing)
         bunches = missing & layout.bunches_within[MAX_BUNCH]
         if bunches:
             for size in range(1, MAX_BUNCH):
-                effort += thumb.banana_effort * count_bits(bunches & ~layout.bunches_within[size])
-        total += (missing != 0) * thumb.prize_worth[prize] / (1 + effort * effort)
+                effort += weights.banana_effort * count_bits(bunches & ~layout.bunches_within[size])
+        total += (missing != 0) * weights.prize_worth[prize] / (1 + effort * effort)
     return total
 
 
@@ -57,21 +57,21 @@ def cells_to_the_end(layout: Struct, state: Struct) -> int:
 
 @inlined
 def write_logits(
-    layout: Struct, thumb: Struct, state: Struct, credits: Array, logits: Array
+    layout: Struct, weights: Struct, state: Struct, credits: Array, logits: Array
 ) -> None:
     """Near the end, stars become decisive and prospects lose their worth.
 
     `credits` holds each player's `prospects`. The spent dice must have left the table.
     """
     distance = cells_to_the_end(layout, state)
-    time_left = distance / (distance + thumb.horizon)
+    time_left = distance / (distance + weights.horizon)
     for player in range(state.players):
         logits[player] = state.stars[player] + time_left * credits[player]
-    logits[next_seat(state, state.active)] += time_left * thumb.next_roll
+    logits[next_seat(state, state.active)] += time_left * weights.next_roll
 
     leftovers = 0.0
     for die in range(DICE):
-        worth = thumb.joker_left if state.table[die] == JOKER else thumb.die_left
+        worth = weights.joker_left if state.table[die] == JOKER else weights.die_left
         leftovers += worth * (state.table[die] != NOTHING)
     rival = next_seat(state, state.player)
     for _ in range(turns_left_in_round(state)):
@@ -79,4 +79,4 @@ def write_logits(
         rival = next_seat(state, rival)
 
     for player in range(state.players):
-        logits[player] /= thumb.spread * math.sqrt(distance + 0.25)
+        logits[player] /= weights.spread * math.sqrt(distance + 0.25)

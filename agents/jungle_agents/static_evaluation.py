@@ -1,10 +1,10 @@
-"""The few numbers by which `mcts` judges a position on any layout."""
+"""The weights of the static evaluation, by which `mcts` judges a position on any layout."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from jungle_agents.kernels.rules_of_thumb import THUMB
+from jungle_agents.kernels.static_evaluation import EVALUATION_WEIGHTS
 from jungle_env import Game
 from jungle_env.internal import tables_of
 from jungle_env.kernels.schema import BLUE, PINK, Array
@@ -12,7 +12,7 @@ from jungle_env.layout import MAX_BUNCH
 
 
 @dataclass(frozen=True)
-class RulesOfThumb:
+class EvaluationWeights:
     """Worths are in stars. All but `joker_left` are rounded from `benchmarks/tune_mcts.py`."""
 
     # A prize that takes an effort of 1 counts half.
@@ -38,19 +38,19 @@ class RulesOfThumb:
     """The number of cells from the end at which prospects count half."""
 
     def compiled(self, game: Game) -> Array:
-        layout, records = tables_of(game).compiled[0], np.zeros(1, THUMB)
-        thumb = records[0]
+        layout, records = tables_of(game).compiled[0], np.zeros(1, EVALUATION_WEIGHTS)
+        weights = records[0]
         for name in ("banana_effort", "die_left", "joker_left", "next_roll", "spread", "horizon"):
-            thumb[name] = getattr(self, name)
+            weights[name] = getattr(self, name)
         purple_bonuses = [self.purple_bonus * size for size in range(1, MAX_BUNCH + 1)]
         worths = [self.green_bonus, self.blue_bonus, self.pink_bonus, *purple_bonuses, self.star]
         efforts = self.flower_effort, self.fountain_effort, self.coconut_effort, self.bunch_effort
         for prize, cells in enumerate(layout.prize_cells[: layout.prize_count].tolist()):
             color = int(np.flatnonzero(layout.color_cells & cells)[0])
-            thumb.prize_worth[prize] = worths[layout.prize_reward[prize]]
-            thumb.cell_effort[prize] = efforts[color]
-            thumb.prize_needs[prize] = cells
+            weights.prize_worth[prize] = worths[layout.prize_reward[prize]]
+            weights.cell_effort[prize] = efforts[color]
+            weights.prize_needs[prize] = cells
             if color in (BLUE, PINK):
                 for line in (*layout.column_cells.tolist(), int(layout.color_cells[PINK])):
-                    thumb.prize_needs[prize] |= line & (1 << (line & cells).bit_length()) - 1
+                    weights.prize_needs[prize] |= line & (1 << (line & cells).bit_length()) - 1
         return records

@@ -13,6 +13,7 @@ from jungle_agents.weights_file import Layers
 from jungle_env import Game
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import MAX_PLAYERS
+from jungle_train.runs.layers import to_layer, to_numpy
 
 _ILLEGAL_LOGIT = -1e8
 _STARS_PER_UNIT = 4
@@ -39,6 +40,7 @@ class FirstLayer(BaseFeaturesExtractor):
 
     def __init__(self, space: Box, scales: Array, width: int) -> None:
         super().__init__(space, width)
+        self.entries = len(scales)
         self.register_buffer("used", torch.as_tensor(np.flatnonzero(scales)), persistent=False)
         self.register_buffer("scales", torch.as_tensor(scales[scales != 0]), persistent=False)
         self.linear = nn.Linear(len(self.used), width)
@@ -61,7 +63,7 @@ class MaskedPolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        log_chances, values = self._judge(obs, action_masks)
+        log_chances, values = self._outputs(obs, action_masks)
         if deterministic:
             actions = log_chances.argmax(1)
         else:
@@ -74,30 +76,22 @@ class MaskedPolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        log_chances, values = self._judge(obs, action_masks)
+        log_chances, values = self._outputs(obs, action_masks)
         entropy = -(log_chances.softmax(1) * log_chances).sum(1)
         return values, log_chances.gather(1, actions[:, None])[:, 0], entropy
 
     def layers(self) -> Layers:
         """The policy alone, taking whole observations."""
         first = self.features_extractor
-        weight = np.zeros((first._observation_space.shape[0], first.features_dim), np.float32)  # type: ignore[index]
+        weight = np.zeros((first.entries, first.features_dim), np.float32)
         weight[first.used.cpu()] = to_numpy(first.linear.weight * first.scales).T
         rest = [part for part in self.mlp_extractor.policy_net if isinstance(part, nn.Linear)]
         return [(weight, to_numpy(first.linear.bias)), *map(to_layer, [*rest, self.action_net])]
 
-    def _judge(self, observations: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
+    def _outputs(self, observations: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.half_precision):
             for_policy, for_value = self.mlp_extractor(self.features_extractor(observations))
         logits = self.action_net(for_policy.float())
         if masks is not None:
             logits = logits + (1 - torch.as_tensor(masks).to(logits)) * _ILLEGAL_LOGIT
         return logits.log_softmax(1), self.value_net(for_value.float())
-
-
-def to_numpy(tensor: Tensor) -> Array:
-    return tensor.detach().cpu().numpy().copy()
-
-
-def to_layer(linear: Any) -> tuple[Array, Array]:
-    return to_numpy(linear.weight).T, to_numpy(linear.bias)

@@ -11,7 +11,7 @@ from rich.text import Text
 import jungle_eval
 from jungle_env.support.commands import printable
 from jungle_env.support.files import write_atomically
-from jungle_train.run import AGENT_FILE, Run, seed_for
+from jungle_train.runs.run import AGENT_FILE, Run, seed_for
 
 FORMAT = 1
 _BOTS = ("random", "greedy", "heuristic")

@@ -19,6 +19,7 @@ MAX_BOT_BYTES = 16 * 2**20
 
 
 def find_factory(spec: Spec) -> Any:
+    """Import the module or file that a spec names, and return its factory."""
     try:
         module = _import_module(spec.target) if spec.path is None else _import_file(spec.path)
     except JungleError:
@@ -35,7 +36,7 @@ def find_factory(spec: Spec) -> Any:
 
 def _import_module(name: str) -> ModuleType:
     # A script or console command does not have the working folder on its path, as `python -m` does.
-    with _also_searching(Path.cwd()):
+    with on_import_path(Path.cwd()):
         return importlib.import_module(name)
 
 
@@ -50,7 +51,7 @@ def _import_file(path: Path) -> ModuleType:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
         try:
-            with _also_searching(path.parent):
+            with on_import_path(path.parent):
                 exec(compile(code, path, "exec"), vars(module))
         except BaseException:
             del sys.modules[name]
@@ -59,7 +60,8 @@ def _import_file(path: Path) -> ModuleType:
 
 
 @contextmanager
-def _also_searching(folder: Path) -> Iterator[None]:
+def on_import_path(folder: Path) -> Iterator[None]:
+    """Let imports find modules in this folder too, after every other place."""
     sys.path.append(str(folder))
     importlib.invalidate_caches()
     try:

@@ -1,9 +1,7 @@
-"""The memory and the tables that search needs. Agents do not own it, so they are cheap to make."""
+"""The chance of each result of a fountain roll, which search looks up."""
 
-import threading
 from collections import Counter
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -13,19 +11,10 @@ from jungle_env.kernels.schema import ALL_DICE, COLOR_COUNT, Array
 from jungle_env.layout import FACES
 from jungle_env.tables import Tables
 
-_of_thread = threading.local()
-
-
-def scratch(name: str, struct_type: np.dtype[Any]) -> Array:
-    """One record that belongs to the calling thread, since kernels run without the GIL."""
-    records = vars(_of_thread)
-    if name not in records:
-        records[name] = np.zeros(1, struct_type)
-    return records[name]
-
 
 @lru_cache(maxsize=64)
 def fountain_odds(tables: Tables) -> Array:
+    """For each set of dice, its distinct counts of the colours and how likely each is."""
     compiled, odds = tables.compiled[0], np.zeros(1, FOUNTAIN_ODDS)
     ways_by_dice = [Counter({(0,) * COLOR_COUNT: 1})]
     for dice in range(1, ALL_DICE + 1):

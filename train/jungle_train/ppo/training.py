@@ -13,21 +13,21 @@ from jungle_agents.policy import PolicyAgent
 from jungle_agents.weights_file import Layers
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
-from jungle_train import checkpoints
-from jungle_train.final_scores import show_final_scores
-from jungle_train.policy_network import FirstLayer, MaskedPolicy, input_scales
-from jungle_train.run import (
+from jungle_train.ppo.network import FirstLayer, MaskedPolicy, input_scales
+from jungle_train.ppo.settings import PpoSettings
+from jungle_train.ppo.snapshots import SnapshotPool
+from jungle_train.ppo.vec_env import VersusVecEnv
+from jungle_train.runs import checkpoints
+from jungle_train.runs.final_scores import show_final_scores
+from jungle_train.runs.run import (
     Run,
     check_fractions,
     check_run_settings,
     checked_device,
     decayed,
-    flag,
     seed_for,
 )
-from jungle_train.settings import PpoSettings
-from jungle_train.snapshots import SnapshotPool
-from jungle_train.vec_env import VersusVecEnv
+from jungle_train.runs.settings import flag
 
 SELF = "self"
 

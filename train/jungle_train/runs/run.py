@@ -23,10 +23,10 @@ from jungle_env.support.files import write_atomically
 from jungle_eval.running import protocol_score
 from jungle_eval.schedule.plan import MAX_GAMES
 from jungle_eval.schedule.protocol import protocol_match
-from jungle_train import checkpoints
-from jungle_train.learning_curve import draw_learning_curve
-from jungle_train.run_folder import open_folder, recipe
-from jungle_train.settings import RunSettings
+from jungle_train.runs import checkpoints
+from jungle_train.runs.folder import open_folder, recipe
+from jungle_train.runs.learning_curve import draw_learning_curve
+from jungle_train.runs.settings import RunSettings, flag
 
 AGENT_FILE = "agent.safetensors"
 _CHECKPOINT_SECONDS = 60
@@ -67,10 +67,6 @@ def check_fractions(settings: RunSettings, *names: str) -> None:
     for name in names:
         if not 0 <= (value := getattr(settings, name)) <= 1:
             raise JungleError(f"{flag(name)} must be from 0 to 1, not {value}")
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def checked_device(name: str) -> torch.device:

@@ -1,22 +1,32 @@
-"""What a search agent thinks of each choice, for people to read."""
+"""The chances of winning that a search agent sees in a position."""
 
 from functools import lru_cache
 from typing import Any
 
+from jungle_agents.built_in import BUILT_IN_AGENTS
 from jungle_agents.loading import load
 from jungle_agents.search import SearchAgent
-from jungle_agents.specs import BOT_NAMES, SHIPPED_NAMES
 from jungle_env import JungleError, State
 
 _load_built_in = lru_cache(maxsize=16)(load)
 
 
 def win_chances(state: State, agent: Any = "expert") -> dict[int, float]:
-    """The mover's estimated chance of winning after each legal action, a tie counting as a share.
+    """Estimate the mover's chance of winning after each legal action.
 
-    `agent` is `expert`, `mcts`, which fits any layout, or a network from `train/value.py`.
+    Args:
+        state: A position in which a player has to decide.
+        agent: The judge, in any form that `load` takes: `expert`, `mcts`, which fits any layout,
+            or a network from `train/value.py`.
+
+    Returns:
+        The expected share of the win, from 0 to 1, by action. A tie counts as a share.
+
+    Raises:
+        JungleError: If there is nothing to decide, or the agent cannot be loaded for this game or
+            has no win chances.
     """
-    return _judge(state, agent)._win_chances(state)
+    return _judge(state, agent).win_chances(state)
 
 
 def seat_chances(state: State, agent: Any = "expert") -> tuple[float, ...]:
@@ -24,14 +34,15 @@ def seat_chances(state: State, agent: Any = "expert") -> tuple[float, ...]:
     if state.is_terminal:
         winners = [stars == max(state.stars) for stars in state.stars]
         return tuple(wins / sum(winners) for wins in winners)
-    return _judge(state, agent)._seat_chances(state)
+    return _judge(state, agent).seat_chances(state)
 
 
 def _judge(state: State, agent: Any) -> SearchAgent:
     if not isinstance(state, State):
         raise JungleError(f"win chances need a State, not {type(state).__name__}")
     # A file may change between calls, so only the built-in agents are kept.
-    judge = (_load_built_in if agent in (*BOT_NAMES, *SHIPPED_NAMES) else load)(agent, state.game)
+    is_built_in = isinstance(agent, str) and agent in BUILT_IN_AGENTS
+    judge = (_load_built_in if is_built_in else load)(agent, state.game)
     if not isinstance(judge, SearchAgent):
         raise JungleError(
             f"agent {agent!r} has no win chances; use expert, mcts or a value network"

@@ -21,19 +21,19 @@ from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import MAX_PLAYERS
 from jungle_env.stepping.settings import MAX_ROUNDS
-from jungle_train import checkpoints
-from jungle_train.final_scores import show_final_scores
-from jungle_train.policy_network import to_layer
-from jungle_train.run import (
+from jungle_train.runs import checkpoints
+from jungle_train.runs.final_scores import show_final_scores
+from jungle_train.runs.layers import to_layer
+from jungle_train.runs.run import (
     Run,
     check_fractions,
     check_run_settings,
     checked_device,
     decayed,
-    flag,
     seed_for,
 )
-from jungle_train.settings import ValueSettings
+from jungle_train.runs.settings import flag
+from jungle_train.value.settings import ValueSettings
 
 _LONGEST_GAME = MAX_ROUNDS * MAX_PLAYERS
 _MAX_MEMORY = 10_000_000
@@ -116,8 +116,8 @@ class ValueLearner:
         """Play these games into the memory, and return how many turns they had."""
         settings, memory = self._settings, self._memory
         agent = self.agent(self._games[settings.players[0]])
-        agent._judge["margin_weight"] = _MARGIN_WEIGHT
-        search = agent._arrays()
+        agent.set_margin_weight(_MARGIN_WEIGHT)
+        search = agent.search_arrays()
         turns = np.zeros(_LONGEST_GAME, TURN)
         features = np.zeros((_LONGEST_GAME, memory.features.shape[1]), np.int8)
         targets = np.zeros((_LONGEST_GAME, OUTPUTS), np.float32)

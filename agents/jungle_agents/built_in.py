@@ -1,0 +1,23 @@
+"""The table of built-in agents. A new one needs an entry here and nothing else."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from jungle_agents.agent import Agent
+from jungle_agents.bots import GreedyBot, HeuristicBot, RandomBot
+from jungle_agents.search import MonteCarloAgent
+
+Factory = Callable[..., Agent]
+
+_WEIGHTS = Path(__file__).with_name("weights")
+
+# Weakest first. Each is a `factory(game, seed, **options)`, which must fit any layout, or the
+# weights file of a network for the standard layout.
+BUILT_IN_AGENTS: dict[str, Factory | Path] = {
+    "random": RandomBot,
+    "greedy": GreedyBot,
+    "heuristic": HeuristicBot,
+    "mcts": MonteCarloAgent,
+    "ppo": _WEIGHTS / "ppo.safetensors",
+    "expert": _WEIGHTS / "expert.safetensors",
+}

@@ -1,0 +1,18 @@
+"""The memory that kernels work in. Agents do not own it, so they are cheap to make."""
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from jungle_env.kernels.schema import Array
+
+_of_thread = threading.local()
+
+
+def scratch(name: str, struct_type: np.dtype[Any]) -> Array:
+    """One record that belongs to the calling thread, since kernels run without the GIL."""
+    records = vars(_of_thread)
+    if name not in records:
+        records[name] = np.zeros(1, struct_type)
+    return records[name]

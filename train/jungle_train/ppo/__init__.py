@@ -1,0 +1,1 @@
+"""Training a policy network with masked PPO."""

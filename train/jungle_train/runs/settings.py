@@ -1,0 +1,37 @@
+"""The settings that every training command has. Each field is a flag."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    players: tuple[int, ...] = (2,)
+    """One count, or several for one network that plays them all. Repeat one for more of it."""
+    layout: str = "standard"
+    """A shipped layout's name, or the path of a layout file."""
+    seed: int = 0
+    """Fixes the network's start and all the dice."""
+    out: Path | None = None
+    """The run folder, which must be new or empty. By default, the next free one under runs/."""
+    resume: bool = False
+    """Go on from the last checkpoint in --out, or else in the newest run under runs/."""
+    device: str = "cpu"
+    """Where PyTorch runs: cpu, cuda, mps, or auto."""
+    threads: int = 1
+    """PyTorch's threads. A seed gives the same run only with the same number."""
+    bfloat16: bool = False
+    """Learn in half precision: about twice as fast on hardware that has it, slower elsewhere."""
+    evaluations: int = 20
+    """Points on the learning curve. Each also saves a checkpoint and the agent so far."""
+    evaluation_games: int = 2000
+    """Games against greedy for each point."""
+    protocol: str | None = None
+    """Play those games on the reserved dice of a standard protocol, such as v1."""
+    final_games: int = 10_000
+    """Games for each row of the closing table."""
+
+
+def flag(name: str) -> str:
+    """A setting's name on the command line."""
+    return "--" + name.replace("_", "-")

@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test test-integrations test-bounds test-lowest test-install lint bench bench-training
+.PHONY: train test test-integrations test-bounds test-lowest test-install lint docs bench bench-training
 
 train: $(VENV)/.has-train
 	$(BIN)/python train/ppo.py $(ARGS)
@@ -47,6 +47,9 @@ lint: $(VENV)/.has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.has-dev
+	$(BIN)/mkdocs build
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python benchmarks/speed.py $(ARGS)

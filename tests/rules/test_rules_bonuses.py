@@ -1,4 +1,4 @@
-"""The section "Prizes and bonuses" of docs/rules.md."""
+"""The section "Prizes and bonuses" of docs/reference/rules.md."""
 
 from dataclasses import replace
 

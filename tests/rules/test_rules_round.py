@@ -1,4 +1,4 @@
-"""The sections "A round" and "End and score" of docs/rules.md."""
+"""The sections "A round" and "End and score" of docs/reference/rules.md."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The section "A turn" of docs/rules.md: colours, jokers and the crosses of each category."""
+"""The section "A turn" of docs/reference/rules.md: colours, jokers and crosses."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""A slow, literal copy of docs/rules.md, which the compiled rules are compared with.
+"""A slow, literal copy of docs/reference/rules.md, which the compiled rules are compared with.
 
 It imports nothing from the product, and reads a layout in the shape of its TOML file. The game
 is a coroutine: it yields each step, and is sent the action or the face index.

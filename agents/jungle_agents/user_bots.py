@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from typing import Any
 from jungle_agents.specs import Spec
 from jungle_env import JungleError
 from jungle_env.errors import suggest
-from jungle_env.support.files import decode_text, detect_encoding, read_bytes
+from jungle_env.support.files import decode_text, read_bytes
 
 MAX_BOT_BYTES = 16 * 2**20
 
@@ -46,7 +47,7 @@ def _import_file(path: Path) -> ModuleType:
     name = "jungle_bot_" + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
     if name not in sys.modules:
         # Python works out every encoding but UTF-16 by itself.
-        is_utf16 = detect_encoding(source).startswith("utf-16")
+        is_utf16 = json.detect_encoding(source).startswith("utf-16")
         code = decode_text(source, str(path)) if is_utf16 else source
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_state_fuzz import ANY_JSON
 
+from any_json import ANY_JSON
 from generated_layouts import generated_layout
 from jungle_env import Game, JungleError, Record, env, load_layout, read_records, write_records
 from jungle_env.layouts.loading import SHIPPED_LAYOUTS, layout_from_dict

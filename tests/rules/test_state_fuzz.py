@@ -13,6 +13,7 @@ import pytest
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
+from any_json import ANY_JSON
 from generated_layouts import generated_layout
 from jungle_env import Game, JungleError
 from jungle_env.envs.spaces import observation_box
@@ -25,11 +26,6 @@ PHASES = ["roll", "reroll", "color", "joker", "cross", "fountain_roll", "fountai
 LONGEST_GAME = 20_000
 
 FUZZ = settings(max_examples=400, derandomize=True, deadline=None, database=None)
-ANY_JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.integers(-1, 5) | st.floats() | st.text("a: "),
-    lambda inner: st.lists(inner, max_size=6) | st.dictionaries(st.text("a"), inner, max_size=2),
-    max_leaves=6,
-)
 
 
 @cache

@@ -11,6 +11,7 @@ from jungle_env.errors import JungleError
 from jungle_env.records.arrays import write_arrays
 from jungle_env.records.files import placed_lines
 from jungle_env.records.record import parse_record
+from jungle_env.stepping.settings import parse_reward
 from jungle_env.support.commands import BAD_INPUT, complain, plain_errors, printable
 
 MOST_FAULTS = 20
@@ -46,7 +47,7 @@ class Arrays:
     """Replace the file if it exists."""
 
     def run(self) -> None:
-        reward = _read_reward(self.reward)
+        reward = parse_reward(self.reward)
         games, rows = write_arrays(
             self.records, self.out, reward, self.forced_moves, self.overwrite
         )
@@ -89,19 +90,6 @@ def _check_file(path: Path) -> bool:
     summary = f"{_count(games, 'good record')} ({finished:,} finished, {_count(steps, 'step')})"
     print(f"{printable(str(path))}: {summary}, {faults} bad")
     return not faults
-
-
-def _read_reward(text: str) -> dict[str, float]:
-    weights = {}
-    for term in text.split(","):
-        mode, equals, weight = (part.strip().lower() for part in term.partition("="))
-        if mode in weights:
-            raise JungleError(f"--reward: {mode!r} appears twice")
-        try:
-            weights[mode] = float(weight) if equals else 1.0
-        except ValueError:
-            raise JungleError(f"--reward: the weight of {mode!r} must be a number") from None
-    return weights
 
 
 def _count(number: int, thing: str) -> str:

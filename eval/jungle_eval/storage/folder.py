@@ -27,15 +27,10 @@ def _write_new(path: Path, text: str) -> Path:
     """Write to `path`, or to a numbered name beside it if another run has taken that."""
     for number in count(2):
         try:
-            path.touch(exist_ok=False)
+            write_atomically(path, text, overwrite=False)
             break
         except FileExistsError:
             path = path.with_stem(f"{path.stem.partition('-')[0]}-{number}")
-    try:
-        write_atomically(path, text)
-    except BaseException:
-        path.unlink()
-        raise
     return path
 
 

@@ -18,7 +18,7 @@ from typing import Any
 import msgspec
 
 from jungle_env import JungleError
-from jungle_env.support.files import detect_encoding, replacing, write_atomically
+from jungle_env.support.files import replacing, write_atomically
 from jungle_eval.stats.tally import Tally
 from jungle_eval.storage.folder import RESULTS_FILE
 from jungle_eval.storage.identity import RELEASE, differences, identity
@@ -189,7 +189,7 @@ def _append(path: Path, data: bytes) -> None:
 
 def _lines(path: Path) -> Iterator[str]:
     with path.open("rb") as file:
-        encoding = detect_encoding(file.read(4))
+        encoding = json.detect_encoding(file.read(4))
     with path.open(encoding=encoding, errors="replace") as text:
         yield from filter(str.strip, iter(lambda: text.readline(MAX_LINE_BYTES), ""))
 

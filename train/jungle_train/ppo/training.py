@@ -13,6 +13,7 @@ from jungle_agents.policy import PolicyAgent
 from jungle_agents.weights_file import Layers
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
+from jungle_env.stepping.settings import parse_reward
 from jungle_train.ppo.network import FirstLayer, MaskedPolicy, input_scales
 from jungle_train.ppo.settings import PpoSettings
 from jungle_train.ppo.snapshots import SnapshotPool
@@ -53,7 +54,7 @@ class PpoLearner:
             opponents=[self._pool.seat if _is_self(name) else name for name in settings.opponents],
             players=settings.players,
             layout=games[0].layout,
-            reward=_parse_reward(settings.reward),
+            reward=parse_reward(settings.reward),
         )
         self.model = MaskablePPO(
             MaskedPolicy,
@@ -163,19 +164,6 @@ class AfterEachUpdate(BaseCallback):
 
 def _is_self(opponent: str) -> bool:
     return opponent.strip().lower() == SELF
-
-
-def _parse_reward(text: str) -> dict[str, float]:
-    weights = {}
-    for term in text.lower().split(","):
-        mode, _, weight = (part.strip() for part in term.partition("="))
-        if mode in weights:
-            raise JungleError(f"--reward names {mode!r} twice")
-        try:
-            weights[mode] = float(weight or 1)
-        except ValueError:
-            raise JungleError(f"--reward: {term!r} should look like margin=0.3") from None
-    return weights
 
 
 def _check(settings: PpoSettings) -> None:

@@ -15,10 +15,10 @@ from jungle_env.records.files import check_records_name
 from jungle_env.support.commands import plain_errors, printable
 from jungle_env.support.files import read_bytes
 from jungle_eval.schedule.entrants import labelled
-from jungle_play.match import Match, Seat
-from jungle_play.offer import HUMAN, Offer
-from jungle_play.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile
-from jungle_play.terminal import Terminal
+from jungle_play.session.catalog import HUMAN, Catalog
+from jungle_play.session.match import Match, Seat
+from jungle_play.session.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile
+from jungle_play.terminal.game import Terminal
 
 
 @dataclass(frozen=True)
@@ -46,21 +46,21 @@ class Play:
 
     def run(self) -> None:
         self._check()
-        offer = Offer(self.layout, self.agents)
+        catalog = Catalog(self.layout, self.agents)
         if self.terminal:
-            self._play_here(self._match(offer))
+            self._play_here(self._match(catalog))
             return
-        server = import_extra("jungle_play.server", "play")
+        server = import_extra("jungle_play.web.server", "play")
         start: Match | RecordFile | None = None
         if self.replay:
             if self.replay.is_file() and self.replay.stat().st_size > MAX_FILE_BYTES:
                 raise JungleError(f"{self.replay}: {TOO_LARGE}")
             start = RecordFile(str(self.replay), read_bytes(self.replay, MAX_FILE_BYTES))
         elif self.seats or self.seed is not None:
-            start = self._match(offer)
+            start = self._match(catalog)
         # Ctrl-C is the ordinary way to stop a server.
         with suppress(KeyboardInterrupt):
-            server.serve(offer, start, self.port, not self.no_browser)
+            server.serve(catalog, start, self.port, not self.no_browser)
 
     def _check(self) -> None:
         whole_number("--port", self.port, 0, 65535)
@@ -75,11 +75,11 @@ class Play:
             if not self.save.parent.is_dir():
                 raise JungleError(f"{self.save}: there is no folder {self.save.parent}")
 
-    def _match(self, offer: Offer) -> Match:
-        layout = next(iter(offer.layouts))
-        strongest = built_in_names(Game(layout=offer.layouts[layout]))[-1]
-        seats = [_seat(text, offer) for text in self.seats or (HUMAN, strongest)]
-        return Match(offer, layout, seats, self.seed)
+    def _match(self, catalog: Catalog) -> Match:
+        layout = next(iter(catalog.layouts))
+        strongest = built_in_names(Game(layout=catalog.layouts[layout]))[-1]
+        seats = [_seat(text, catalog) for text in self.seats or (HUMAN, strongest)]
+        return Match(catalog, layout, seats, self.seed)
 
     def _play_here(self, match: Match) -> None:
         try:
@@ -98,8 +98,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         command.run()
 
 
-def _seat(text: str, offer: Offer) -> Seat:
+def _seat(text: str, catalog: Catalog) -> Seat:
     entrant = labelled(text)
     if entrant.source.strip().lower() == HUMAN:
         return Seat(HUMAN, "" if entrant.source == text else entrant.label)
-    return Seat(offer.add_agent(text))
+    return Seat(catalog.add_agent(text))

@@ -11,7 +11,7 @@ import pytest
 
 from jungle_env import load_layout, random_layout
 from jungle_eval import tournament
-from jungle_play.layout_command import main
+from jungle_play.layout_tool.command import main
 
 ROW = re.compile(r"^(\S.*?) +([\d.]+)%? +(-?[\d.]+)%? to ([\d.]+)%? *$", re.MULTILINE)
 
@@ -46,7 +46,7 @@ def figures(report):
 
 
 def test_help_does_not_load_numba():
-    code = "import sys, jungle_play.layout_command; sys.exit('numba' in sys.modules)"
+    code = "import sys, jungle_play.layout_tool.command; sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -67,7 +67,7 @@ def test_new_writes_the_layout_that_was_asked_for(run, options, expected, name):
 
 def test_new_never_replaces_a_file(run):
     Path("mine.toml").write_text("an evening of typing")
-    assert "already exists" in run("new mine.toml", status=2)
+    assert "exists already" in run("new mine.toml", status=2)
     assert Path("mine.toml").read_text() == "an evening of typing"
 
 
@@ -75,7 +75,7 @@ def test_new_never_replaces_a_file(run):
     ("line", "message"),
     [
         ("new patterns", "must end in .toml"),
-        ("new missing/a.toml", "cannot be written"),
+        ("new missing/a.toml", "No such file or directory: 'missing/a.toml'"),
         ("new a.toml --like standart", "did you mean 'standard'"),
         ("new a.toml --seed -1", "seed must be"),
         ("new a.toml --name a\x1b[2Jb", "control character"),

@@ -5,12 +5,12 @@ from itertools import islice
 from math import ceil
 from typing import Any
 
-from jungle_agents.advice import seat_chances
+from jungle_agents.chances import seat_chances
 from jungle_env import JungleError, Record
 from jungle_env.records.files import placed_lines
 from jungle_env.records.record import parse_record
-from jungle_play.history import History, shown_name
-from jungle_play.offer import Offer
+from jungle_play.session.catalog import Catalog
+from jungle_play.session.history import History, shown_name
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_GAMES_IN_FILE = 50_000
@@ -50,7 +50,7 @@ class RecordFile:
 class Replay:
     """`frames` are the numbers of steps at which it stops: every decision, and the end."""
 
-    def __init__(self, record: Record, offer: Offer) -> None:
+    def __init__(self, record: Record, catalog: Catalog) -> None:
         if len(record.steps) > MAX_STEPS:
             raise JungleError(f"a replay has at most {MAX_STEPS:,} steps: {len(record.steps):,}")
         game = record.game
@@ -59,7 +59,7 @@ class Replay:
             self.history.add(game.action_id(step) if isinstance(step, str) else step)
         decisions = [n for n, step in enumerate(record.steps) if isinstance(step, str)]
         self.frames = [*decisions, len(record.steps)]
-        self.judge_name, self._judge = offer.judge(game)
+        self.judge_name, self._judge = catalog.judge(game)
 
     @cached_property
     def graph(self) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from jungle_env import Game, State
 from jungle_env.support.commands import printable
-from jungle_play.wording import Event, events_of
+from jungle_play.session.wording import Event, events_of
 
 _LONGEST_NAME = 60
 
@@ -22,7 +22,7 @@ class History:
     """`positions[n]` is the position after `n` steps."""
 
     def __init__(self, game: Game, names: Sequence[str]) -> None:
-        self.names = _told_apart(names)
+        self.names = _distinct_names(names)
         self.steps: list[int] = []
         self.positions = [game.new_state()]
         self._events: list[list[Event]] = []
@@ -74,7 +74,7 @@ def _turn_of(state: State) -> tuple[int, int]:
     return state.round, state.turn_player
 
 
-def _told_apart(given: Sequence[str]) -> list[str]:
+def _distinct_names(given: Sequence[str]) -> list[str]:
     names = [shown_name(name) or "Player" for name in given]
     uses = Counter(names)
     return [name if uses[name] == 1 else f"{name} #{seat}" for seat, name in enumerate(names, 1)]

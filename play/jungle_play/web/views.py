@@ -5,22 +5,22 @@ from typing import Any
 
 from jungle_env import JungleError, Layout
 from jungle_env.drawing import draw_sheet, draw_symbols, draw_table
-from jungle_play.choices import choices_in
-from jungle_play.history import History, Turn, shown_name
-from jungle_play.match import MAX_NAME, Match
-from jungle_play.offer import PLAYER_COUNTS, Offer
-from jungle_play.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile, Replay
-from jungle_play.wording import headline, symbol_in_words
+from jungle_play.session.catalog import PLAYER_COUNTS, Catalog
+from jungle_play.session.choices import choices_in
+from jungle_play.session.history import History, Turn, shown_name
+from jungle_play.session.match import MAX_NAME, Match
+from jungle_play.session.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile, Replay
+from jungle_play.session.wording import headline, symbol_in_words
 
 GAMES_ON_PAGE = 20
 
 View = dict[str, Any]
 
 
-def offer_view(offer: Offer) -> View:
+def catalog_view(catalog: Catalog) -> View:
     layouts = [
-        {"name": name, "agents": {n: offer.agents(offer.game(name, n)) for n in PLAYER_COUNTS}}
-        for name in offer.layouts
+        {"name": name, "agents": {n: catalog.agents(catalog.game(name, n)) for n in PLAYER_COUNTS}}
+        for name in catalog.layouts
     ]
     limits = {"name": MAX_NAME, "upload": MAX_FILE_BYTES}
     return {"layouts": layouts, "limits": limits, "too_large": TOO_LARGE}

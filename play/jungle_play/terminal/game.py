@@ -5,10 +5,10 @@ from pathlib import Path
 
 from jungle_env import JungleError, write_records
 from jungle_env.support.commands import printable
-from jungle_play.choices import Choice, choices_in
-from jungle_play.match import Match
-from jungle_play.terminal_sheet import LEGEND, sheet_lines
-from jungle_play.wording import counted, headline, symbol_in_words
+from jungle_play.session.choices import Choice, choices_in
+from jungle_play.session.match import Match
+from jungle_play.session.wording import counted, headline, symbol_in_words
+from jungle_play.terminal.sheet import LEGEND, sheet_lines
 
 HELP = "Type a choice's number, or: hint, undo, sheets, save FILE, quit"
 
@@ -16,7 +16,7 @@ HELP = "Type a choice's number, or: hint, undo, sheets, save FILE, quit"
 class Terminal:
     def __init__(self, match: Match) -> None:
         self._match, self._history = match, match.history
-        self._told_steps = 0
+        self._printed_steps = 0
         self._shown_sheet: object = None
 
     def run(self) -> None:
@@ -32,11 +32,11 @@ class Terminal:
             if word.lower() in ("q", "quit") or not (word or self._match.is_waiting):
                 return
             try:
-                self._obey(word.lower(), rest.strip())
+                self._run_command(word.lower(), rest.strip())
             except (JungleError, OSError) as error:
                 print(f"error: {printable(str(error))}")
 
-    def _obey(self, word: str, rest: str) -> None:
+    def _run_command(self, word: str, rest: str) -> None:
         match = self._match
         choices = choices_in(self._history.state) if match.is_waiting else []
         actions = {str(number): choice.action for number, choice in enumerate(choices, start=1)}
@@ -47,7 +47,7 @@ class Terminal:
             self._show()
         elif word in ("u", "undo"):
             match.undo()
-            self._told_steps, self._shown_sheet = len(self._history.steps), None
+            self._printed_steps, self._shown_sheet = len(self._history.steps), None
             self._show()
         elif word in ("h", "hint"):
             chances = match.hint()
@@ -65,12 +65,12 @@ class Terminal:
 
     def _show(self) -> None:
         match, history, state = self._match, self._history, self._history.state
-        for turn in history.turns(self._told_steps, len(history.steps)):
+        for turn in history.turns(self._printed_steps, len(history.steps)):
             for event in turn.events:
                 faces = f": {_in_words(event.faces)}" if event.faces else ""
                 wins = f" and wins {event.wins}" if event.wins else ""
                 print(f"- {history.names[turn.seat]} {event.text}{faces}{wins}")
-        self._told_steps = len(history.steps)
+        self._printed_steps = len(history.steps)
         if match.is_waiting:
             self._show_decision()
             return

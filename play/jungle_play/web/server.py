@@ -6,19 +6,21 @@ import webbrowser
 
 import uvicorn
 
-from jungle_agents.advice import seat_chances
+from jungle_agents.chances import seat_chances
 from jungle_env import Game, JungleError
-from jungle_play.api import Api
-from jungle_play.match import Match
-from jungle_play.offer import Offer
-from jungle_play.replay import RecordFile
+from jungle_play.session.catalog import Catalog
+from jungle_play.session.match import Match
+from jungle_play.session.replay import RecordFile
+from jungle_play.web.api import Api
 
 HOST = "127.0.0.1"
 
 
-def serve(offer: Offer, start: Match | RecordFile | None, port: int, open_browser: bool) -> None:
+def serve(
+    catalog: Catalog, start: Match | RecordFile | None, port: int, open_browser: bool
+) -> None:
     """Run until Ctrl-C. The page opens on `start`, or else on the choice of a game."""
-    api, place = Api(offer), ""
+    api, place = Api(catalog), ""
     if isinstance(start, Match):
         place = f"#game/{api.games.add(start)}"
     elif start is not None:

@@ -14,8 +14,8 @@ from jungle_env.layout import MAX_PLAYERS
 from jungle_env.stepping.agents import SeatedAgent
 from jungle_env.stepping.settings import MAX_ROUNDS, checked_seed
 from jungle_env.support.commands import printable
-from jungle_play.history import History
-from jungle_play.offer import HUMAN, Offer
+from jungle_play.session.catalog import HUMAN, Catalog
+from jungle_play.session.history import History
 
 MAX_NAME = 40
 
@@ -25,7 +25,7 @@ _ALWAYS_ASKED = ("color", "fountain")
 
 @dataclass(frozen=True)
 class Seat:
-    """`player` is `human` or the label of an agent on offer."""
+    """`player` is `human` or the label of an agent in the catalog."""
 
     player: str
     name: str = ""
@@ -34,19 +34,21 @@ class Seat:
 class Match:
     """It always rests at a person's decision or at its end, unless `stopped` says why not."""
 
-    def __init__(self, offer: Offer, layout: str, seats: Sequence[Seat], seed: int | None) -> None:
+    def __init__(
+        self, catalog: Catalog, layout: str, seats: Sequence[Seat], seed: int | None
+    ) -> None:
         if not 2 <= len(seats) <= MAX_PLAYERS:
             raise JungleError(f"a game has 2 to {MAX_PLAYERS} seats, not {len(seats)}")
-        game = offer.game(layout, len(seats))
+        game = catalog.game(layout, len(seats))
         self.layout, self.seats, self.seed = layout, tuple(seats), checked_seed(seed)
-        self.judge_name, self._judge = offer.judge(game)
+        self.judge_name, self._judge = catalog.judge(game)
         self.history = History(game, _names(seats))
         self.people = [number for number, seat in enumerate(seats) if seat.player == HUMAN]
         self.stopped: str | None = None
         self.version = 0
         self._agents = {
             number: SeatedAgent(
-                offer.source(seat.player, game), game, self._luck(number), seat.player
+                catalog.source(seat.player, game), game, self._agent_seed(number), seat.player
             )
             for number, seat in enumerate(seats)
             if seat.player != HUMAN
@@ -55,7 +57,7 @@ class Match:
         self._dice = np.zeros(1, schema.EPISODE)
         self._dice["dice_key"] = stream_key(self.seed, "match")
         self._chosen_steps: list[int] = []
-        self._remind_agents()
+        self._replay_to_agents()
         self._advance()
 
     @property
@@ -92,7 +94,7 @@ class Match:
             raise JungleError("there is no move to take back")
         self.history.cut(self._chosen_steps.pop())
         self.stopped = None
-        self._remind_agents()
+        self._replay_to_agents()
         self._advance()
 
     def hint(self) -> dict[str, float]:
@@ -106,16 +108,16 @@ class Match:
     def record(self) -> Record:
         return Record(self.history.state.game, self.history.steps, self.history.names)
 
-    def _luck(self, seat: int) -> int:
+    def _agent_seed(self, seat: int) -> int:
         return stream_key(self.seed, f"seat {seat}") % 2**32
 
-    def _remind_agents(self) -> None:
+    def _replay_to_agents(self) -> None:
         """Show each agent the game so far anew, so that it forgets what was taken back."""
         try:
             for seat, agent in self._agents.items():
                 if not hasattr(agent.agent, "reset"):
                     continue
-                agent.reset(self._luck(seat), self.history.state)
+                agent.reset(self._agent_seed(seat), self.history.state)
                 for position in self.history.positions[:-1]:
                     if position.current_player == seat and len(position.legal_actions()) > 1:
                         agent.act(position)

@@ -9,28 +9,28 @@ from jungle_env import JungleError
 Item = TypeVar("Item")
 
 
-class NotKeptError(JungleError):
+class NotCachedError(JungleError):
     """The key is unknown, or its item made way for newer ones."""
 
 
-class Shelf(Generic[Item]):
+class LruCache(Generic[Item]):
     """When it is full, the item that has gone unused for longest makes way."""
 
-    def __init__(self, thing: str, room: int) -> None:
-        self._thing, self._room = thing, room
+    def __init__(self, kind: str, capacity: int) -> None:
+        self._kind, self._capacity = kind, capacity
         self._items: OrderedDict[str, Item] = OrderedDict()
 
     def add(self, item: Item) -> str:
         key = secrets.token_hex(8)
         self._items[key] = item
-        if len(self._items) > self._room:
+        if len(self._items) > self._capacity:
             self._items.popitem(last=False)
         return key
 
     def get(self, key: str) -> Item:
         if key not in self._items:
-            raise NotKeptError(
-                f"this {self._thing} is no longer here: jungle-play keeps the last {self._room} "
+            raise NotCachedError(
+                f"this {self._kind} is no longer here: jungle-play keeps the last {self._capacity} "
                 "that were used, and only while it runs"
             )
         self._items.move_to_end(key)

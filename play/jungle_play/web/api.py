@@ -16,13 +16,13 @@ from starlette.routing import Route
 
 from jungle_env import JungleError
 from jungle_env.support import json_text
-from jungle_play import views
-from jungle_play.guard import Guard
-from jungle_play.match import Match, Seat
-from jungle_play.offer import Offer
-from jungle_play.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile, Replay
-from jungle_play.shelf import NotKeptError, Shelf
-from jungle_play.views import View
+from jungle_play.session.catalog import Catalog
+from jungle_play.session.match import Match, Seat
+from jungle_play.session.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile, Replay
+from jungle_play.web import views
+from jungle_play.web.cache import LruCache, NotCachedError
+from jungle_play.web.guard import Guard
+from jungle_play.web.views import View
 
 MAX_GAMES = 32
 MAX_FILES = 8
@@ -49,7 +49,7 @@ class TooLargeError(JungleError):
     """The body of a request is over its limit."""
 
 
-_STATUSES: dict[type, int] = {NotKeptError: 404, StaleError: 409, TooLargeError: 413}
+_STATUSES: dict[type, int] = {NotCachedError: 404, StaleError: 409, TooLargeError: 413}
 
 
 @dataclass(frozen=True)
@@ -72,14 +72,14 @@ class _Move(_Seen):
 class Api:
     """`app` is the web application. It works on one request at a time, as it has one user."""
 
-    def __init__(self, offer: Offer) -> None:
-        self.games = Shelf[Match]("game", MAX_GAMES)
-        self.files = Shelf[RecordFile]("file", MAX_FILES)
-        self._offer, self._lock = offer, threading.Lock()
-        self._replay_of = lru_cache(maxsize=4)(lambda record: Replay(record, offer))
+    def __init__(self, catalog: Catalog) -> None:
+        self.games = LruCache[Match]("game", MAX_GAMES)
+        self.files = LruCache[RecordFile]("file", MAX_FILES)
+        self._catalog, self._lock = catalog, threading.Lock()
+        self._replay_of = lru_cache(maxsize=4)(lambda record: Replay(record, catalog))
         replay = "files/{key}/{number:int}"
         routes = [
-            self._route("GET", "offer", self._show_offer),
+            self._route("GET", "offer", self._show_catalog),
             self._route("POST", "games", self._start),
             self._route("GET", "games/{key}", self._show_game),
             self._route("POST", "games/{key}/move", self._move),
@@ -94,13 +94,13 @@ class Api:
         ]
         self.app = Starlette(routes=routes, middleware=[Middleware(Guard)])
 
-    def _show_offer(self, request: Request, body: bytes) -> View:
+    def _show_catalog(self, request: Request, body: bytes) -> View:
         games = [{"key": k} | views.match_summary(match) for k, match in self.games.newest_first()]
-        return views.offer_view(self._offer) | {"games": games}
+        return views.catalog_view(self._catalog) | {"games": games}
 
     def _start(self, request: Request, body: bytes) -> View:
         setup = _parse(body, _Setup)
-        return {"key": self.games.add(Match(self._offer, setup.layout, setup.seats, setup.seed))}
+        return {"key": self.games.add(Match(self._catalog, setup.layout, setup.seats, setup.seed))}
 
     def _show_game(self, request: Request, body: bytes) -> View:
         return views.match_view(self._match(request))

@@ -23,7 +23,7 @@ def summary(layout: Layout) -> list[str]:
         "bonuses": _counted(sorted(bonuses, key=BONUSES.index)) or "none",
         "network": f"{len(game.observation_names)} inputs, {len(game.action_names)} actions",
     }
-    notes = [*_differences(layout), *_likely_slips(layout)]
+    notes = [*_differences(layout), *_likely_mistakes(layout)]
     verdict = [] if _differences(layout) else ["It fits every published count."]
     return [
         *(f"{label:<12} {fact}" for label, fact in facts.items()),
@@ -48,7 +48,7 @@ def _differences(layout: Layout) -> list[str]:
     return found
 
 
-def _likely_slips(layout: Layout) -> list[str]:
+def _likely_mistakes(layout: Layout) -> list[str]:
     """What a variant may intend, but a copy of the printed game would hardly have."""
     needed = [
         *(f"butterfly:{row.butterfly}" for row in layout.rows),

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from jungle_agents import built_in_names, load
+from jungle_agents.built_in import BUILT_IN_AGENTS
 from jungle_agents.search import ValueAgent
-from jungle_agents.specs import BOT_NAMES, SHIPPED_NAMES, parse_spec
+from jungle_agents.specs import parse_spec
 from jungle_env import Game, JungleError, Layout, load_layout
 from jungle_env.errors import suggest
 from jungle_env.layout import MAX_PLAYERS
@@ -17,7 +18,7 @@ HUMAN = "human"
 PLAYER_COUNTS = range(2, MAX_PLAYERS + 1)
 
 
-class Offer:
+class Catalog:
     """Layouts by name, the default first, and agents by label. The shipped ones are always in."""
 
     def __init__(self, layouts: Sequence[str] = (), agents: Sequence[str] = ()) -> None:
@@ -33,7 +34,7 @@ class Offer:
         """Offer `source` or `label=source`, unless it is on offer already. Returns its label."""
         entrant = labelled(text.strip())
         label, source = printable(entrant.label), entrant.source.strip()
-        built_in = (*BOT_NAMES, *SHIPPED_NAMES)
+        built_in = tuple(BUILT_IN_AGENTS)
         if label == source and label in self._sources:
             return label
         if label == source and label.lower() in built_in:

@@ -41,8 +41,8 @@ class New:
         if self.name is not None:
             layout = replace(layout, name=self.name)
         _create(self.file, to_toml(load_layout(layout)), "choose another name")
-        _say(f"Wrote {self.file}")
-        _say(f"Next: jungle-layout check {shlex.quote(str(self.file))}")
+        _print_lines(f"Wrote {self.file}")
+        _print_lines(f"Next: jungle-layout check {shlex.quote(str(self.file))}")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Check:
     def run(self) -> None:
         from jungle_env import JungleError, LayoutError, load_layout
         from jungle_env.support.commands import BAD_INPUT, complain
-        from jungle_play.layout_summary import summary
+        from jungle_play.layout_tool.summary import summary
 
         if not self.layouts:
             raise JungleError("name at least one layout")
@@ -67,7 +67,7 @@ class Check:
                 all_valid, faults = False, len(error.faults)
                 complain(f"{error}\n{source}: {faults} fault{'s' * (faults != 1)}", error)
             else:
-                _say(f"{source}: valid", *(f"  {line}" for line in lines))
+                _print_lines(f"{source}: valid", *(f"  {line}" for line in lines))
         if not all_valid:
             raise SystemExit(BAD_INPUT)
 
@@ -99,7 +99,7 @@ class Show:
             write_atomically(out, picture)
         else:
             _create(out, picture, "give --overwrite to replace it")
-        _say(f"Wrote {out}")
+        _print_lines(f"Wrote {out}")
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Balance:
         from rich.progress import Progress
 
         from jungle_env import Game
-        from jungle_play.layout_balance import report, self_play_plan, simulate
+        from jungle_play.layout_tool.balance import report, self_play_plan, simulate
 
         game, stderr = Game(self.players, self.layout), Console(stderr=True)
         plan = self_play_plan(game, self.agent, self.games, self.seed, self.max_rounds)
@@ -166,7 +166,7 @@ def _create(path: Path, content: str | bytes, advice: str) -> None:
         raise
 
 
-def _say(*lines: str) -> None:
+def _print_lines(*lines: str) -> None:
     from jungle_env.support.commands import printable
 
     print(*map(printable, lines), sep="\n", flush=True)

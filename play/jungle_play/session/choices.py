@@ -3,7 +3,13 @@
 from dataclasses import dataclass
 
 from jungle_env import State
-from jungle_play.wording import CATEGORIES, cells_in_words, counted, events_of, symbol_in_words
+from jungle_play.session.wording import (
+    CATEGORIES,
+    cells_in_words,
+    counted,
+    events_of,
+    symbol_in_words,
+)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The command that writes, checks, draws and tries out layouts."""

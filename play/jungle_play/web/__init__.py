@@ -1,0 +1,1 @@
+"""The page, and the local server behind it."""

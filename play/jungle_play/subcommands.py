@@ -1,0 +1,47 @@
+"""The `jungle` command, which lists the other commands and runs one of them."""
+
+import sys
+from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
+from difflib import get_close_matches
+from importlib.metadata import version
+from pkgutil import resolve_name
+
+# Only the chosen one is imported, so the list needs neither Numba nor any extra.
+SUBCOMMANDS = {
+    "play": ("jungle_play.command:main", "Play against people and agents, or replay a game."),
+    "tournament": ("jungle_eval.cli.tournament:main", "Rank agents, with intervals."),
+    "compare": ("jungle_eval.cli.compare:main", "Test whether one agent beats another."),
+    "records": ("jungle_eval.cli.records:main", "Check game records, or turn them into arrays."),
+    "ppo": ("jungle_train.command:ppo", "Train a policy with PPO."),
+    "value": ("jungle_train.command:value", "Train a value network by self-play."),
+    "layout": ("jungle_play.layout_tool.command:main", "Write, check, draw and try out layouts."),
+}
+
+
+def main() -> None:
+    parser = _parser()
+    name = parser.parse_args(sys.argv[1:2]).command
+    if name in (None, "help"):
+        parser.print_help()
+    elif name in SUBCOMMANDS:
+        # The subcommand reads its arguments, and the name for its usage line, from here.
+        sys.argv[:2] = [f"jungle {name}"]
+        resolve_name(SUBCOMMANDS[name][0])()
+    else:
+        close = get_close_matches(name.lower(), SUBCOMMANDS, n=1)
+        advice = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(SUBCOMMANDS)}"
+        parser.error(f"there is no command {name!r:.80}; {advice}")
+
+
+def _parser() -> ArgumentParser:
+    lines = [f"  {name:<12}{summary}" for name, (_, summary) in SUBCOMMANDS.items()]
+    parser = ArgumentParser(
+        prog="jungle",
+        usage="jungle [--help] [--version] COMMAND ...",
+        description="\n".join(["commands:", *lines]),
+        epilog="`jungle COMMAND --help` explains a command.",
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"jungle {version('junglefeest')}")
+    parser.add_argument("command", nargs="?", help=SUPPRESS)
+    return parser

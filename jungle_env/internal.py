@@ -2,6 +2,8 @@
 
 from jungle_env.game import Game
 from jungle_env.kernels.schema import Array
+from jungle_env.snapshot import Event, Snapshot
+from jungle_env.snapshot.events import events_between
 from jungle_env.state import State
 from jungle_env.tables import Tables
 
@@ -22,3 +24,14 @@ def blank_states(game: Game, count: int) -> Array:
 def struct_of(state: State) -> Array:
     """The live struct that the kernels work on, as an array of one."""
     return state._records
+
+
+def snapshot_of(state: State) -> Snapshot:
+    return state.__snapshot__()
+
+
+def events_of(state: State, step: int) -> list[Event]:
+    """What a legal action, or a face at a chance step, would lead to. The state is unchanged."""
+    after = state.clone()
+    after.apply(step)
+    return events_between(snapshot_of(state), step, snapshot_of(after))

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
@@ -11,8 +11,10 @@ from jungle_env.errors import IllegalActionError, JungleError, whole_number
 from jungle_env.kernels import one_game, schema
 from jungle_env.kernels.bits import WORD, indexes_of
 from jungle_env.kernels.schema import NONE, OVER, Array
-from jungle_env.layout import BONUSES, COLORS, DICE
+from jungle_env.layout import BONUSES, COLORS
+from jungle_env.snapshot import Snapshot, Token, saved_state, unpacking
 from jungle_env.tables import PHASES
+from jungle_env.words.log import describe
 
 if TYPE_CHECKING:
     from jungle_env.game import Game
@@ -33,13 +35,18 @@ def _actions_in(word: bytes) -> tuple[int, ...]:
     return tuple(indexes_of(int.from_bytes(word, "little")))
 
 
-class Token(NamedTuple):
-    die: int
-    symbol: str
-
-
 class State:
-    """Every step of the rules, forced ones and chance included. Get one from a `Game`."""
+    """One step of a game: a decision, the roll of one die, or the end.
+
+    Get one from `Game.new_state`, `Game.position` or `Game.state_from_json`, or from an
+    environment's `position`. A state goes through every step of the rules, including rolls and
+    moves that are forced. It holds no dice to come, so an agent may search on it freely.
+
+    Players and dice are numbered from 0. Two states are equal if they are the same step of equal
+    games. A state can be copied and pickled, but not hashed, because `apply` changes it.
+    `str(state)` shows the dice, the sheets with their prizes, and the legal actions. In a notebook,
+    a state shows its picture.
+    """
 
     __slots__ = ("_bytes", "_game", "_records", "_tables")
 
@@ -53,29 +60,37 @@ class State:
 
     @property
     def game(self) -> "Game":
+        """The game that this is a step of."""
         return self._game
 
     @property
     def is_terminal(self) -> bool:
+        """Whether the game is over."""
         return self._bytes[_PHASE] == OVER
 
     @property
     def is_chance(self) -> bool:
+        """Whether this step is the roll of a die, so that `apply` takes the index of a face."""
         return self._bytes[_ROLLING] != 0
 
     @property
     def rolling_die(self) -> int | None:
-        """The die that is rolled at a chance step; otherwise None."""
-        return indexes_of(self._bytes[_ROLLING])[0] if self.is_chance else None
+        """The die that is rolled at a chance step, or None at any other step."""
+        return unpacking.lowest_die(self._bytes[_ROLLING])
 
     @property
     def current_player(self) -> int | None:
-        """Who decides at a decision step; otherwise None."""
+        """The player who decides now, or None at a chance step and at the end."""
         fields = self._bytes
         return None if fields[_ROLLING] or fields[_PHASE] == OVER else fields[_PLAYER]
 
     def legal_actions(self) -> list[int]:
-        """Sorted action ids. At a chance step, the face indexes 0 to 5, all equally likely."""
+        """List what `apply` accepts now.
+
+        Returns:
+            The ids of the legal actions, in ascending order. At a chance step they are the face
+            indexes 0 to 5, which are equally likely. At the end the list is empty.
+        """
         actions = list(_actions_in(self._bytes[_LEGAL].tobytes()))
         if len(self._tables.action_names) > WORD:
             role = one_game.legal_from(self._tables.compiled, self._records, WORD)
@@ -85,14 +100,32 @@ class State:
         return actions
 
     def apply(self, action: SupportsIndex | str) -> None:
-        """Play an action, given by id or name. An illegal one raises and changes nothing."""
+        """Play one step, which changes this state in place.
+
+        Args:
+            action: The id or the name of a legal action. At a chance step, it is the index of a
+                face of `rolling_die`.
+
+        Raises:
+            IllegalActionError: The action is not legal. The state is unchanged.
+        """
         number = action if type(action) is int else self._action_number(action)
         in_range = 0 <= number < len(self._tables.action_names)
         if not (in_range and one_game.try_action(self._tables.compiled, self._records, number)):
             raise self._refusal(action)
 
     def observation(self, player: int | None = None) -> Array:
-        """The position from a player's seat; by default, that of the one whose turn it is."""
+        """Encode the position as numbers, as seen from one seat.
+
+        Args:
+            player: The seat to look from. By default it is that of `turn_player`.
+
+        Returns:
+            A new `int8` array with an entry for each of `Game.observation_names`.
+
+        Raises:
+            JungleError: The game has no such player.
+        """
         if player is None:
             player = self._bytes[_PLAYER]
         elif type(player) is not int or not 0 <= player < self._game._players:
@@ -102,63 +135,72 @@ class State:
         return entries
 
     def clone(self) -> "State":
+        """Copy the state.
+
+        Returns:
+            An equal state that can be played on without changing this one.
+        """
         return State(self._game, np.frombuffer(bytearray(self._bytes), schema.STATE))
 
     @property
     def stars(self) -> tuple[int, ...]:
-        """Each player's score so far, big stars included."""
+        """Each player's score so far, including big stars."""
         return tuple(self._field("stars")[: self._game.players])
 
     @property
     def returns(self) -> tuple[float, ...]:
-        """Each player's `win` reward: zeros until the end."""
+        """Each player's `win` reward, which is 0 until the end and then 1 for a sole winner."""
         seats = range(self._game.players)
         return tuple(one_game.win_return(self._records, player) for player in seats)
 
     @property
     def round(self) -> int:
-        """Counts from 1."""
+        """The number of the round, counting from 1."""
         return self._field("round")
 
     @property
     def active_player(self) -> int:
+        """The player who rolls in this round, and takes its first turn."""
         return self._field("active")
 
     @property
     def turn_player(self) -> int:
-        """Whose turn it is, also while dice are being rolled; at the end, whose turn was last."""
+        """The player whose turn it is, even during a roll. At the end, the one who went last."""
         return self._bytes[_PLAYER]
 
     @property
     def phase(self) -> str:
+        """The kind of step that this is.
+
+        It is `roll` or `fountain_roll` at a chance step; `reroll`, `color`, `joker`, `cross`,
+        `fountain` or `bonus` at a decision; and `over` at the end.
+        """
         return PHASES[self._bytes[_PHASE]]
 
     @property
     def table(self) -> tuple[str | None, ...]:
         """Each die's face, or None for a die that is not on the table."""
-        return self._faces("table")
+        return unpacking.faces_in(self._tables, self._field("table"))
 
     @property
     def fountain_roll(self) -> tuple[str | None, ...]:
         """Each die's face in the fountain roll under way, or None."""
-        return self._faces("fountain_roll")
+        return unpacking.faces_in(self._tables, self._field("fountain_roll"))
 
     @property
     def color(self) -> str | None:
-        """The chosen colour, until the crosses from the dice are done."""
-        return None if (color := self._field("color")) == NONE else COLORS[color]
+        """The colour chosen for this turn until the crosses from the dice are done, or None."""
+        return unpacking.name_of(self._field("color"), COLORS)
 
     @property
     def joker_die(self) -> int | None:
         """The joker whose role is being decided, or None."""
-        return next(iter(indexes_of(self._field("jokers"))), None)
+        return unpacking.lowest_die(self._field("jokers"))
 
     @property
     def hand(self) -> tuple[Token, ...]:
-        """The tokens in the order in which they are used: jokers first, then by die."""
-        table, hand, symbols = self._field("table"), self._field("hand"), self._tables.symbols
-        dice = sorted(range(DICE), key=lambda die: table[die] != schema.JOKER)
-        return tuple(Token(die, symbols[token]) for die in dice for token in hand[die] if token)
+        """The tokens left to cross with, in their order of use: jokers first, and then by die."""
+        return unpacking.tokens_in(self._tables, self._field("hand"), self._field("table"))
 
     @property
     def spent(self) -> tuple[int, ...]:
@@ -167,38 +209,60 @@ class State:
 
     @property
     def bonus(self) -> str | None:
-        """The bonus being taken; for purple, what remains of it."""
-        return None if (bonus := self._field("bonus")) == NONE else BONUSES[bonus]
+        """The bonus being taken, or None. For a purple bonus, it is what remains of it."""
+        return unpacking.name_of(self._field("bonus"), BONUSES)
 
     @property
     def waiting_bonuses(self) -> tuple[str, ...]:
-        counts = zip(BONUSES, self._field("waiting"), strict=True)
-        return tuple(bonus for bonus, count in counts for _ in range(count))
+        """The bonuses won in this turn and still to be taken, in the order in which they come."""
+        return unpacking.bonuses_in(self._field("waiting"))
 
     def sheet(self, player: int) -> tuple[str, ...]:
-        """The names of the player's crossed cells, in the order of `Layout.cells`."""
-        cells = self._tables.layout.cells
-        return tuple(cells[cell] for cell in indexes_of(self._field("sheets")[self._seat(player)]))
+        """List the cells that a player has crossed.
+
+        Args:
+            player: The player's seat.
+
+        Returns:
+            The names of the crossed cells, in the order of `Layout.cells`.
+
+        Raises:
+            JungleError: The game has no such player.
+        """
+        return unpacking.cells_in(self._tables, self._field("sheets")[self._seat(player)])
 
     def to_json(self) -> str:
-        from jungle_env.state_json import write
+        """Save the state.
 
-        return write(self)
+        Returns:
+            One line of JSON, which `Game.state_from_json` reads back.
+        """
+        return saved_state.write(self.__snapshot__())
 
     def to_svg(self, names: Sequence[str] | None = None) -> str:
-        """A picture of the dice and every sheet. `names` has a name for each player."""
+        """Draw the dice and every sheet.
+
+        Args:
+            names: A name for each player. By default the players are called by their seats.
+
+        Returns:
+            An SVG document, whose size depends only on the layout and the number of players.
+
+        Raises:
+            JungleError: There is not exactly one name for each player.
+        """
         from jungle_env.drawing import draw_game
 
         return draw_game(self, names)
+
+    def __snapshot__(self) -> Snapshot:
+        return unpacking.unpack(self._tables, self._records, self.legal_actions())
 
     def _repr_svg_(self) -> str:
         return self.to_svg()
 
     def _field(self, name: str) -> Any:
         return self._records[name].tolist()[0]
-
-    def _faces(self, field: str) -> tuple[str | None, ...]:
-        return tuple(self._tables.symbols[symbol] or None for symbol in self._field(field))
 
     def _seat(self, player: object) -> int:
         return whole_number("player", player, 0, self._game.players - 1)
@@ -250,9 +314,7 @@ class State:
         return self._game.state_from_json, (self.to_json(),)
 
     def __str__(self) -> str:
-        from jungle_env.text import describe
-
-        return describe(self)
+        return describe(self.__snapshot__())
 
     def __repr__(self) -> str:
         return f"<State round={self.round} phase={self.phase!r} stars={self.stars}>"

@@ -8,19 +8,21 @@ import numpy as np
 from jungle_env.kernels import schema
 from jungle_env.kernels.bits import WORD, word_of
 from jungle_env.kernels.schema import Struct
-from jungle_env.layout import BONUSES, COLORS, DICE, MAX_BUNCH, MAX_PLAYERS, Layout, Prize
+from jungle_env.layout import (
+    BONUSES,
+    COLORS,
+    DICE,
+    MAX_BUNCH,
+    MAX_PLAYERS,
+    Layout,
+    Prize,
+    symbol_color,
+)
 
 PHASES = (
     *("roll", "reroll", "color", "joker", "cross"),
     *("fountain_roll", "fountain", "bonus", "over"),
 )
-_COLOR_OF_SYMBOL = {
-    "butterfly": schema.GREEN,
-    "flower": schema.GREEN,
-    "elephant": schema.BLUE,
-    "coconut": schema.PINK,
-    "banana": schema.PURPLE,
-}
 
 
 class Tables:
@@ -83,11 +85,9 @@ class Tables:
         record.symbol_count = len(self.symbols)
         record.faces = [[self.symbol_ids[face] for face in die] for die in layout.dice]
         for symbol, name in enumerate(self.symbols):
-            color = record.symbol_color[symbol] = _COLOR_OF_SYMBOL.get(
-                name.partition(":")[0], schema.NONE
-            )
-            if color != schema.NONE:
-                record.counts_for[symbol, color] = 1
+            color = symbol_color(name)
+            record.symbol_color[symbol] = COLORS.index(color) if color else schema.NONE
+            record.counts_for[symbol] = [color == counted for counted in COLORS]
         record.counts_for[schema.JOKER] = layout.wild_fountain_jokers
 
         record.match_count = len(layout.matches)

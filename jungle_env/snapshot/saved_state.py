@@ -1,0 +1,47 @@
+"""The JSON format of a saved state."""
+
+import json
+from dataclasses import fields
+
+from jungle_env.errors import JungleError
+from jungle_env.kernels.schema import Array
+from jungle_env.snapshot.data import Position, Snapshot
+from jungle_env.snapshot.packing import pack_step
+from jungle_env.support import json_text
+from jungle_env.tables import Tables
+from jungle_env.version import ENV_VERSION
+
+FORMAT = 1
+MAX_BYTES = 64 * 1024
+_SOURCE = "saved state"
+
+
+def write(snapshot: Snapshot) -> str:
+    header = {
+        "format": FORMAT,
+        "env": ENV_VERSION,
+        "layout": snapshot.layout.name,
+        "fingerprint": snapshot.layout.fingerprint,
+    }
+    position = {field.name: getattr(snapshot, field.name) for field in fields(Position)}
+    return json.dumps(header | position)
+
+
+def read(tables: Tables, players: int, text: str | bytes) -> Array:
+    """The saved step, as an array of one struct."""
+    document = json_text.parse_object(text, _SOURCE, MAX_BYTES)
+    json_text.check_format(document, _SOURCE, FORMAT)
+    del document["format"]
+    version, name, fingerprint = (document.pop(k, None) for k in ("env", "layout", "fingerprint"))
+    if str(version).strip().lower() != ENV_VERSION:
+        raise JungleError(f"{_SOURCE}: env: is {version!r:.80}, but this is {ENV_VERSION!r}")
+    if str(fingerprint).strip().lower() != tables.layout.fingerprint:
+        raise JungleError(
+            f"{_SOURCE}: belongs to layout {name!r:.80} (fingerprint {fingerprint!r:.80}), "
+            f"not to {tables.layout.name!r} ({tables.layout.fingerprint!r})"
+        )
+    position = json_text.convert(document, Position, _SOURCE)
+    try:
+        return pack_step(tables, players, position)
+    except JungleError as error:
+        raise JungleError(f"{_SOURCE}: {error}") from None

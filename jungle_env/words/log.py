@@ -1,0 +1,68 @@
+"""Events and positions as text for programmers, with the names of actions and numbers from 0."""
+
+from collections.abc import Sequence
+from textwrap import fill
+
+from jungle_env.snapshot import Snapshot, events
+from jungle_env.words.names import counted, prizes_in_words
+from jungle_env.words.sentences import headline, plain_deed
+from jungle_env.words.sheet import WIDTH, legend_lines, sheet_lines
+
+
+def log_line(event: events.Event) -> str:
+    """An event in one line."""
+    line = f"player {event.seat} {_deed(event)}"
+    if isinstance(event, events.TableRolled):
+        return f"round {event.round}: {line}"
+    if isinstance(event, events.Decision) and event.forced:
+        line += " (forced)"
+    if isinstance(event, events.Crossed) and event.prizes:
+        line += f" and wins {prizes_in_words(event.prizes, bonus_name=str)}"
+    return line
+
+
+def describe(snapshot: Snapshot, ending: str | None = None) -> str:
+    """The dice, the sheets and the legal actions. `ending` is the headline of a stopped game."""
+    lines = [ending or headline(snapshot), "table: " + _dice(snapshot.table, snapshot.spent)]
+    if snapshot.hand:
+        lines.append("hand: " + "  ".join(f"{die}={symbol}" for die, symbol in snapshot.hand))
+    if any(snapshot.fountain_roll):
+        lines.append("fountain roll: " + _dice(snapshot.fountain_roll))
+    if snapshot.waiting_bonuses:
+        lines.append("waiting bonuses: " + ", ".join(snapshot.waiting_bonuses))
+    for seat, stars in enumerate(snapshot.stars):
+        active = " (active)" if seat == snapshot.active_player else ""
+        lines += ["", f"player {seat}{active}: {counted(stars, 'star')}"]
+        lines += sheet_lines(snapshot, seat)
+    lines += ["", *legend_lines(snapshot.layout)]
+    if not (ending or snapshot.is_terminal or snapshot.is_chance):
+        names = snapshot.action_names
+        legal = "  ".join(f"{action}={names[action]}" for action in snapshot.legal_actions)
+        lines += [
+            "",
+            fill(f"legal: {legal}", WIDTH, subsequent_indent=" " * 7, break_on_hyphens=False),
+        ]
+    return "\n".join(lines)
+
+
+def _deed(event: events.Event) -> str:
+    match event:
+        case events.TableRolled(faces=faces):
+            return f"rolls {_dice(faces)}"
+        case events.FountainRolled(faces=faces, can_cross=can_cross):
+            failure = "" if can_cross else ", and can cross nothing"
+            return f"rolls {_dice(faces)} for the fountain{failure}"
+        case events.Crossed(cells=cells, bonus=bonus):
+            return f"crosses {', '.join(cells)}" + (f" with the {bonus} bonus" if bonus else "")
+        case events.JokerDecided(die=die, role=None):
+            return f"leaves the joker on die {die}"
+        case events.JokerDecided(die=die, role=role):
+            return f"uses the joker on die {die} as {role}"
+        case events.BonusGivenUp(bonus=bonus):
+            return f"gives up the {bonus} bonus"
+    return plain_deed(event)
+
+
+def _dice(faces: Sequence[str | None], spent: tuple[int, ...] = ()) -> str:
+    shown = [f"{die}={face}{' (spent)' * (die in spent)}" for die, face in enumerate(faces) if face]
+    return "  ".join(shown) or "empty"

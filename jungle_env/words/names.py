@@ -1,0 +1,85 @@
+"""What categories, symbols, cells and prizes are called. People count rows and cells from 1."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from jungle_env.layout import Layout
+from jungle_env.snapshot.events import BIG_STAR
+
+CATEGORIES = {"green": "flowers", "blue": "fountain", "pink": "coconuts", "purple": "bananas"}
+
+
+def counted(number: int, thing: str) -> str:
+    plural = "es" if thing.endswith("s") else "s"
+    return f"{number} {thing}{plural * (number != 1)}"
+
+
+def symbol_in_words(symbol: str) -> str:
+    """A face or a joker's role, in short: `red butterfly`, `left half`, `left + right halves`."""
+    family, _, kind = symbol.partition(":")
+    if family == "coconut":
+        return f"{kind.replace('+', ' + ')} {'halves' if '+' in kind else 'half'}"
+    return f"{kind} {family}".strip()
+
+
+def cells_in_words(layout: Layout, cells: Sequence[str]) -> str:
+    """The cells that one action crosses. Only in the fountain are they more than one."""
+    family, *place = cells[0].split(":")
+    if family == "fountain":
+        return f"{counted(len(cells), 'cell')} of the {place[0]} column"
+    if family == "coconut":
+        return f"coconut {int(place[0]) + 1}"
+    line, position = map(int, place)
+    if family == "flower":
+        return f"flower {position + 1} of row {line + 1} ({layout.rows[line].butterfly})"
+    size = counted(layout.crates[line].bunches[position], "banana")
+    return f"bunch {position + 1} of crate {line + 1} ({size})"
+
+
+def bonus_in_words(bonus: str) -> str:
+    """The word before "bonus": `pink`, or `2-banana` for `purple:2`."""
+    color, _, bananas = bonus.partition(":")
+    return f"{bananas}-banana" if bananas else color
+
+
+def prizes_in_words(
+    prizes: Iterable[str], bonus_name: Callable[[str], str] = bonus_in_words
+) -> str:
+    """Such as `2 stars and a pink bonus`. It is empty for no prizes."""
+    stars = {"star": "star", BIG_STAR: "big star"}
+    names = Counter(stars.get(prize) or f"{bonus_name(prize)} bonus" for prize in prizes)
+    return " and ".join(
+        f"a {name}" if count == 1 else counted(count, name) for name, count in names.items()
+    )
+
+
+def face_caption(symbol: str) -> str:
+    """What a drawing calls a face."""
+    name, _, kind = symbol.partition(":")
+    return f"{kind} {'coconut half' if name == 'coconut' else name}".strip()
+
+
+def prize_caption(reward: str) -> str:
+    """What a drawing calls a star or a bonus."""
+    color, _, bananas = reward.partition(":")
+    if bananas:
+        return f"purple bonus of {counted(int(bananas), 'banana')}"
+    return reward if reward == "star" else f"{color} bonus"
+
+
+def cell_caption(layout: Layout, cell: str) -> str:
+    """What a drawing calls a cell, with the prize that it wins alone in a column or on the vine."""
+    family, *place = cell.split(":")
+    at = int(place[-1])
+    if family == "flower":
+        row = layout.rows[number := int(place[0])]
+        return f"{row.flowers[at]} flower {at + 1} in row {number + 1} ({row.butterfly} butterfly)"
+    if family == "banana":
+        size = layout.crates[number := int(place[0])].bunches[at]
+        return f"bunch of {counted(size, 'banana')} in crate {number + 1}"
+    prizes = "".join(
+        f", with a {prize_caption(won)}" for cells, won in layout.prizes if cells == (cell,)
+    )
+    if family == "coconut":
+        return f"coconut {at + 1}{prizes}"
+    return f"cell {at + 1} of the {place[0]} fountain column{prizes}"

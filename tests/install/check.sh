@@ -21,10 +21,11 @@ if [ "$1" = lowest ]; then
   install --constraint lowest.txt wheels/*.whl pytest hypothesis
   export NUMBA_BOUNDSCHECK=1
   python "$project/tests/install/plain_install.py"
-  cp -r "$project/tests" .
+  # pyproject.toml puts tests/support on the path.
+  cp -r "$project/tests" "$project/pyproject.toml" .
   python -m pytest -q -k "not stable_baselines and not registry and not render_test" \
-    tests/test_{traces,referee,invariants,state,aec,gym_env,batch,vector_env,rewards}.py \
-    tests/test_{layouts,weights,state_fuzz,argument_fuzz}.py
+    tests/rules tests/layouts/test_layouts.py tests/agents/test_weights.py \
+    tests/envs/test_{aec,gym_env,batch,vector_env,rewards,argument_fuzz}.py
 else
   # The pip that comes with Python 3.11 wants a host in a named requirement's URL.
   url="git+file://localhost$project"

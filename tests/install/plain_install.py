@@ -20,7 +20,7 @@ def run(command, *arguments):
 
 assert Path(jungle_env.__file__).is_relative_to(sys.prefix), jungle_env.__file__
 assert not any(map(find_spec, ["torch", "ray", "starlette", "matplotlib", "agents", "train"]))
-assert any((resources.files("jungle_play.web") / "page").iterdir())
+assert any((resources.files("jungle_play.web") / "web" / "page").iterdir())
 
 env = gymnasium.make("Junglefeest-v0", opponents="expert", seat=1)
 env.step(env.reset(seed=0)[1]["action_mask"].argmax())

@@ -99,12 +99,13 @@ def test_the_choices_and_the_dice_key_give_back_the_game_of_an_environment(playe
         TEXT.encode("utf-8-sig"),
         TEXT.replace("\n", "\r\n").encode("utf-16"),
         TEXT.replace("\n", "\r").encode("utf-16-be"),
+        TEXT.encode("utf-32"),
         b"".join(f"{line}\n".encode("utf-8-sig") for line in LINES),
         "\n \n" + TEXT.replace("\n", " \t\n\n").rstrip(),
         re.sub(r'"(\w+)":', r' " \1 " : ', TEXT).replace('"color:', '" color: '),
         TEXT.upper().replace("RANDOM", "random").replace("PERSON", "person"),
     ],
-    ids=["mark", "UTF-16", "CR", "joined", "blank lines", "spaces", "capitals"],
+    ids=["mark", "UTF-16", "CR", "UTF-32", "joined", "blank lines", "spaces", "capitals"],
 )
 def test_records_read_the_same_however_they_were_saved(saved):
     assert read(saved) == read(TEXT)

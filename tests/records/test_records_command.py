@@ -108,6 +108,12 @@ def test_the_arrays_hold_what_the_environment_shows_and_pays(option, reward, tmp
     assert arrays["finished"].tolist() == [True, False, True]
 
 
+@pytest.mark.parametrize("option", ["win=,margin=0.5", "WIN, margin = .5"])
+def test_a_weight_that_is_left_out_is_one(option, tmp_path):
+    arrays = arrays_of([random_record(2, 1)], tmp_path, "--reward", option)
+    assert arrays["reward_weights"].tolist() == [1, 0, 0.5]
+
+
 def test_forced_moves_are_kept_on_request(tmp_path):
     record = next(read_records(SAMPLE))
     arrays = arrays_of([record], tmp_path, "--forced-moves")

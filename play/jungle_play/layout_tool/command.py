@@ -29,6 +29,7 @@ class New:
         from jungle_env import JungleError, load_layout, random_layout
         from jungle_env.layouts.reading import MAX_NAME_LENGTH
         from jungle_env.layouts.writing import to_toml
+        from jungle_env.support.files import write_atomically
 
         # The suffix also keeps the file from hiding behind a shipped name.
         if self.file.suffix.lower() != ".toml":
@@ -40,7 +41,7 @@ class New:
             layout = random_layout(self.seed, self.like)
         if self.name is not None:
             layout = replace(layout, name=self.name)
-        _create(self.file, to_toml(load_layout(layout)), "choose another name")
+        write_atomically(self.file, to_toml(load_layout(layout)), overwrite=False)
         _print_lines(f"Wrote {self.file}")
         _print_lines(f"Next: jungle-layout check {shlex.quote(str(self.file))}")
 
@@ -95,10 +96,7 @@ class Show:
         if out.suffix.lower() not in (".svg", ".png"):
             raise JungleError(f"{out}: the name of a picture must end in .svg or .png")
         picture = to_png(svg) if out.suffix.lower() == ".png" else svg
-        if self.overwrite:
-            write_atomically(out, picture)
-        else:
-            _create(out, picture, "give --overwrite to replace it")
+        write_atomically(out, picture, self.overwrite, "give --overwrite to replace it")
         _print_lines(f"Wrote {out}")
 
 
@@ -146,24 +144,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     with plain_errors():
         command.run()
-
-
-def _create(path: Path, content: str | bytes, advice: str) -> None:
-    from jungle_env import JungleError
-    from jungle_env.support.files import write_atomically
-
-    try:
-        # Claiming the name first leaves no moment in which another's file could be replaced.
-        path.touch(exist_ok=False)
-    except FileExistsError:
-        raise JungleError(f"{path}: already exists; {advice}") from None
-    except OSError as error:
-        raise JungleError(f"{path}: cannot be written: {error.strerror}") from None
-    try:
-        write_atomically(path, content)
-    except BaseException:
-        path.unlink()
-        raise
 
 
 def _print_lines(*lines: str) -> None:

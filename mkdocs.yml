@@ -12,6 +12,8 @@ theme:
   palette: { primary: teal }
   features: [content.code.copy, navigation.footer]
 
+extra_css: [site.css]
+
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences

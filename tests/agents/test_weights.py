@@ -10,6 +10,7 @@ import pytest
 import safetensors.numpy
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
 from safetensors import safe_open
 
 from jungle_agents import load
@@ -128,12 +129,47 @@ def test_a_foreign_file_is_refused(tmp_path, content, message):
     [
         (np.zeros(327), np.ones(44), "shapes"),
         (np.zeros((2, 327)), np.ones((3, 44)), "shapes"),
+        (np.zeros((2, 327)), np.ones((2, 43)), "shapes"),
+        (np.zeros((2, 328)), np.ones((2, 44)), "shapes"),
         (np.zeros((1, 327)), np.zeros((1, 44)), "needs a legal action"),
     ],
 )
 def test_a_bad_batch_is_refused(observations, masks, message):
     with pytest.raises(JungleError, match=message):
         load(SAMPLE, GAME).act_batch(observations, masks)
+
+
+NUMBER_TYPES = st.one_of(
+    arrays.integer_dtypes(), arrays.unsigned_integer_dtypes(), arrays.floating_dtypes()
+)
+OTHER_TYPES = st.sampled_from(["c8", "M8[s]", "m8[s]", "S3", "U3", "O"])
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(NUMBER_TYPES, NUMBER_TYPES | st.just(np.dtype(bool)), st.sampled_from("CF"), st.data())
+@pytest.mark.filterwarnings("ignore:.*encountered in cast")
+def test_a_network_takes_any_arrays(observation_type, mask_type, order, data):
+    _, step = midgame()
+    agent = load(SAMPLE, GAME)
+    observations = step.observation.astype(observation_type, order)
+    # Any mark but zero means legal, also one that int8 would turn into zero.
+    wide = mask_type.itemsize > 1
+    marks = st.sampled_from([256, 0.5] if mask_type.kind == "f" else [256 if wide else 1])
+    masks = (step.action_mask.astype(float) * data.draw(marks)).astype(mask_type, order)
+    best = logits(SAMPLE, step.observation, step.action_mask).argmax(axis=1)
+    assert np.array_equal(agent.act_batch(observations, masks), best)
+
+    nonsense = data.draw(arrays.arrays(observation_type, (2, observations.shape[1])))
+    actions = load(SAMPLE, GAME, sample=True).act_batch(nonsense, masks[:2])
+    assert step.action_mask[[0, 1], actions].all()
+
+    other = data.draw(OTHER_TYPES)
+    for faulty in (
+        (step.observation.astype(other), masks),
+        (observations, step.action_mask.astype(other)),
+    ):
+        with pytest.raises(JungleError, match="must be numbers"):
+            agent.act_batch(*faulty)
 
 
 def test_a_network_acts_without_importing_pytorch():

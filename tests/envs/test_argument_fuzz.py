@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-import jungle_agents
 import jungle_env
 from jungle_env import BatchEnv, Game, JungleError, State
 
@@ -77,17 +76,6 @@ def test_batches_take_any_actions(value, on_illegal):
         batch.position(value)
     for slot in range(ENVS):
         check_playable(batch.position(slot))
-
-
-@QUICK
-@given(arrays.scalar_dtypes(), arrays.scalar_dtypes(), st.integers(-1, 1), st.data())
-@pytest.mark.filterwarnings("ignore:.*encountered in cast")
-def test_a_network_takes_any_arrays(observation_type, mask_type, extra, data):
-    observations = data.draw(arrays.arrays(observation_type, (2, len(GAME.observation_names))))
-    masks = data.draw(arrays.arrays(mask_type, (2, len(GAME.action_names) + extra)))
-    with suppress(JungleError):
-        actions = jungle_agents.load("ppo,sample=true", GAME).act_batch(observations, masks)
-        assert (masks[[0, 1], actions] != 0).all()
 
 
 def test_reshaping_a_reused_buffer_does_not_reach_the_next_step():

@@ -28,12 +28,35 @@ _ILLEGAL_LOGIT = -1e9
 
 
 def connect(address: str = LOCAL, cores: int | None = None) -> AbstractContextManager[Any]:
-    """Ray for a `with` block: the cluster at `address`, or a local one on the loopback."""
+    """Start or join Ray for the length of a `with` block.
+
+    Args:
+        address: `"local"` starts a Ray that keeps to the loopback. `host:port`, `ray://host:port`
+            and `"auto"` join a cluster.
+        cores: How many cores a local Ray may use. By default it may use them all.
+
+    Returns:
+        A context manager, which shuts Ray down or leaves the cluster at its end.
+
+    Raises:
+        JungleError: On entering the block, if Ray cannot start or no cluster answers.
+    """
     return local_ray(cores) if address == LOCAL else _joined(address)
 
 
 def self_play_config(hidden: tuple[int, ...] = (128, 128), **settings: Any) -> Any:
-    """PPO on `jungle_env.env(**settings)`, in which the module `shared` plays every seat."""
+    """Configure PPO with masks, in which the one module `shared` plays every seat.
+
+    Args:
+        hidden: The widths of the hidden layers of the module's `actor` and of its `critic`.
+        **settings: Keywords for `jungle_env.env`.
+
+    Returns:
+        A `PPOConfig`, to adjust and build as usual.
+
+    Raises:
+        JungleError: If a setting is invalid.
+    """
     jungle_env.env(**settings)  # A bad setting is refused here, and not on every env runner.
     module = RLModuleSpec(module_class=_MaskedModule, model_config={"hidden": hidden})
     return (

@@ -17,6 +17,10 @@ def move_decisions(collected: Any, replay: Any) -> None:
 
     Tianshou's multi-agent algorithms pair a move with the next mover's observation, and drop what
     a player earns on the others' moves. Any single-agent algorithm can learn from `replay`.
+
+    Args:
+        collected: The buffer that a collector has filled from `PettingZooEnv`s. It is reset.
+        replay: The `ReplayBuffer` to add the transitions to.
     """
     steps, indexes = collected.sample(0)
     if not len(indexes):

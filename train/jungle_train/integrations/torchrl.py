@@ -13,18 +13,34 @@ _torch = import_extra("torch", "torchrl")
 
 
 def make_env(seed: int | None = None, **settings: Any) -> Any:
-    """`jungle_env.env(**settings)`, with every seat in the one group `players`."""
+    """Make a TorchRL environment that has every seat in the one group `players`.
+
+    Args:
+        seed: The seed of the dice.
+        **settings: Keywords for `jungle_env.env`.
+
+    Returns:
+        A `PettingZooWrapper` with action masks.
+
+    Raises:
+        JungleError: If a setting is invalid.
+    """
     env = jungle_env.env(**settings)
     groups = {"players": env.possible_agents}
     return _envs.PettingZooWrapper(env, group_map=groups, use_mask=True, seed=seed)
 
 
 def decisions(rollout: Any) -> Any:
-    """Each seat's own transitions, as a flat TensorDict for single-agent estimators and losses.
+    """Extract each seat's own transitions, for single-agent estimators and losses.
 
     A rollout has an entry for every seat at every step, also for those whose action was ignored.
-    The result has the keys of the group `players`, with `reward` and the done flags under `next`.
-    Time is the rollout's last dimension.
+
+    Args:
+        rollout: A TensorDict from an environment of `make_env`, with time as its last dimension.
+
+    Returns:
+        A flat TensorDict with the keys of the group `players`, and with `reward` and the done
+        flags under `next`.
     """
     cut = rollout["next", "done"].squeeze(-1).clone()
     cut[..., -1] = True

@@ -31,7 +31,7 @@ def read_records(source: Source, *, name: str | None = None) -> Iterator[Record]
         JungleError: The source cannot be read, or a record is bad. The message gives the line
             and the step, and the records before that line have been yielded.
     """
-    for place, line in placed_lines(source, name):
+    for place, line in labelled_lines(source, name):
         yield parse_record(line, place)
 
 
@@ -77,7 +77,7 @@ def check_records_name(path: PathLike, overwrite: bool = False) -> None:
     check_destination(path, overwrite)
 
 
-def placed_lines(source: Source, name: str | None = None) -> Iterator[tuple[str, str]]:
+def labelled_lines(source: Source, name: str | None = None) -> Iterator[tuple[str, str]]:
     """Each line that is not blank, after the words that name it in a message."""
     is_path = isinstance(source, str | os.PathLike)
     name = name or str(source if is_path else getattr(source, "name", "records"))
@@ -87,6 +87,8 @@ def placed_lines(source: Source, name: str | None = None) -> Iterator[tuple[str,
             raise _too_long(place)
         if "\N{REPLACEMENT CHARACTER}" in line:
             raise JungleError(f"{place}: is neither UTF-8 nor UTF-16 text; save the file as UTF-8")
+        if number == 1 and line.strip() in ("[", "{"):
+            raise JungleError(f"{place}: begins indented JSON; put each whole game on one line")
         # Joining files leaves byte-order marks in the middle.
         if line.lstrip("\ufeff").strip():
             yield place, line

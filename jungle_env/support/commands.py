@@ -16,7 +16,7 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def complain(message: str, cause: BaseException) -> None:
+def print_error(message: str, cause: BaseException) -> None:
     """The message and the cause's notes may quote a file's name or an agent's own words."""
     lines = "\n".join([message, *getattr(cause, "__notes__", ())]).split("\n")
     print(*map(printable, lines), sep="\n", file=sys.stderr)
@@ -31,8 +31,8 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except (JungleError, OSError) as error:
-        complain(f"error: {error}", error)
+        print_error(f"error: {error}", error)
         raise SystemExit(BAD_INPUT) from None
     except KeyboardInterrupt as interrupt:
-        complain("interrupted", interrupt)
+        print_error("interrupted", interrupt)
         raise SystemExit(INTERRUPTED) from None

@@ -30,6 +30,8 @@ def parse_object(text: str | bytes, source: str, limit: int) -> dict[str, Any]:
     if len(text) > limit:
         raise JungleError(f"{source}: is larger than the limit of {limit:,} bytes")
     text = decode_text(text, source) if isinstance(text, bytes) else text.lstrip("\ufeff")
+    if not text.strip():
+        raise JungleError(f"{source}: is empty, and so is not valid JSON")
     depth = 0
     for token in _STRING_OR_BRACKET.findall(text):
         depth += (token in "[{") - (token in "]}")
@@ -39,9 +41,10 @@ def parse_object(text: str | bytes, source: str, limit: int) -> dict[str, Any]:
         document = _load(text)
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if "\n" in text else ""
+        near = text[max(0, error.pos - 15) : error.pos + 15].strip()
         raise JungleError(
             f"{source}: is not valid JSON at {line}column {error.colno}: "
-            f"{error.msg.removesuffix(' at').removesuffix(' starting')}"
+            f"{error.msg.removesuffix(' at').removesuffix(' starting')}, near {near!r}"
         ) from None
     except ValueError as error:
         raise JungleError(f"{source}: {error}") from None
@@ -51,6 +54,7 @@ def parse_object(text: str | bytes, source: str, limit: int) -> dict[str, Any]:
 
 
 def check_format(document: dict[str, Any], source: str, newest: int) -> None:
+    """Refuse a document with no format number, or with one that is newer than `newest`."""
     found = document.get("format")
     if type(found) is not int or found < 1:
         raise JungleError(f"{source}: format: expected {newest}, not {found!r:.40}")

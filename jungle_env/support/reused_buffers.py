@@ -13,7 +13,7 @@ _KEPT = 2
 
 
 class Recycler:
-    """For a large batch, getting new pages from the system costs more than playing does."""
+    """A pool of arrays of one shape. For a large batch, new pages cost more than playing does."""
 
     def __init__(self, shape: tuple[int, ...], dtype: type) -> None:
         self._shape, self._dtype = shape, dtype

@@ -172,6 +172,20 @@ def test_a_bad_record_is_reported_by_line_and_step_after_the_good_ones(change, m
         next(records)
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (json.dumps([json.loads(LINES[0])], indent=2), "put each whole game on one line"),
+        (json.dumps(json.loads(LINES[0]), indent=2), "put each whole game on one line"),
+        (f"// my games\n{TEXT}", "is not valid JSON at column 1: .*, near '// my games'"),
+    ],
+    ids=["a list", "indented", "a comment"],
+)
+def test_json_that_is_not_json_lines_is_explained(text, message):
+    with pytest.raises(JungleError, match=f"line 1: .*{message}"):
+        read(text)
+
+
 @pytest.mark.parametrize("source", ["no such file", Path(), "a\0b", 3, io.StringIO(TEXT)])
 def test_what_cannot_be_read_is_refused(source):
     with pytest.raises(JungleError, match="cannot be read"):

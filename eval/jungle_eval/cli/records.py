@@ -9,10 +9,10 @@ import tyro
 
 from jungle_env.errors import JungleError
 from jungle_env.records.arrays import write_arrays
-from jungle_env.records.files import placed_lines
+from jungle_env.records.files import labelled_lines
 from jungle_env.records.record import parse_record
 from jungle_env.stepping.settings import parse_reward
-from jungle_env.support.commands import BAD_INPUT, complain, plain_errors, printable
+from jungle_env.support.commands import BAD_INPUT, plain_errors, print_error, printable
 
 MOST_FAULTS = 20
 
@@ -70,13 +70,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _check_file(path: Path) -> bool:
     games = finished = steps = faults = 0
     try:
-        for place, line in placed_lines(path):
+        for place, line in labelled_lines(path):
             if faults == MOST_FAULTS:
                 raise JungleError(f"{place}: not read, after {MOST_FAULTS} bad records")
             try:
                 record = parse_record(line, place)
             except JungleError as error:
-                complain(f"error: {error}", error)
+                print_error(f"error: {error}", error)
                 faults += 1
             else:
                 games += 1
@@ -85,7 +85,7 @@ def _check_file(path: Path) -> bool:
         if not games and not faults:
             raise JungleError(f"{path}: holds no records")
     except JungleError as error:
-        complain(f"error: {error}", error)
+        print_error(f"error: {error}", error)
         return False
     summary = f"{_count(games, 'good record')} ({finished:,} finished, {_count(steps, 'step')})"
     print(f"{printable(str(path))}: {summary}, {faults} bad")

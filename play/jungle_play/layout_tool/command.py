@@ -55,7 +55,7 @@ class Check:
 
     def run(self) -> None:
         from jungle_env import JungleError, LayoutError, load_layout
-        from jungle_env.support.commands import BAD_INPUT, complain
+        from jungle_env.support.commands import BAD_INPUT, print_error
         from jungle_play.layout_tool.summary import summary
 
         if not self.layouts:
@@ -66,7 +66,7 @@ class Check:
                 lines = summary(load_layout(source))
             except LayoutError as error:
                 all_valid, faults = False, len(error.faults)
-                complain(f"{error}\n{source}: {faults} fault{'s' * (faults != 1)}", error)
+                print_error(f"{error}\n{source}: {faults} fault{'s' * (faults != 1)}", error)
             else:
                 _print_lines(f"{source}: valid", *(f"  {line}" for line in lines))
         if not all_valid:

@@ -7,7 +7,7 @@ from typing import Any
 
 from jungle_agents.chances import seat_chances
 from jungle_env import JungleError, Record
-from jungle_env.records.files import placed_lines
+from jungle_env.records.files import labelled_lines
 from jungle_env.records.record import parse_record
 from jungle_play.session.catalog import Catalog
 from jungle_play.session.history import History, shown_name
@@ -29,7 +29,7 @@ class RecordFile:
 
     def __init__(self, name: str, content: bytes) -> None:
         self.name = shown_name(name)
-        self._lines = list(islice(placed_lines(content, self.name), MAX_GAMES_IN_FILE + 1))
+        self._lines = list(islice(labelled_lines(content, self.name), MAX_GAMES_IN_FILE + 1))
         if len(self._lines) > MAX_GAMES_IN_FILE:
             raise JungleError(f"{self.name}: {TOO_LARGE}")
         if not self._lines:

@@ -20,8 +20,8 @@ MOVED: dict[str, tuple[str, dict[str, str]]] = {
     "jungle_env.slots": ("jungle_env.stepping.many_games", {"Slots": "BatchStepper"}),
     "jungle_env.vector_env": ("jungle_env.envs.vector_env", {}),
     "jungle_train.vec_env": ("jungle_train.ppo.vec_env", {}),
-    "jungle_eval.habits": ("jungle_eval.stats.habits", {}),
-    "jungle_eval.ratings": ("jungle_eval.stats.ratings", {}),
+    "jungle_eval.habits": ("jungle_eval.results", {}),
+    "jungle_eval.ratings": ("jungle_eval.results", {}),
 }
 
 

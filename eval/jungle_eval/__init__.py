@@ -10,8 +10,9 @@ if TYPE_CHECKING:
     from jungle_eval.comparing import Comparison, compare
     from jungle_eval.reports.terminal import table
     from jungle_eval.reports.writing import write_reports
-    from jungle_eval.results import Results, Score, load_results
+    from jungle_eval.results import Results, Score
     from jungle_eval.running import score, tournament
+    from jungle_eval.storage.results_file import load_results
 
 __all__ = [
     "Comparison",
@@ -30,7 +31,7 @@ _MODULES = {
     "Results": "results",
     "Score": "results",
     "compare": "comparing",
-    "load_results": "results",
+    "load_results": "storage.results_file",
     "score": "running",
     "table": "reports.terminal",
     "tournament": "running",

@@ -25,7 +25,13 @@ _FIRST_BATCH_GAMES = 32
 
 @dataclass(frozen=True)
 class Comparison(Score):
-    """The verdict, and how often the agent finished ahead in the games that led to it."""
+    """What `compare` found: a `Score` of how often the agent finished ahead, and a verdict.
+
+    The interval allows for the test's stopping early. A comparison is true if the agent is better.
+
+    Attributes:
+        verdict: "better", "not better", or "undecided" if the games ran out first.
+    """
 
     verdict: Verdict
 
@@ -59,9 +65,31 @@ def compare(
 ) -> Comparison:
     """Test whether `agent` finishes ahead of `opponent` more often than `threshold`.
 
-    If its true score is at most `threshold`, it is called "better" with a chance of at most
-    `alpha`. If that is at least `threshold + gain`, it is called "not better" with a chance of at
-    most `beta`. After `max_games`, rounded up to whole blocks, the verdict is "undecided".
+    Games are played only until the answer is clear.
+
+    Args:
+        agent: Anything that `jungle_agents.load` takes.
+        opponent: The agent to beat.
+        gain: The smallest lead in score over `threshold` that must not be missed.
+        threshold: The score to exceed. With 0.48, the test asks whether the agent is at most
+            2 points worse.
+        alpha: The highest chance of "better" if the true score is at most `threshold`.
+        beta: The highest chance of "not better" if it is at least `threshold + gain`.
+        max_games: The games after which the verdict is "undecided", rounded up to whole blocks.
+            The limit is 10 million.
+        players: The number of seats in a game, which the two agents fill in every way.
+        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        seed: The seed of the dice and of the agents' own random numbers.
+        progress: A function that is called with the games played and the most that may be
+            played, after each batch of games.
+
+    Returns:
+        The verdict, and the score in the games that led to it.
+
+    Raises:
+        AgentError: An agent raised an error or played illegally. A note on the error says where
+            its position is saved.
+        JungleError: An argument is invalid, or an agent cannot be loaded.
     """
     test = SequentialTest(threshold, gain, alpha, beta)
     max_games = whole_number("max_games", max_games, 1, MAX_GAMES)

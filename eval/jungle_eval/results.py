@@ -1,34 +1,24 @@
 """What a tournament found. The fields are also the keys of results.json."""
 
 import json
-import platform
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cache
-from importlib.metadata import version
-from itertools import combinations
-from pathlib import Path
 
-from jungle_env import ENV_VERSION, JungleError
+from jungle_env import JungleError
 from jungle_env.errors import suggest
-from jungle_env.kernels.schema import Array
-from jungle_env.support.files import PathLike, read_bytes
-from jungle_env.support.json_text import check_format, convert, parse_object
-from jungle_eval.schedule.entrants import sides
-from jungle_eval.schedule.plan import Plan
-from jungle_eval.stats.habits import Habits
-from jungle_eval.stats.intervals import mean_interval, score_interval
-from jungle_eval.stats.methods import method_score
-from jungle_eval.stats.ratings import Rating, Ratings
-from jungle_eval.stats.tally import UNIT, Tally, meetings
 
 FORMAT = 1
-MAX_FILE_BYTES = 2**23
 
 
 @dataclass(frozen=True)
 class Score:
-    """A score from 0 to 1, with its 95% interval."""
+    """A score with its 95% interval.
+
+    Attributes:
+        games: The number of games behind the score.
+        score: The mean, from 0 to 1.
+        low: The lower end of the interval.
+        high: The upper end of the interval.
+    """
 
     games: int
     score: float
@@ -38,7 +28,13 @@ class Score:
 
 @dataclass(frozen=True)
 class Margin:
-    """A mean lead in stars, with its 95% interval if there was more than one block."""
+    """A mean lead in stars with its 95% interval.
+
+    Attributes:
+        stars: The mean lead, which is negative for an agent that trails.
+        low: The lower end of the interval, or None if only one block was played.
+        high: The upper end of the interval, or None if only one block was played.
+    """
 
     stars: float
     low: float | None
@@ -46,8 +42,50 @@ class Margin:
 
 
 @dataclass(frozen=True)
+class Rating:
+    """A rating on the Elo scale with its 95% interval.
+
+    Attributes:
+        elo: The points above `Results.anchor`.
+        low: The lower end of the interval, or None if the games set no such bound.
+        high: The upper end of the interval, or None if the games set no such bound.
+    """
+
+    elo: float
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How an agent plays, as means over all the seats that it held.
+
+    Attributes:
+        rounds: The length of its games in rounds.
+        colors: The share of each colour among the colour decisions that offered a choice.
+        stars: The stars a game from each colour's prizes, and under "big" from big stars.
+        endings: The share of games that ended by its own big star of each colour, by other
+            players' big stars alone ("others"), and at the round limit ("truncated").
+    """
+
+    rounds: float
+    colors: dict[str, float]
+    stars: dict[str, float]
+    endings: dict[str, float]
+
+
+@dataclass(frozen=True)
 class Standing(Score):
-    """An agent's mean share of the win, and its lead over the other agents' seats."""
+    """One agent's result: a `Score` that is its mean share of the win.
+
+    Attributes:
+        margin: Its lead in stars over the other agents' seats.
+        label: Its name in this tournament.
+        spec: The text that named it, or None if it was given as a Python object.
+        sha256: The hash of its weights or bot file, or None if it has no such file.
+        rating: Its rating.
+        habits: How it plays.
+    """
 
     margin: Margin
     label: str
@@ -59,13 +97,24 @@ class Standing(Score):
 
 @dataclass(frozen=True)
 class Pair(Score):
-    """How often `a` finished ahead of `b`, a tie counting half, and by how many stars."""
+    """Two agents' result: a `Score` of how often `a` finished ahead of `b`, a tie counting half.
+
+    Attributes:
+        margin: The lead of `a` over `b` in stars.
+        a: The label of the agent from whose side the result is seen.
+        b: The label of the other agent.
+    """
 
     margin: Margin
     a: str
     b: str
 
     def reversed(self) -> "Pair":
+        """See the same games from the side of `b`.
+
+        Returns:
+            A pair in which `a` and `b` have changed places.
+        """
         stars, low, high = self.margin.stars, self.margin.low, self.margin.high
         margin = Margin(0 - stars, high and -high, low and -low)
         return Pair(self.games, 1 - self.score, 1 - self.high, 1 - self.low, margin, self.b, self.a)
@@ -73,14 +122,25 @@ class Pair(Score):
 
 @dataclass(frozen=True)
 class Versus(Score):
-    """A method's score against another method, or against an agent outside any."""
+    """A method's result: a `Score` of how often it finished ahead of one opponent.
+
+    Attributes:
+        opponent: The label of another method, or of an agent outside any method.
+    """
 
     opponent: str
 
 
 @dataclass(frozen=True)
 class Method:
-    """Training seeds taken together. Its intervals include the spread between them."""
+    """Several training seeds taken together. Its intervals include the spread between them.
+
+    Attributes:
+        label: The label under which the seeds were entered.
+        seeds: The label of each seed in `Results.agents`.
+        rating: The mean rating of the seeds.
+        against: Its score against each method or other agent that all its seeds met.
+    """
 
     label: str
     seeds: tuple[str, ...]
@@ -90,7 +150,14 @@ class Method:
 
 @dataclass(frozen=True)
 class Length:
-    """The mean rounds of a game with its 95% interval, and the games of 0, 1, 2... rounds."""
+    """How long the games were.
+
+    Attributes:
+        rounds: The mean number of rounds.
+        low: The lower end of its 95% interval, or None if only one block was played.
+        high: The upper end of its 95% interval, or None if only one block was played.
+        counts: The number of games of 0, 1, 2... rounds. Games of over 200 count as 200.
+    """
 
     rounds: float
     low: float | None
@@ -100,7 +167,27 @@ class Length:
 
 @dataclass(frozen=True)
 class Results:
-    """`agents` and `pairs` are in the order of entry. `anchor` is the one who is rated 0."""
+    """All that a tournament found, and what it takes to reproduce it.
+
+    Attributes:
+        command: The command line that began the tournament, if there was one.
+        protocol: The name of the standard protocol, if one was played.
+        versions: The versions of the environment, Python, junglefeest and its numerical libraries.
+        layout: The name of the layout.
+        layout_fingerprint: The layout's `fingerprint`.
+        players: The number of seats in a game.
+        max_rounds: The round after which a game was cut off.
+        seed: The seed of the dice and the agents. A protocol has its own dice, and 0 here.
+        blocks: The number of dice seeds. Every line-up played each in every seating.
+        games: The number of games in all.
+        truncated: The number of games that were cut off and scored by their stars so far.
+        agents: Each agent's result, in the order of entry.
+        pairs: The result of every two agents that met, in the order of entry.
+        methods: The results of the agents that were entered under a shared label.
+        anchor: The label of the agent or method that is rated 0.
+        seats: Each seat's share of the win.
+        length: How long the games were.
+    """
 
     command: str | None
     protocol: str | None
@@ -121,13 +208,35 @@ class Results:
     length: Length
 
     def agent(self, label: str) -> Standing:
+        """Look up one agent's result.
+
+        Args:
+            label: The agent's label.
+
+        Returns:
+            Its entry in `agents`.
+
+        Raises:
+            JungleError: No agent has this label.
+        """
         standings = {standing.label: standing for standing in self.agents}
         if label not in standings:
             raise JungleError(f"no agent has the label {label!r}: {suggest(label, standings)}")
         return standings[label]
 
     def pair(self, a: str, b: str) -> Pair:
-        """The result of two agents, seen from `a`."""
+        """Look up the result of two agents, in either order.
+
+        Args:
+            a: The label of the agent from whose side the result is seen.
+            b: The label of the other agent.
+
+        Returns:
+            How often `a` finished ahead of `b`, and by how many stars.
+
+        Raises:
+            JungleError: A label is unknown, both are the same, or the two did not meet.
+        """
         if self.agent(a) is self.agent(b):
             raise JungleError(f"a pair needs two agents, not {a!r} twice")
         for pair in self.pairs:
@@ -136,131 +245,26 @@ class Results:
         raise JungleError(f"{a!r} and {b!r} did not meet")
 
     def method(self, label: str) -> Method:
+        """Look up the result of the agents that were entered under one label.
+
+        Args:
+            label: The label that they share.
+
+        Returns:
+            Their entry in `methods`.
+
+        Raises:
+            JungleError: No two agents share this label.
+        """
         for method in self.methods:
             if method.label == label:
                 return method
         raise JungleError(f"no method has the label {label!r}: several agents must share it")
 
     def to_json(self) -> str:
+        """Write the results as JSON.
+
+        Returns:
+            The text of a results.json, which `load_results` opens.
+        """
         return json.dumps({"format": FORMAT} | asdict(self), indent=2, allow_nan=False) + "\n"
-
-
-def load_results(path: PathLike) -> Results:
-    """Open a results.json, or the one in a tournament's folder."""
-    file = Path(path).expanduser()
-    file = file / "results.json" if file.is_dir() else file
-    document = parse_object(read_bytes(file, MAX_FILE_BYTES), str(file), MAX_FILE_BYTES)
-    check_format(document, str(file), FORMAT)
-    del document["format"]
-    results = convert(document, Results, str(file))
-    try:
-        results.to_json()
-    except ValueError:
-        raise JungleError(f"{file}: holds a number that is not finite") from None
-    named = {label for pair in results.pairs for label in (pair.a, pair.b)}
-    labels = sorted(agent.label for agent in results.agents)
-    if not named or sorted(named) != labels:
-        raise JungleError(f"{file}: `pairs` and `agents` do not name the same agents")
-    return results
-
-
-def summarize(
-    plan: Plan,
-    tally: Tally,
-    hashes: Sequence[str | None],
-    command: str | None,
-    protocol: str | None = None,
-) -> Results:
-    entrants, block_games = plan.entrants, meetings(plan)
-    ratings, anchor = Ratings(tally, block_games), _anchor(plan)
-    anchored = sides(entrants)[anchor]
-    standings = [
-        Standing(
-            *_measured(tally, block_games, number),
-            entrant.label,
-            entrant.spec,
-            hashes[number],
-            ratings.above([number], anchored),
-            Habits.from_counts(tally.sums[f"habits {number}"]),
-        )
-        for number, entrant in enumerate(entrants)
-    ]
-    pairs = [
-        Pair(*_measured(tally, block_games, a, b), entrants[a].label, entrants[b].label)
-        for a, b in combinations(range(len(entrants)), 2)
-        if block_games[a, b]
-    ]
-    seats = [
-        Score(tally.games, *score_interval(tally.sums[f"seat {seat}"], len(plan.seatings) * UNIT))
-        for seat in range(plan.game.players)
-    ]
-    lengths = tally.sums["lengths"]
-    longest = max(rounds for rounds, games in enumerate(lengths) if games)
-    mean_length = mean_interval(tally.sums["rounds"], len(plan.seatings))
-    return Results(
-        command=command,
-        protocol=protocol,
-        versions=dict(_versions()),
-        layout=plan.game.layout.name,
-        layout_fingerprint=plan.game.layout.fingerprint,
-        players=plan.game.players,
-        max_rounds=plan.max_rounds,
-        seed=plan.seed,
-        blocks=tally.games // len(plan.seatings),
-        games=tally.games,
-        truncated=tally.truncated,
-        agents=tuple(standings),
-        pairs=tuple(pairs),
-        methods=_methods(plan, tally, ratings, anchored),
-        anchor=anchor,
-        seats=tuple(seats),
-        length=Length(*mean_length, tuple(lengths[: longest + 1])),
-    )
-
-
-def measured(plan: Plan, tally: Tally, *entrants: int) -> tuple[int, float, float, float, Margin]:
-    """The games, score, low, high and margin of one entrant, or of one against another."""
-    return _measured(tally, meetings(plan), *entrants)
-
-
-def _measured(
-    tally: Tally, block_games: Array, *entrants: int
-) -> tuple[int, float, float, float, Margin]:
-    games, who = int(block_games[entrants[0], entrants[-1]]), " ".join(map(str, entrants))
-    scores, margins = tally.sums[f"score {who}"], tally.sums[f"margin {who}"]
-    margin = Margin(*mean_interval(margins, games * UNIT))
-    return scores[0] * games, *score_interval(scores, games * UNIT), margin
-
-
-@cache
-def _versions() -> dict[str, str]:
-    packages = {name: version(name) for name in ("junglefeest", "numpy", "numba", "scipy")}
-    return {"environment": ENV_VERSION, "python": platform.python_version(), **packages}
-
-
-def _anchor(plan: Plan) -> str:
-    """The yardstick `greedy` if it plays, or else whoever was entered last."""
-    for entrant in plan.entrants:
-        if (entrant.spec or "").strip().lower() == "greedy" and not entrant.method:
-            return entrant.label
-    return plan.entrants[-1].method or plan.entrants[-1].label
-
-
-def _methods(plan: Plan, tally: Tally, ratings: Ratings, anchored: list[int]) -> tuple[Method, ...]:
-    named, block_games = list(sides(plan.entrants).items()), meetings(plan)
-    against: dict[str, list[Versus]] = {label: [] for label, _ in named}
-    for (m, (a, ours)), (n, (b, theirs)) in combinations(enumerate(named), 2):
-        if pooled := tally.sums.get(f"sides {m} {n}"):
-            games, score, low, high = method_score(tally, pooled, block_games, ours, theirs)
-            against[a].append(Versus(games, score, low, high, b))
-            against[b].append(Versus(games, 1 - score, 1 - high, 1 - low, a))
-    return tuple(
-        Method(
-            label,
-            tuple(plan.entrants[member].label for member in members),
-            ratings.above(members, anchored, as_method=True),
-            tuple(against[label]),
-        )
-        for label, members in named
-        if len(members) > 1
-    )

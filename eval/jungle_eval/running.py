@@ -8,15 +8,17 @@ from jungle_env.game import LayoutLike
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_env.support.files import PathLike
-from jungle_eval.games.chunks import Cast
-from jungle_eval.results import Results, Score, measured, summarize
+from jungle_eval.games.chunks import seat_agents
+from jungle_eval.reports.writing import write_reports
+from jungle_eval.results import Results, Score
 from jungle_eval.schedule.entrants import Agents, enter, labelled
 from jungle_eval.schedule.plan import Plan, one_among_copies, round_robin
 from jungle_eval.schedule.protocol import protocol_match, protocol_plan
+from jungle_eval.stats.summary import score_of, summarize
 from jungle_eval.stats.tally import Tally
 from jungle_eval.storage.folder import prepare_folder, save_position, save_results
-from jungle_eval.storage.progress import Journal, open_journal
-from jungle_eval.workers.dispatch import Crew
+from jungle_eval.storage.progress import ProgressFile, open_progress
+from jungle_eval.workers.dispatch import Dispatcher
 from jungle_eval.workers.jobs import Job
 
 GAMES = 2000
@@ -41,19 +43,46 @@ def tournament(
     progress: Progress | None = None,
     command: str | None = None,
 ) -> Results:
-    """Play `games` games (2,000), rounded up to whole blocks, in every line-up of the agents.
+    """Play agents against each other on paired dice, and rate them.
 
-    `agents` is a list of anything that `jungle_agents.load` takes, or of `label=spec`, or a mapping
-    of labels to agents. With fewer than two, the built-in agents join. `seed` is 0 unless given.
-    A `protocol`, such as "v1", fixes the opponents, the layout, the dice and the games.
+    One seed gives one result, whether one process, several workers or Ray plays the games.
 
-    `out` is a folder for the results, which quote `command`, for the games' `records`, and for the
-    progress from which to `resume`. The games are played by `workers` processes, or on `ray`: an
-    address, or True for a local cluster. `progress` is told the games played and the games in all.
+    Args:
+        agents: A list of anything that `jungle_agents.load` takes, or of `label=spec`, or a
+            mapping of labels to agents. Agents that share a label are the training seeds of one
+            method. There may be up to 64, and the built-in agents join if there are fewer than two.
+        games: The games for each line-up of agents, rounded up to whole blocks. The default is
+            2,000.
+        players: The number of seats in a game: 2, 3 or 4.
+        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        seed: The seed of the dice and of the agents' own random numbers. The default is 0.
+        max_rounds: The round after which a game is cut off and scored by its stars so far.
+        out: A folder for the results, the reports and the progress so far. One that already
+            holds a tournament is refused, unless `resume` is set.
+        resume: Whether to finish the tournament that the same arguments began in `out`.
+        records: Whether to write every game to records.jsonl in `out`.
+        protocol: A standard protocol, such as "v1", which fixes the opponents, the layout, the
+            dice and the games. A lone agent is then not joined by the built-in ones.
+        workers: The number of processes that play at once. The default is one, or with `ray`
+            one for each core.
+        ray: The address of a Ray cluster to play on, or True to start a local one.
+        progress: A function that is called with the games played and the games in all, at the
+            start and after each chunk.
+        command: A command line for the results to quote.
+
+    Returns:
+        The scores and ratings with their 95% intervals, and what reproduces them.
+
+    Raises:
+        AgentError: An agent raised an error or played illegally. A note on the error says where
+            its position is saved.
+        JungleError: An argument is invalid, an agent cannot be loaded, `out` cannot be used or
+            resumed, or the workers keep dying.
+        OSError: A file in `out` cannot be written.
     """
     if out is None and (resume or records):
         raise JungleError(f"{'--resume' if resume else '--records'} needs a folder: give --out")
-    game, crew = Game(players, layout), Crew(workers, ray)
+    game, dispatcher = Game(players, layout), Dispatcher(workers, ray)
     if protocol is None:
         entrants = enter(agents, game)
         line_ups, orders = round_robin(len(entrants), game.players)
@@ -61,17 +90,18 @@ def tournament(
         plan = Plan(game, entrants, line_ups, orders, games, seed, max_rounds)
     else:
         plan = protocol_plan(protocol, agents, game, games, seed, max_rounds)
-    Cast(plan, 0)  # An agent that cannot be made is refused before any folder is.
+    seat_agents(plan, 0)  # An agent that cannot be made is refused before any folder is.
     job, hashes = Job(plan, records), [entrant.file_hash() for entrant in plan.entrants]
     folder = None if out is None else prepare_folder(out)
     try:
         if folder is None:
-            tally = _play(job, crew, progress)
-            return summarize(plan, tally, hashes, command, protocol=plan.protocol)
-        with open_journal(folder, job, command, resume) as journal:
-            tally = _play(job, crew, progress, journal)
-            results = summarize(plan, tally, hashes, journal.command, protocol=plan.protocol)
-            save_results(results, folder, again=journal.resumed)
+            tally = _play(job, dispatcher, progress)
+            return summarize(plan, tally, hashes, command)
+        with open_progress(folder, job, command, resume) as file:
+            tally = _play(job, dispatcher, progress, file)
+            results = summarize(plan, tally, hashes, file.command)
+            if save_results(results, folder, overwrite=file.resumed):
+                write_reports(results, folder)
             return results
     except AgentError as error:
         save_position(error, folder)
@@ -86,10 +116,26 @@ def score(
     layout: LayoutLike = "standard",
     seed: int = 0,
 ) -> Score:
-    """The agent's mean share of the win in one seat, rotated, among copies of the opponent."""
+    """Measure one agent among copies of an opponent. It takes each seat in turn on the same dice.
+
+    Args:
+        agent: Anything that `jungle_agents.load` takes.
+        opponent: The agent in all other seats.
+        games: The number of games, rounded up to a multiple of `players`.
+        players: The number of seats in a game: 2, 3 or 4.
+        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        seed: The seed of the dice and of the agents' own random numbers.
+
+    Returns:
+        The agent's mean share of the win with its 95% interval. Equal agents get 1 / `players`.
+
+    Raises:
+        AgentError: An agent raised an error or played illegally.
+        JungleError: An argument is invalid, or an agent cannot be loaded.
+    """
     game, entrants = Game(players, layout), (labelled(agent), labelled(opponent))
     plan = Plan(game, entrants, *one_among_copies(game.players), games, seed, MAX_ROUNDS)
-    return Score(*measured(plan, _play(Job(plan), Crew()), 0)[:4])
+    return score_of(plan, _play(Job(plan), Dispatcher()), 0)
 
 
 def protocol_score(
@@ -97,22 +143,25 @@ def protocol_score(
 ) -> Score:
     """The pair's score over the protocol's first `games` games against one of its opponents."""
     plan = protocol_match(protocol, agent, opponent, players, games)
-    return Score(*measured(plan, _play(Job(plan), Crew()), 0, 1)[:4])
+    return score_of(plan, _play(Job(plan), Dispatcher()), 0, 1)
 
 
 def _play(
-    job: Job, crew: Crew, progress: Progress | None = None, journal: Journal | None = None
+    job: Job,
+    dispatcher: Dispatcher,
+    progress: Progress | None = None,
+    file: ProgressFile | None = None,
 ) -> Tally:
-    tally, saved = (journal.tally, journal.chunks) if journal else (Tally(), frozenset())
+    tally, saved = (file.tally, file.chunks) if file else (Tally(), frozenset())
     if progress:
         progress(tally.games, job.plan.total_games)
     if len(saved) == job.plan.chunks:
         return tally
     chunks = (chunk for chunk in range(job.plan.chunks) if chunk not in saved)
-    with closing(crew.play(job, chunks)) as finished:
+    with closing(dispatcher.play(job, chunks)) as finished:
         for played in finished:
-            if journal:
-                journal.add(played)
+            if file:
+                file.add(played)
             tally += played.tally
             if progress:
                 progress(tally.games, job.plan.total_games)

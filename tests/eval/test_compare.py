@@ -1,6 +1,3 @@
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,15 +5,14 @@ from hypothesis import strategies as st
 
 from jungle_eval import compare, tournament
 from jungle_eval.cli.compare import main
+from jungle_eval.stats import simulation
 from jungle_eval.stats.sequential import SequentialTest
-
-TRUTH = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/error_rates.py"))
 
 
 @pytest.mark.parametrize("swept", [0, 1])
 @pytest.mark.parametrize(("score", "mistake"), [(0.5, "better"), (0.55, "not better")])
 def test_the_test_keeps_its_error_rates(score, mistake, swept):
-    rates = TRUTH["sequential_rates"](score, swept, 500, gain=0.05)
+    rates = simulation.sequential_rates(score, swept, 500, gain=0.05)
     assert 0.01 < rates[mistake] < 0.05 + 2 * (0.05 * 0.95 / 500) ** 0.5
     assert rates["undecided"] == 0
     assert rates["covered"] >= 0.95

@@ -1,8 +1,7 @@
 """Ratings, methods and habits, against other libraries and known truths."""
 
 import math
-import runpy
-from pathlib import Path
+from dataclasses import replace
 
 import choix
 import numpy as np
@@ -14,18 +13,18 @@ from scipy import stats
 from jungle_env import Game, JungleError
 from jungle_eval import tournament
 from jungle_eval.games.chunks import play_chunk
-from jungle_eval.results import summarize
 from jungle_eval.schedule.entrants import enter
 from jungle_eval.schedule.plan import Plan, one_among_copies, round_robin
+from jungle_eval.stats import simulation
+from jungle_eval.stats.summary import summarize
 from jungle_eval.stats.tally import Tally, count
 
-TRUTH = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/error_rates.py"))
 ELO = 400 / math.log(10)
 
 
 def simulated(elos, players=2, blocks=100, agents=None):
-    plan = TRUTH["made_up_plan"](agents or ["random"] * len(elos), players, blocks)
-    return TRUTH["simulate"](plan, elos, np.random.default_rng(1))
+    plan = simulation.made_up_plan(agents or ["random"] * len(elos), players, blocks)
+    return simulation.simulate(plan, elos, np.random.default_rng(1))
 
 
 @settings(derandomize=True, deadline=None, max_examples=20)
@@ -50,12 +49,12 @@ def test_an_agent_that_wins_or_loses_every_game_has_a_finite_rating_with_an_open
 
 @pytest.mark.parametrize(("elos", "players"), [((0, 0), 2), ((0, 0, 0), 3), ((-800, 50, 0), 2)])
 def test_rating_intervals_cover_the_truth(elos, players):
-    coverage = TRUTH["rating_coverage"](elos, players, 100, 400)
+    coverage = simulation.rating_coverage(elos, players, 100, 400)
     assert 0.93 <= coverage <= (1 if any(elos) else 0.97)
 
 
 def test_intervals_of_three_seeds_cover_the_truth():
-    score, rating = TRUTH["method_coverage"]((3, 1), 0, 100, 300, 400)
+    score, rating = simulation.method_coverage((3, 1), 0, 100, 300, 400)
     assert 0.93 <= score <= 0.97
     assert 0.93 <= rating < 0.99
 
@@ -110,7 +109,7 @@ def test_agents_that_never_meet_have_ratings_but_no_pair():
     entrants = enter(["greedy", "heuristic", "random"], game)
     plan = Plan(game, entrants, np.array([[1, 0], [1, 2]]), orders, 300, 0, 200)
     tally = sum((count(plan, play_chunk(plan, chunk)) for chunk in range(plan.chunks)), Tally())
-    results = summarize(plan, tally, [None] * 3, None, "v1")
+    results = summarize(replace(plan, protocol="v1"), tally, [None] * 3, None)
     assert results.pair("heuristic", "greedy").low > 0.5
     assert results.agent("random").rating.high < 0
     with pytest.raises(JungleError, match="did not meet"):

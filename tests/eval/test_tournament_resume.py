@@ -67,19 +67,19 @@ def test_after_ctrl_c_other_workers_play_only_the_rest(finished, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
-@pytest.mark.parametrize("fate", ["kill", "full disk"])
-def test_a_killed_process_or_a_full_disk_loses_nothing(fate, finished, tmp_path):
+@pytest.mark.parametrize("fault", ["kill", "full disk"])
+def test_a_killed_process_or_a_full_disk_loses_nothing(fault, finished, tmp_path):
     room = len(finished["records.jsonl"]) * 2 // 3
-    blow = {
+    cause = {
         "kill": "os.kill(os.getpid(), 9)",
         "full disk": f"resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))",
-    }[fate]
+    }[fault]
     script = (
         f"import os, resource, jungle_eval; jungle_eval.tournament(**{SETTINGS!r}, records=True, "
-        f"out={str(tmp_path)!r}, progress=lambda played, _: played and {blow})"
+        f"out={str(tmp_path)!r}, progress=lambda played, _: played and {cause})"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.returncode == -signal.SIGKILL if fate == "kill" else "--resume" in done.stderr
+    assert done.returncode == -signal.SIGKILL if fault == "kill" else "--resume" in done.stderr
     assert len((tmp_path / "progress.jsonl").read_text().splitlines()) == 2
     tournament(**SETTINGS, records=True, out=tmp_path, resume=True)
     assert files(tmp_path) == finished

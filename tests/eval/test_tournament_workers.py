@@ -10,6 +10,7 @@ import threading
 from concurrent.futures import Future
 from importlib.util import find_spec
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -17,10 +18,9 @@ from jungle_env import AgentError, Game, JungleError
 from jungle_eval import tournament
 from jungle_eval.cli.tournament import main
 from jungle_eval.stats.tally import Tally
-from jungle_eval.workers.dispatch import _finished
-from jungle_eval.workers.jobs import Played
-from jungle_eval.workers.local_pool import Workers
-from jungle_eval.workers.ray_pool import local_ray
+from jungle_eval.workers.dispatch import finished_chunks
+from jungle_eval.workers.jobs import ChunkResult, WorkerPool
+from jungle_eval.workers.ray_cluster import local_ray
 
 TESTS = Path(__file__).parents[1]
 BOTS = TESTS / "support/tournament_bots.py"
@@ -44,9 +44,9 @@ def mortal(tmp_path):
     assert not (tmp_path / "only.fuse").exists()
 
 
-def assert_a_cheat_is_named(folder, **crew):
+def assert_a_cheat_is_named(folder, **options):
     with pytest.raises(AgentError, match="'bot' played illegally") as caught:
-        tournament(field(f"{BOTS}:Cheat"), 2, out=folder, **crew)
+        tournament(field(f"{BOTS}:Cheat"), 2, out=folder, **options)
     saved = (folder / "position.json").read_text()
     assert Game().state_from_json(saved).to_json() == caught.value.position
 
@@ -77,6 +77,45 @@ def test_a_script_without_a_main_guard_can_send_its_own_class(tmp_path):
     assert subprocess.check_output([sys.executable, script], text=True) == "True\n"
 
 
+def run_on_two_workers(folder, statement):
+    """The command, with a bot that runs the statement before each move.
+
+    Workers share its standard error, so this returns only when they have ended too.
+    """
+    (folder / "bot.py").write_text(
+        "import os, signal, sys, time\n"
+        "class Bot:\n"
+        "    def __init__(self, game, seed): pass\n"
+        "    def act(self, state):\n"
+        f"        {statement}\n"
+        "        return state.legal_actions()[0]\n"
+    )
+    command = [sys.executable, TESTS.parent / "eval/tournament.py", f"{folder}/bot.py:Bot"]
+    return subprocess.run(
+        [*command, "random", "--games", "2", "--workers", "2"],
+        input="for the caller",
+        capture_output=True,
+        text=True,
+        start_new_session=True,
+        timeout=300,
+    )
+
+
+def test_a_bot_on_a_worker_prints_to_standard_error_and_reads_nothing(tmp_path):
+    done = run_on_two_workers(tmp_path, "os.write(1, b'read <%s>' % os.read(0, 99))")
+    assert done.returncode == 0
+    assert "read <>" in done.stderr
+    assert "read <" not in done.stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize(("name", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
+def test_a_busy_worker_ends_quietly_with_the_tournament(name, status, tmp_path):
+    done = run_on_two_workers(tmp_path, f"os.killpg(os.getppid(), signal.{name}); time.sleep(400)")
+    assert done.returncode == status
+    assert "Traceback" not in done.stderr
+
+
 def test_an_agent_that_cannot_travel_is_refused():
     agent = type("Locked", (), {"act": lambda self, state: 0, "lock": threading.Lock()})()
     with pytest.raises(JungleError, match="cannot be sent to a worker"):
@@ -89,10 +128,10 @@ def test_only_a_few_chunks_are_under_way_however_many_there_are():
     def start(chunk):
         started.append(chunk)
         future = Future()
-        future.set_result(Played(chunk, Tally(), b""))
+        future.set_result(ChunkResult(chunk, Tally(), b""))
         return future
 
-    finished = _finished(Workers(start, lambda: 4), iter(range(10**9)), in_order=True)
+    finished = finished_chunks(WorkerPool(start, lambda: 4), iter(range(10**9)), in_order=True)
     assert [next(finished).chunk for _ in range(10)] == list(range(10))
     assert len(started) == 13
 
@@ -125,6 +164,20 @@ def test_an_address_where_nothing_listens_is_refused():
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(JungleError, match="no Ray cluster answers"):
             tournament(["random", "random"], 2, ray=f"127.0.0.1:{unused.getsockname()[1]}")
+
+
+@needs_ray
+@pytest.mark.parametrize(
+    "name",
+    ["ray._private.ray_constants.ENABLE_RAY_CLUSTER", "ray._private.node.Node.start_api_server"],
+)
+def test_a_ray_that_cannot_be_kept_to_the_loopback_is_not_started(name, monkeypatch):
+    start = Mock(side_effect=AssertionError("Ray was started"))
+    monkeypatch.setattr("ray.init", start)
+    monkeypatch.delattr(name)
+    with pytest.raises(JungleError, match=f"has no {name}, so a local Ray cannot be kept"):
+        tournament(["random", "random"], 2, ray=True)
+    start.assert_not_called()
 
 
 @needs_ray

@@ -7,14 +7,14 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
-from jungle_env.stepping.agents import CompiledAgent, SeatedAgent
+from jungle_env.stepping.agents import SeatedAgent
 
 
 @contextmanager
 def seeded_globals(seed: int, agents: Sequence[SeatedAgent]) -> Iterator[None]:
     """Seed Python's, NumPy's and PyTorch's global generators, and put them back afterwards."""
     with ExitStack() as restoring:
-        if not all(isinstance(opponent.agent, CompiledAgent) for opponent in agents):
+        if not all(agent.is_compiled for agent in agents):
             restoring.callback(random.setstate, random.getstate())
             random.seed(seed)
             restoring.callback(np.random.set_state, np.random.get_state())

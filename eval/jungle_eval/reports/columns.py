@@ -1,17 +1,20 @@
-"""Results as tables of plain text, which every output then sets in its own way."""
+"""The tables of a report and their columns, as plain text.
+
+A column that is added here appears in the terminal, HTML, Markdown and LaTeX. The CSV files have
+a column for each field of the results.
+"""
 
 from dataclasses import dataclass
 from itertools import combinations
 
-from jungle_eval.results import Margin, Pair, Results, Score, Standing
-from jungle_eval.stats.ratings import Rating
+from jungle_eval.results import Margin, Pair, Rating, Results, Score, Standing
 
 _INTERVAL = "95% interval"
 
 
 @dataclass(frozen=True)
 class Section:
-    """The first `names` columns hold text, and the others figures."""
+    """One table. The first `names` columns hold text, and the others figures."""
 
     title: str
     note: str
@@ -30,35 +33,6 @@ def pairs_both_ways(results: Results) -> dict[tuple[str, str], Pair]:
 
 def is_undecided(result: Score) -> bool:
     return result.low <= 0.5 <= result.high
-
-
-def headline(results: Results) -> str:
-    dice = f"protocol {results.protocol}" if results.protocol else f"seed {results.seed}"
-    return (
-        f"{results.games:,} games in {results.blocks:,} block{'s' * (results.blocks != 1)}: "
-        f"{results.players} players, layout {results.layout}, {dice}"
-    )
-
-
-def remarks(results: Results) -> list[str]:
-    """What a reader must not miss."""
-    found = [
-        f"These games cannot tell {pair.a} and {pair.b} apart."
-        for pair in _best_first(results)
-        if is_undecided(pair)
-    ]
-    earlier = set()
-    for method in results.methods:
-        earlier.add(method.label)
-        found += [
-            f"These seeds and games cannot tell {method.label} and {versus.opponent} apart."
-            for versus in method.against
-            if is_undecided(versus) and versus.opponent not in earlier
-        ]
-    if results.truncated:
-        cut_off = f"Cut off after round {results.max_rounds} and scored by their stars so far"
-        found.append(f"{cut_off}: {results.truncated:,} of the games.")
-    return found
 
 
 def provenance(results: Results) -> dict[str, str]:
@@ -102,7 +76,7 @@ def standings(results: Results) -> Section:
 def crosstable(results: Results) -> Section:
     labels, pairs = [agent.label for agent in ranked(results)], pairs_both_ways(results)
     rows = [
-        [f"{place}. {a}", *(_cell(pairs.get((a, b))) for b in labels)]
+        [f"{place}. {a}", *(crosstable_cell(pairs.get((a, b))) for b in labels)]
         for place, a in enumerate(labels, start=1)
     ]
     note = "How often the row finished ahead of the column. A ~ marks an interval that holds 50%."
@@ -114,13 +88,13 @@ def pairs(results: Results) -> Section:
     header = ["agent", "against", "score", _INTERVAL, "stars", _INTERVAL, "games"]
     rows = [
         [pair.a, pair.b, *_score(pair), *_margin(pair.margin), f"{pair.games:,}"]
-        for pair in _best_first(results)
+        for pair in best_pairs_first(results)
     ]
     return Section("Pairs", note, header, rows, names=2)
 
 
 def methods(results: Results) -> list[Section]:
-    """None if no agents share a label."""
+    """Empty if no agents share a label."""
     note = "These intervals include the spread between training seeds."
     ratings = [
         [one.label, str(len(one.seeds)), *_rating(one.rating, one.label == results.anchor)]
@@ -157,7 +131,7 @@ def span(low: float | None, high: float | None, form: str) -> str:
     return f"{low:{form}} or more" if high is None else f"{low:{form}} to {high:{form}}"
 
 
-def _best_first(results: Results) -> list[Pair]:
+def best_pairs_first(results: Results) -> list[Pair]:
     labels, met = [agent.label for agent in ranked(results)], pairs_both_ways(results)
     return [met[two] for two in combinations(labels, 2) if two in met]
 
@@ -176,5 +150,5 @@ def _rating(rating: Rating, is_anchor: bool) -> list[str]:
     return [f"{rating.elo:+z.0f}", span(rating.low, rating.high, "+z.0f")]
 
 
-def _cell(pair: Pair | None) -> str:
+def crosstable_cell(pair: Pair | None) -> str:
     return "" if pair is None else f"{'~' * is_undecided(pair)}{pair.score:.1%}"

@@ -6,16 +6,22 @@ from rich.table import Table
 from rich.text import Text
 
 from jungle_env.support.commands import printable
-from jungle_eval.reports.columns import Section, headline, main_sections, remarks, sources
+from jungle_eval.reports.columns import Section, main_sections, sources
+from jungle_eval.reports.remarks import headline, remarks
 from jungle_eval.results import Results
-
-__all__ = ["printable", "table"]
 
 _NARROWEST_NAME = 8
 
 
 def table(results: Results) -> RenderableType:
-    """Ratings, pairs and methods, best first. Show it with `rich.print`."""
+    """Lay out the ratings, pairs and methods for a terminal, best first.
+
+    Args:
+        results: What `tournament` or `load_results` returned.
+
+    Returns:
+        Tables to show with `rich.print`. They fit the terminal's width without cutting a figure.
+    """
     parts: list[RenderableType] = [Text(printable(headline(results)))]
     for section in main_sections(results):
         parts += [Text(f"\n{section.title}", "bold"), Text(printable(section.note), "dim")]

@@ -42,8 +42,8 @@ class Entrant:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def enter(agents: Agents, game: Game) -> tuple[Entrant, ...]:
-    """At least two entrants with distinct labels. The built-in agents join fewer than two."""
+def enter(agents: Agents, game: Game, fewest: int = 2) -> tuple[Entrant, ...]:
+    """Entrants with distinct labels. The built-in agents join if there are too few."""
     if isinstance(agents, Mapping):
         entrants = [entrant for item in agents.items() for entrant in _under_label(*item)]
     elif isinstance(agents, Iterable) and not isinstance(agents, str):
@@ -52,13 +52,14 @@ def enter(agents: Agents, game: Game) -> tuple[Entrant, ...]:
         entrants = [] if agents is None else [labelled(agents)]
     if len(entrants) > MAX_AGENTS:
         raise JungleError(f"a tournament takes at most {MAX_AGENTS} agents, not {len(entrants)}")
-    if len(entrants) < 2:
+    if len(entrants) < fewest:
         named = [(entrant.spec or "").strip().lower() for entrant in entrants]
         entrants += [Entrant(name, name) for name in built_in_names(game) if name not in named]
-    return _told_apart(entrants)
+    return _with_distinct_labels(entrants)
 
 
 def labelled(source: AgentLike) -> Entrant:
+    """An agent under the label written before it, or else under its own name."""
     if isinstance(source, os.PathLike):
         return Entrant(os.fsdecode(source), source)
     if not isinstance(source, str):
@@ -96,7 +97,7 @@ def _listed(sources: list[AgentLike]) -> list[Entrant]:
     ]
 
 
-def _told_apart(entrants: list[Entrant]) -> tuple[Entrant, ...]:
+def _with_distinct_labels(entrants: list[Entrant]) -> tuple[Entrant, ...]:
     given = {entrant.label for entrant in entrants}
     methods = {entrant.method for entrant in entrants}
     distinct: dict[str, Entrant] = {}

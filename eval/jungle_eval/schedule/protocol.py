@@ -1,6 +1,6 @@
 """The standard protocols, under which papers can compare their agents. None ever changes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -79,15 +79,7 @@ def _plan(
 
 def _entered(agents: Agents, game: Game, opponents: list[Entrant]) -> list[Entrant]:
     """The given agents, or with none the built-in ones. The opponents keep their own labels."""
-    if isinstance(agents, str) or not isinstance(agents, Iterable):
-        agents = [] if agents is None else [agents]
-    # A stand-in keeps the built-in agents from joining a lone one.
-    if not (given := dict(agents) if isinstance(agents, Mapping) else list(agents)):
-        entered = enter(None, game)
-    elif isinstance(given, dict):
-        entered = enter({**given, "\0": "random"}, game)[:-1]
-    else:
-        entered = enter([*given, "\0=random"], game)[:-1]
+    entered = enter(agents, game, fewest=1)
     names = {name for entrant in entered for name in (entrant.label, entrant.method)}
     renamed: dict[str | None, str] = {}
     for opponent in opponents:

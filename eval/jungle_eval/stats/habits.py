@@ -1,14 +1,12 @@
 """How agents play: the colours they choose, where their stars come from, how their games end."""
 
-from dataclasses import dataclass
-from itertools import islice
-
 import numpy as np
 
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import COLORS
 from jungle_env.tables import tables_for
 from jungle_eval.games.chunks import Outcomes
+from jungle_eval.results import Habits
 from jungle_eval.schedule.plan import Plan
 
 STAR_SOURCES = (*COLORS, "big")
@@ -19,39 +17,24 @@ LONGEST_COUNTED = 200
 _WHOLE_ENDING = 12
 
 
-@dataclass(frozen=True)
-class Habits:
-    """Means over an agent's seats.
+def mean_habits(counts: list[int]) -> Habits:
+    """An entrant's habits, from the sum of its rows of `count_habits`."""
+    seats, rounds, *rest = counts
+    choices, values = sum(rest[: len(COLORS)]), iter(rest)
 
-    `colors` shares out the colour decisions that offered a choice. `stars` is in stars a game.
-    `endings` shares out the games: by the agent's own big star, by others' alone, or cut off.
-    """
+    def shares(names: tuple[str, ...], whole: int) -> dict[str, float]:
+        return {name: next(values) / whole for name in names}
 
-    rounds: float
-    colors: dict[str, float]
-    stars: dict[str, float]
-    endings: dict[str, float]
-
-    @classmethod
-    def from_counts(cls, counts: list[int]) -> "Habits":
-        seats, rounds, *rest = counts
-        choices, values = sum(rest[: len(COLORS)]), iter(rest)
-
-        def shares(names: tuple[str, ...], whole: int) -> dict[str, float]:
-            return {
-                name: n / whole for name, n in zip(names, islice(values, len(names)), strict=True)
-            }
-
-        return cls(
-            rounds / seats,
-            shares(COLORS, max(1, choices)),
-            shares(STAR_SOURCES, seats),
-            shares(ENDINGS, seats * _WHOLE_ENDING),
-        )
+    return Habits(
+        rounds / seats,
+        shares(COLORS, max(1, choices)),
+        shares(STAR_SOURCES, seats),
+        shares(ENDINGS, seats * _WHOLE_ENDING),
+    )
 
 
 def count_habits(plan: Plan, outcomes: Outcomes) -> Array:
-    """A row for each entrant, in the order that `Habits.from_counts` reads."""
+    """A row for each entrant, in the order that `mean_habits` reads."""
     layout, players = plan.game.layout, plan.game.players
     tables, open_cells = tables_for(layout), ~outcomes.sheets.ravel()
 

@@ -29,11 +29,11 @@ def score_interval(sums: PowerSums, full: int) -> tuple[float, float, float]:
     # No score varies more than one that is all or nothing in each block.
     flips = float(blocks)
     if blocks > 1:
-        squares, witnesses = _central_sums(sums, full)[0], witnesses_of(sums)
+        squares, effective = _central_sums(sums, full)[0], effective_blocks(sums)
         # The spread is known only as well as the number of blocks that make it up. When those
         # are few, allow for one lopsided block that has not come up yet.
-        variance = (squares + math.exp(-witnesses / 2)) / (blocks * (blocks - 1))
-        freedom = min(blocks - 1, 2 + 2 * witnesses)
+        variance = (squares + math.exp(-effective / 2)) / (blocks * (blocks - 1))
+        freedom = min(blocks - 1, 2 + 2 * effective)
         caution = (ndtri(_TAIL) / stdtrit(freedom, _TAIL)) ** 2
         flips = max(flips, caution * mean * (1 - mean) / variance)
     wins, losses = flips * mean, flips * (1 - mean)
@@ -47,18 +47,18 @@ def mean_interval(sums: PowerSums, unit: int) -> tuple[float, float | None, floa
     blocks, mean = sums[0], sums[1] / (sums[0] * unit)
     if blocks == 1:
         return mean, None, None
-    reach = t_reach(variance_of_mean(sums, unit), blocks - 1)
-    return mean, mean - reach, mean + reach
+    half_width = t_half_width(variance_of_mean(sums, unit), blocks - 1)
+    return mean, mean - half_width, mean + half_width
 
 
-def t_reach(variance: float, freedom: float) -> float:
+def t_half_width(variance: float, freedom: float) -> float:
     """Half the width of Student's interval."""
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 1 - _TAIL)) * math.sqrt(variance) if variance > 0 else 0.0
 
 
-def seeds_reach(sides: Sequence[Array], shared_variance: float, blocks: int) -> float:
+def seeds_half_width(sides: Sequence[Array], shared_variance: float, blocks: int) -> float:
     """Half the width of an interval for a contrast of sides, each with a figure for every seed.
 
     The spread between seeds has Welch's interval. It cannot show the luck that all seeds have in
@@ -66,22 +66,22 @@ def seeds_reach(sides: Sequence[Array], shared_variance: float, blocks: int) -> 
     """
     parts = [(side.var(ddof=1) / len(side), len(side) - 1) for side in sides if len(side) > 1]
     variance = sum(part for part, _ in parts)
-    doubt = sum(part**2 / freedom for part, freedom in parts)
-    between = t_reach(variance, variance**2 / doubt) if doubt else 0.0
-    return math.hypot(between, t_reach(shared_variance, blocks - 1))
+    welch_sum = sum(part**2 / freedom for part, freedom in parts)
+    between = t_half_width(variance, variance**2 / welch_sum) if welch_sum else 0.0
+    return math.hypot(between, t_half_width(shared_variance, blocks - 1))
 
 
 def variance_of_mean(sums: PowerSums, unit: int) -> float:
     return _central_sums(sums, unit)[0] / (sums[0] * max(1, sums[0] - 1))
 
 
-def shared_part(variance: float, of_each: Sequence[float] | Array) -> float:
+def mean_covariance(variance: float, of_each: Sequence[float] | Array) -> float:
     """The mean covariance of some figures, from the variance of their mean and that of each."""
     count = len(of_each)
     return float(count * variance - np.mean(of_each)) / (count - 1) if count > 1 else variance
 
 
-def witnesses_of(sums: PowerSums) -> float:
+def effective_blocks(sums: PowerSums) -> float:
     """About how many blocks make up the spread."""
     squares, fourths = _central_sums(sums, 1)
     return squares**2 / fourths if fourths else 0.0

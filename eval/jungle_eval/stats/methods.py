@@ -7,9 +7,9 @@ import numpy as np
 from jungle_env.kernels.schema import Array
 from jungle_eval.stats.intervals import (
     PowerSums,
+    mean_covariance,
     score_interval,
-    seeds_reach,
-    shared_part,
+    seeds_half_width,
     variance_of_mean,
 )
 from jungle_eval.stats.tally import UNIT, Tally
@@ -27,9 +27,9 @@ def method_score(
         variances.append(variance_of_mean(sums, full))
     by_seed = np.reshape(scores, (len(ours), len(theirs)))
     blocks, games = pooled[0], int(block_games[np.ix_(ours, theirs)].sum())
-    shared = shared_part(variance_of_mean(pooled, games * UNIT), variances)
-    reach = seeds_reach([by_seed.mean(axis=1), by_seed.mean(axis=0)], shared, blocks)
-    # Seeds that agree by chance, or that all win every game, still leave the doubt of the dice.
+    shared = mean_covariance(variance_of_mean(pooled, games * UNIT), variances)
+    half_width = seeds_half_width([by_seed.mean(axis=1), by_seed.mean(axis=0)], shared, blocks)
+    # Seeds that agree by chance, or that all win every game, still leave the luck of the dice.
     score, low, high = score_interval(pooled, games * UNIT)
-    low, high = min(low, score - reach), max(high, score + reach)
+    low, high = min(low, score - half_width), max(high, score + half_width)
     return blocks * games, score, max(0.0, low), min(1.0, high)

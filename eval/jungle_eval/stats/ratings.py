@@ -1,24 +1,20 @@
 """Ratings on the Elo scale: a Bradley-Terry model of who finishes ahead of whom."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from jungle_env.kernels.schema import Array
-from jungle_eval.stats.intervals import seeds_reach, shared_part, t_reach, witnesses_of
+from jungle_eval.results import Rating
+from jungle_eval.stats.intervals import (
+    effective_blocks,
+    mean_covariance,
+    seeds_half_width,
+    t_half_width,
+)
 from jungle_eval.stats.tally import UNIT, Tally
 
 ELO = 400 / math.log(10)
-
-
-@dataclass(frozen=True)
-class Rating:
-    """Elo points above the anchor, with a 95% interval. An open bound is None."""
-
-    elo: float
-    low: float | None
-    high: float | None
 
 
 class Ratings:
@@ -29,12 +25,12 @@ class Ratings:
         from scipy.special import expit
 
         block_games = block_games - np.diag(block_games.diagonal())
-        points, witnesses = np.zeros_like(block_games, object), np.zeros(block_games.shape)
+        points, effective = np.zeros_like(block_games, object), np.zeros(block_games.shape)
         for a, b in np.argwhere(np.triu(block_games)).tolist():
             sums = tally.sums[f"score {a} {b}"]
             self._blocks = sums[0]
             points[a, b], points[b, a] = sums[1], sums[0] * int(block_games[a, b]) * UNIT - sums[1]
-            witnesses[a, b] = witnesses[b, a] = witnesses_of(sums)
+            effective[a, b] = effective[b, a] = effective_blocks(sums)
         wins = (points / UNIT).astype(float)
         self._took_points_from = np.isfinite(shortest_path(wins > 0))
 
@@ -48,7 +44,7 @@ class Ratings:
         spread = (self._blocks * products - np.outer(won, won)) / max(1, self._blocks - 1)
         # Results that hardly vary would claim too much, so allow for upsets yet to come.
         chances = expit(self._strengths[:, None] - self._strengths)
-        lopsided = 2 * block_games**2 * chances * chances.T * np.exp(-witnesses / 2)
+        lopsided = 2 * block_games**2 * chances * chances.T * np.exp(-effective / 2)
         unseen = _laplacian(ties * (lopsided + np.sqrt(block_games) / 2))
         inverse = np.linalg.inv(information)
         self._covariance = inverse @ (spread.astype(float) / UNIT**2 + unseen) @ inverse
@@ -61,14 +57,14 @@ class Ratings:
         lead, variance = float(ours.mean() - theirs.mean()), self._variance(members, anchor)
         if self._blocks == 1:
             return Rating(ELO * lead, None, None)
-        reach = t_reach(variance, self._blocks - 1)
+        half_width = t_half_width(variance, self._blocks - 1)
         if as_method:
             each = [self._variance([a], [b]) for a in members for b in anchor]
-            shared = shared_part(variance, each)
-            reach = max(reach, seeds_reach([ours, theirs], shared, self._blocks))
+            shared = mean_covariance(variance, each)
+            half_width = max(half_width, seeds_half_width([ours, theirs], shared, self._blocks))
         has_floor = self._took_points_from[np.ix_(members, anchor)].all()
         has_ceiling = self._took_points_from[np.ix_(anchor, members)].all()
-        low, high = ELO * (lead - reach), ELO * (lead + reach)
+        low, high = ELO * (lead - half_width), ELO * (lead + half_width)
         return Rating(ELO * lead, low if has_floor else None, high if has_ceiling else None)
 
     def _variance(self, members: list[int], anchor: list[int]) -> float:

@@ -6,10 +6,8 @@ from pathlib import Path
 
 from jungle_env import AgentError, JungleError
 from jungle_env.support.files import PathLike, write_atomically
-from jungle_eval.reports.writing import write_reports
 from jungle_eval.results import Results
-
-RESULTS_FILE = "results.json"
+from jungle_eval.storage.results_file import RESULTS_FILE
 
 
 def prepare_folder(out: PathLike) -> Path:
@@ -34,18 +32,17 @@ def _write_new(path: Path, text: str) -> Path:
     return path
 
 
-def save_results(results: Results, folder: Path, again: bool = False) -> None:
-    """`again` says that any results in the folder are this very tournament's."""
+def save_results(results: Results, folder: Path, overwrite: bool) -> bool:
+    """Write results.json. False if another run took that name first, and a numbered one is used."""
     path = folder / RESULTS_FILE
     try:
-        if again:
-            write_atomically(path, results.to_json())
-        elif _write_new(path, results.to_json()) != path:
-            return  # The reports belong to the results that came first.
+        if not overwrite:
+            return _write_new(path, results.to_json()) == path
+        write_atomically(path, results.to_json())
     except OSError as error:
         error.add_note(f"the results could not be saved, so here they are:\n{results.to_json()}")
         raise
-    write_reports(results, folder)
+    return True
 
 
 def save_position(error: AgentError, folder: Path | None) -> None:

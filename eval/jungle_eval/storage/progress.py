@@ -1,4 +1,4 @@
-"""Saving chunks as they finish, and taking them up again.
+"""Saving chunks as they finish, and resuming from them.
 
 progress.jsonl has a header and then a line for each chunk. Every line carries a checksum, and a
 chunk's line vouches for its part of records.jsonl. What does not check out is played again.
@@ -6,28 +6,28 @@ chunk's line vouches for its part of records.jsonl. What does not check out is p
 
 import json
 import os
-import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import filelock
 import msgspec
 
 from jungle_env import JungleError
 from jungle_env.support.files import replacing, write_atomically
 from jungle_eval.stats.tally import Tally
-from jungle_eval.storage.folder import RESULTS_FILE
 from jungle_eval.storage.identity import RELEASE, differences, identity
-from jungle_eval.workers.jobs import Job, Played
+from jungle_eval.storage.results_file import RESULTS_FILE
+from jungle_eval.workers.jobs import ChunkResult, Job
 
 FORMAT = 1
 PROGRESS_FILE = "progress.jsonl"
 RECORDS_FILE = "records.jsonl"
 MAX_LINE_BYTES = 64 * 2**20
+_LOCK_FILE = ".lock"
 
 
 class Header(msgspec.Struct):
@@ -43,7 +43,7 @@ class Entry(msgspec.Struct):
     records_crc: int
 
 
-class Journal:
+class ProgressFile:
     """`tally` and `chunks` are what earlier runs had finished."""
 
     def __init__(self, folder: Path, job: Job, command: str | None, resume: bool) -> None:
@@ -54,7 +54,7 @@ class Journal:
         earlier = self._path.exists()
         has_work = earlier and len(list(islice(_lines(self._path), 2))) == 2
         if resume and has_work:
-            self._take_up(header.settings)
+            self._resume(header.settings)
         elif (folder / RESULTS_FILE).exists():
             raise JungleError(f"{folder} already holds a {RESULTS_FILE}; choose another folder")
         elif has_work:
@@ -65,16 +65,16 @@ class Journal:
         elif job.keeps_records and self._records.exists() and not self._began_records():
             raise JungleError(f"{folder} already holds a {RECORDS_FILE}; choose another folder")
         else:
-            write_atomically(self._path, _line(msgspec.structs.asdict(header)))
+            write_atomically(self._path, _line(header))
             if job.keeps_records:
                 self._records.write_bytes(b"")
         self.has_saved = bool(self.chunks)
 
-    def add(self, played: Played) -> None:
+    def add(self, played: ChunkResult) -> None:
         if self._job.keeps_records:
             _append(self._records, played.records)
         entry = Entry(played.chunk, played.tally, len(played.records), zlib.crc32(played.records))
-        _append(self._path, _entry_line(entry))
+        _append(self._path, _line(entry))
         self.has_saved = True
 
     def _began_records(self) -> bool:
@@ -95,19 +95,19 @@ class Journal:
             raise JungleError(f"{self._path}: has format {found!r}; this version reads {FORMAT}")
         raise JungleError(f"{self._path}: its first line is damaged, so it cannot be resumed")
 
-    def _take_up(self, settings: dict[str, Any]) -> None:
+    def _resume(self, settings: dict[str, Any]) -> None:
         header = self._header()
         if changes := differences(header.settings, settings):
             lines = [f"the tournament in {self._path.parent} cannot be resumed:", *changes]
             raise JungleError("\n  ".join(lines))
         self.command, self.resumed, records_end = header.command, True, 0
         # Written anew, so that no later line is joined to a torn one.
-        with replacing(self._path) as scratch, scratch.open("wb") as sound:
-            sound.write(_line(msgspec.structs.asdict(header)))
-            for entry in self._sound_entries():
+        with replacing(self._path) as scratch, scratch.open("wb") as rewritten:
+            rewritten.write(_line(header))
+            for entry in self._valid_entries():
                 if not self.chunks:
                     self._check_play(entry, header.settings.get(RELEASE), settings[RELEASE])
-                sound.write(_entry_line(entry))
+                rewritten.write(_line(entry))
                 self.tally += entry.tally
                 self.chunks.add(entry.chunk)
                 records_end += entry.records_bytes
@@ -115,7 +115,7 @@ class Journal:
             self._records.touch()
             os.truncate(self._records, records_end)
 
-    def _sound_entries(self) -> Iterator[Entry]:
+    def _valid_entries(self) -> Iterator[Entry]:
         in_order = self._job.keeps_records
         if in_order and not self._records.exists():
             return
@@ -139,7 +139,7 @@ class Journal:
         suspects = [f"agent {entrant.label!r}" for entrant in entrants if entrant.spec is None]
         if saved_release != release:
             suspects.append(f"junglefeest (then {saved_release}, now {release})")
-        if suspects and asdict(self._job.play(entry.chunk).tally) != asdict(entry.tally):
+        if suspects and self._job.play(entry.chunk).tally != entry.tally:
             raise JungleError(
                 f"the tournament in {self._path.parent} cannot be resumed: "
                 f"{' or '.join(suspects)} no longer plays as it did"
@@ -147,13 +147,16 @@ class Journal:
 
 
 @contextmanager
-def open_journal(folder: Path, job: Job, command: str | None, resume: bool) -> Iterator[Journal]:
+def open_progress(
+    folder: Path, job: Job, command: str | None, resume: bool
+) -> Iterator[ProgressFile]:
+    """The folder's progress, which no other tournament can use until the block ends."""
     with _locked(folder):
-        journal = Journal(folder, job, command, resume)
+        progress = ProgressFile(folder, job, command, resume)
         try:
-            yield journal
+            yield progress
         except (KeyboardInterrupt, OSError, JungleError) as error:
-            if journal.has_saved:
+            if progress.has_saved:
                 error.add_note(
                     f"the finished games are saved in {folder}; "
                     "the same command with --resume goes on from there"
@@ -163,20 +166,22 @@ def open_journal(folder: Path, job: Job, command: str | None, resume: bool) -> I
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """The system drops this lock when the process dies, so a kill leaves none behind."""
+    """The system drops this lock when the process dies, so a kill blocks no later run."""
+    path = folder / _LOCK_FILE
     with ExitStack() as holding:
-        if sys.platform != "win32":
-            import fcntl
-
-            handle = os.open(folder, os.O_RDONLY)
-            holding.callback(os.close, handle)
-            try:
-                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise JungleError(f"another tournament is running in {folder}") from None
-            except OSError:  # Some network file systems have no locks.
-                pass
-        yield
+        try:
+            holding.enter_context(filelock.FileLock(path, timeout=0))
+        except filelock.Timeout:
+            raise JungleError(f"another tournament is running in {folder}") from None
+        except OSError:  # Some network file systems have no locks.
+            pass
+        try:
+            yield
+        finally:
+            # Removed while it is held, so that no other run is left holding a removed file.
+            # Windows refuses that, and there filelock removes it on release.
+            with suppress(OSError):
+                path.unlink()
 
 
 def _append(path: Path, data: bytes) -> None:
@@ -194,11 +199,8 @@ def _lines(path: Path) -> Iterator[str]:
         yield from filter(str.strip, iter(lambda: text.readline(MAX_LINE_BYTES), ""))
 
 
-def _entry_line(entry: Entry) -> bytes:
-    return _line(msgspec.to_builtins(entry))
-
-
-def _line(content: dict[str, Any]) -> bytes:
+def _line(item: Header | Entry) -> bytes:
+    content = msgspec.to_builtins(item)
     return json.dumps(content | {"crc": _crc(content)}, separators=(",", ":")).encode() + b"\n"
 
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from jungle_agents.user_bots import on_import_path
 from jungle_agents.specs import Spec, parse_spec
+from jungle_agents.user_bots import on_import_path
 from jungle_eval.schedule.entrants import Entrant
 
 # Held until the process ends, so that a bot file is unpacked and run only once.
@@ -18,7 +18,7 @@ _unpacked: dict[str, tempfile.TemporaryDirectory[str]] = {}
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Bundle:
     """`files` are named relative to `folder`."""
 
     spec: Spec
@@ -26,7 +26,7 @@ class Parcel:
     files: dict[str, bytes]
 
     @classmethod
-    def of(cls, entrant: Entrant) -> "Parcel | None":
+    def of(cls, entrant: Entrant) -> "Bundle | None":
         """Call this once the agent has been made, when its imports are known."""
         if entrant.spec is None or (spec := parse_spec(entrant.spec)).kind == "built_in":
             return None

@@ -6,15 +6,16 @@ from itertools import islice
 
 from jungle_env import JungleError
 from jungle_env.errors import import_extra, whole_number
-from jungle_eval.workers.jobs import Job, Played
-from jungle_eval.workers.local_pool import Workers, local_workers
-from jungle_eval.workers.ray_pool import LOCAL, ray_workers
+from jungle_eval.workers.jobs import ChunkResult, Job, WorkerPool
+from jungle_eval.workers.local_pool import local_pool
+from jungle_eval.workers.ray_cluster import LOCAL
+from jungle_eval.workers.ray_pool import ray_pool
 
 MAX_LOCAL_WORKERS = 512
 
 
-class Crew:
-    """This process alone, local workers, or Ray."""
+class Dispatcher:
+    """Has chunks played by this process alone, by local workers, or on Ray."""
 
     def __init__(self, workers: int | None = None, ray: str | bool | None = None) -> None:
         if not isinstance(ray, str | bool | None):
@@ -25,23 +26,26 @@ class Crew:
         most = MAX_LOCAL_WORKERS if self._address in (None, LOCAL) else None
         self._count = None if workers is None else whole_number("workers", workers, 1, most)
 
-    def play(self, job: Job, chunks: Iterator[int]) -> Generator[Played, None, None]:
+    def play(self, job: Job, chunks: Iterator[int]) -> Generator[ChunkResult, None, None]:
         """Chunks as they finish, or in order if they carry records. Closing ends the workers."""
         if self._address:
-            hired = ray_workers(job.packed(), self._address, self._count)
+            opening = ray_pool(job.packed(), self._address, self._count)
         elif self._count and self._count > 1:
-            hired = local_workers(job.packed(), self._count)
+            opening = local_pool(job.packed(), self._count)
         else:
             yield from map(job.play, chunks)
             return
-        with hired as workers:
-            yield from _finished(workers, chunks, in_order=job.keeps_records)
+        with opening as pool:
+            yield from finished_chunks(pool, chunks, in_order=job.keeps_records)
 
 
-def _finished(workers: Workers, chunks: Iterator[int], in_order: bool) -> Iterator[Played]:
-    waiting: list[Future[Played | Exception]] = []
+def finished_chunks(
+    pool: WorkerPool, chunks: Iterator[int], in_order: bool
+) -> Iterator[ChunkResult]:
+    """Keep the pool full, and yield what it finishes."""
+    waiting: list[Future[ChunkResult | Exception]] = []
     while True:
-        waiting += map(workers.start, islice(chunks, max(0, workers.room() - len(waiting))))
+        waiting += map(pool.submit, islice(chunks, max(0, pool.capacity() - len(waiting))))
         if not waiting:
             return
         done, _ = wait(waiting[:1] if in_order else waiting, return_when=FIRST_COMPLETED)

@@ -2,6 +2,8 @@
 
 import pickle
 import sys
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -14,17 +16,27 @@ from jungle_env.records.record import record_from_decisions
 from jungle_eval.games.chunks import Outcomes, play_chunk
 from jungle_eval.schedule.plan import Plan
 from jungle_eval.stats.tally import Tally, count
-from jungle_eval.workers.bundles import Parcel
+from jungle_eval.workers.bundles import Bundle
 
-# A chunk that outlives none of this many workers is taken to be what kills them.
+# A chunk that is under way when this many workers die is taken to be what kills them.
 ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
-class Played:
+class ChunkResult:
+    """A chunk's tally, and its lines of records.jsonl if those are kept."""
+
     chunk: int
     tally: Tally
     records: bytes
+
+
+@dataclass(frozen=True)
+class WorkerPool:
+    """`submit` begins a chunk. `capacity` says how many may be under way at once."""
+
+    submit: Callable[[int], Future[ChunkResult | Exception]]
+    capacity: Callable[[], int]
 
 
 class Job:
@@ -32,17 +44,17 @@ class Job:
 
     def __init__(self, plan: Plan, keeps_records: bool = False) -> None:
         self.plan, self.keeps_records = plan, bool(keeps_records)
-        self._parcels = [Parcel.of(entrant) for entrant in plan.entrants]
+        self._bundles = [Bundle.of(entrant) for entrant in plan.entrants]
 
-    def play(self, chunk: int) -> Played:
-        with ExitStack() as parcels:
+    def play(self, chunk: int) -> ChunkResult:
+        with ExitStack() as bundles:
             entrants = tuple(
-                parcels.enter_context(parcel.opened(entrant)) if parcel else entrant
-                for parcel, entrant in zip(self._parcels, self.plan.entrants, strict=True)
+                bundles.enter_context(bundle.opened(entrant)) if bundle else entrant
+                for bundle, entrant in zip(self._bundles, self.plan.entrants, strict=True)
             )
             plan = replace(self.plan, entrants=entrants)
             outcomes = play_chunk(plan, chunk, keep_actions=self.keeps_records)
-        return Played(chunk, count(self.plan, outcomes), self._records(outcomes))
+        return ChunkResult(chunk, count(self.plan, outcomes), self._records(outcomes))
 
     def _records(self, outcomes: Outcomes) -> bytes:
         if outcomes.actions is None or outcomes.dice_keys is None:
@@ -61,7 +73,7 @@ class Job:
         try:
             return PackedJob(version("junglefeest"), list(sys.path), cloudpickle.dumps(self))
         except Exception as error:
-            raise _cannot_travel(error) from error
+            raise _unsendable_error(error) from error
 
 
 @dataclass(frozen=True)
@@ -72,7 +84,7 @@ class PackedJob:
     import_path: list[str]
     job: bytes
 
-    def play(self, chunk: int) -> Played | Exception:
+    def play(self, chunk: int) -> ChunkResult | Exception:
         """An error is returned, so that it arrives as itself and is not taken for a crash."""
         if (here := version("junglefeest")) != self.version:
             return JungleError(f"a worker has junglefeest {here}, and needs {self.version}")
@@ -83,21 +95,21 @@ class PackedJob:
             # Unpacked for each chunk, so that no agent object remembers the worker's earlier ones.
             job = pickle.loads(self.job)
         except Exception as error:
-            return _cannot_travel(error)
+            return _unsendable_error(error)
         try:
             return job.play(chunk)
         except (JungleError, OSError) as error:
             return error
 
 
-def keeps_dying(chunk: int) -> JungleError:
+def worker_crash_error(chunk: int) -> JungleError:
     return JungleError(
         f"{ATTEMPTS} workers in a row died while playing chunk {chunk}: "
         "an agent may be crashing, exiting or running out of memory"
     )
 
 
-def _cannot_travel(error: Exception) -> JungleError:
+def _unsendable_error(error: Exception) -> JungleError:
     return JungleError(
         f"an agent cannot be sent to a worker ({type(error).__name__}: {error}); "
         "name it as a weights file, module:factory or path/bot.py:factory"

@@ -1,7 +1,9 @@
-"""Playing chunks in local processes.
+"""Playing chunks in local processes, each a new interpreter that is spoken to over pipes.
 
-Each is a new interpreter that is spoken to over pipes. A forked one could hang in PyTorch's
-threads, and one from `multiprocessing` would run the caller's script again.
+No stock pool will do. A forked worker can hang in PyTorch's threads, and one that `multiprocessing`
+spawns runs the caller's script again. loky does neither, but it waits for ever if a worker is
+killed while sending its result, cannot say which chunk killed a worker, and lets workers outlive
+a parent that is killed. With a pipe for each worker, either side sees the other's end at once.
 """
 
 import os
@@ -9,44 +11,42 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from queue import LifoQueue, SimpleQueue
 from typing import Any, BinaryIO
 
-from jungle_eval.workers.jobs import ATTEMPTS, PackedJob, Played, keeps_dying
+from jungle_eval.workers.jobs import (
+    ATTEMPTS,
+    ChunkResult,
+    PackedJob,
+    WorkerPool,
+    worker_crash_error,
+)
 
 # The pipes are set aside before any import, so that nothing that prints or reads can disturb them.
 _START = """
 import os, sys
-orders, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
 sys.path[:] = sys.argv[1:]
 del sys.argv[1:]
 from jungle_eval.workers.local_pool import serve
-serve(orders, replies)
+serve(requests, replies)
 """
 
 
-@dataclass(frozen=True)
-class Workers:
-    """`start` begins a chunk. `room` says how many may be under way at once."""
-
-    start: Callable[[int], Future[Played | Exception]]
-    room: Callable[[], int]
-
-
 @contextmanager
-def local_workers(job: PackedJob, count: int) -> Iterator[Workers]:
+def local_pool(job: PackedJob, count: int) -> Iterator[WorkerPool]:
+    """Up to `count` processes, which end with the block."""
     workers = [_Worker(job) for _ in range(count)]
     idle: LifoQueue[_Worker] = LifoQueue()
     for worker in workers:
         idle.put(worker)
 
-    def play(chunk: int) -> Played | Exception:
+    def play(chunk: int) -> ChunkResult | Exception:
         worker = idle.get()
         try:
             return worker.play(chunk)
@@ -56,37 +56,37 @@ def local_workers(job: PackedJob, count: int) -> Iterator[Workers]:
     threads = ThreadPoolExecutor(count)
     try:
         # A second chunk waits for each worker, so that none idles while results are saved.
-        yield Workers(lambda chunk: threads.submit(play, chunk), lambda: 2 * count)
+        yield WorkerPool(lambda chunk: threads.submit(play, chunk), lambda: 2 * count)
     finally:
         for worker in workers:
-            worker.dismiss()
+            worker.stop()
         threads.shutdown(cancel_futures=True)
         for worker in workers:
-            worker.bury()
+            worker.reap()
 
 
 class _Worker:
     """A process that starts when it is first needed, and again if it dies."""
 
     def __init__(self, job: PackedJob) -> None:
-        self._job, self._dismissed, self._lock = job, False, threading.Lock()
+        self._job, self._stopped, self._lock = job, False, threading.Lock()
         self._process: Any = None
 
-    def play(self, chunk: int) -> Played | Exception:
+    def play(self, chunk: int) -> ChunkResult | Exception:
         for _ in range(ATTEMPTS):
             with self._lock:
-                if self._dismissed:
+                if self._stopped:
                     break
-                orders = [chunk] if self._process else [self._job, chunk]
+                requests = [chunk] if self._process else [self._job, chunk]
                 process = self._process = self._process or self._launch()
             try:
-                for order in orders:
-                    pickle.dump(order, process.stdin)
+                for request in requests:
+                    pickle.dump(request, process.stdin)
                 process.stdin.flush()
                 return pickle.load(process.stdout)
             except (OSError, EOFError, pickle.UnpicklingError):
-                self.bury()
-        return keeps_dying(chunk)
+                self.reap()
+        return worker_crash_error(chunk)
 
     def _launch(self) -> Any:
         return subprocess.Popen(
@@ -97,30 +97,32 @@ class _Worker:
             start_new_session=True,  # Ctrl-C is for the tournament to handle.
         )
 
-    def dismiss(self) -> None:
+    def stop(self) -> None:
+        """Kill the process for good, even while another thread waits for its reply."""
         with self._lock:
-            self._dismissed = True
+            self._stopped = True
             if self._process:
                 self._process.kill()
 
-    def bury(self) -> None:
+    def reap(self) -> None:
+        """Close the pipes and collect the process, so that the next chunk starts a new one."""
         with self._lock:
             process, self._process = self._process, None
         if process:
             process.kill()
-            with suppress(OSError):  # Orders may be left in its pipe.
+            with suppress(OSError):  # Requests may be left in its pipe.
                 process.__exit__(None, None, None)
             process.wait()
 
 
-def serve(orders: BinaryIO, replies: BinaryIO) -> None:
-    """A worker's life: one job, then chunk numbers."""
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    """A worker's main loop, which reads one job and then chunk numbers."""
     inbox: SimpleQueue[Any] = SimpleQueue()
 
     def listen() -> None:
         try:
             while True:
-                inbox.put(pickle.load(orders))
+                inbox.put(pickle.load(requests))
         finally:
             os._exit(0)  # The tournament is gone, so stop even in the middle of a chunk.
 

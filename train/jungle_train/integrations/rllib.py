@@ -8,7 +8,7 @@ from typing import Any
 
 import jungle_env
 from jungle_env.errors import import_extra
-from jungle_eval.workers.ray_pool import LOCAL, _joined, local_ray
+from jungle_eval.workers.ray_cluster import LOCAL, connect_ray
 
 import_extra("ray.rllib", "rllib")
 import_extra("torch", "rllib")
@@ -41,7 +41,7 @@ def connect(address: str = LOCAL, cores: int | None = None) -> AbstractContextMa
     Raises:
         JungleError: On entering the block, if Ray cannot start or no cluster answers.
     """
-    return local_ray(cores) if address == LOCAL else _joined(address)
+    return connect_ray(address, cores)
 
 
 def self_play_config(hidden: tuple[int, ...] = (128, 128), **settings: Any) -> Any:

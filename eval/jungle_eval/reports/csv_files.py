@@ -1,0 +1,59 @@
+"""Results as CSV, with the exact figures."""
+
+import csv
+import io
+import re
+from dataclasses import asdict
+from typing import Any
+
+from jungle_env.support.commands import printable
+from jungle_eval.reports.columns import provenance
+from jungle_eval.results import Results
+
+_FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠])|(?<=;)(?=[\s\"]*[=+\-@])")
+
+
+def csv_files(results: Results) -> dict[str, str]:
+    """The text of each file that has any rows, under the end of its name."""
+    hashes = {agent.label: agent.sha256 for agent in results.agents}
+    for method in results.methods:
+        hashes[method.label] = " ".join(filter(None, map(hashes.get, method.seeds)))
+
+    def between(a: str, b: str, figures: dict[str, Any]) -> dict[str, Any]:
+        return {"a": a, "b": b} | figures | {"a_sha256": hashes.get(a), "b_sha256": hashes.get(b)}
+
+    methods = []
+    for method in results.methods:
+        own = _flat({"seeds": len(method.seeds), "rating": asdict(method.rating)})
+        for versus in method.against:
+            figures = asdict(versus)
+            methods.append(between(method.label, figures.pop("opponent"), figures | own))
+    tables = {
+        "agents": [{"label": agent.label} | _flat(asdict(agent)) for agent in results.agents],
+        "pairs": [between(pair.a, pair.b, _flat(asdict(pair))) for pair in results.pairs],
+        "methods": methods,
+    }
+    source = provenance(results)
+    return {name: _csv([row | source for row in rows]) for name, rows in tables.items() if rows}
+
+
+def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        flat |= (
+            _flat(value, f"{prefix}{key}_") if isinstance(value, dict) else {prefix + key: value}
+        )
+    return flat
+
+
+def _csv(rows: list[dict[str, Any]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(rows[0])
+    for row in rows:
+        # An apostrophe disarms a formula, also where a spreadsheet splits cells at semicolons.
+        writer.writerow(
+            _FORMULA.sub("'", printable(cell)) if isinstance(cell, str) else cell
+            for cell in row.values()
+        )
+    return text.getvalue()

@@ -1,0 +1,40 @@
+"""Reading results.json."""
+
+from pathlib import Path
+
+from jungle_env import JungleError
+from jungle_env.support.files import PathLike, read_bytes
+from jungle_env.support.json_text import check_format, convert, parse_object
+from jungle_eval.results import FORMAT, Results
+
+RESULTS_FILE = "results.json"
+MAX_FILE_BYTES = 2**23
+
+
+def load_results(path: PathLike) -> Results:
+    """Open the results that a tournament saved.
+
+    Args:
+        path: A results.json of at most 8 MiB, or the tournament's folder.
+
+    Returns:
+        The results, equal to those that `tournament` returned.
+
+    Raises:
+        JungleError: The file cannot be read, is damaged, or needs a newer version.
+    """
+    file = Path(path).expanduser()
+    file = file / RESULTS_FILE if file.is_dir() else file
+    document = parse_object(read_bytes(file, MAX_FILE_BYTES), str(file), MAX_FILE_BYTES)
+    check_format(document, str(file), FORMAT)
+    del document["format"]
+    results = convert(document, Results, str(file))
+    try:
+        results.to_json()
+    except ValueError:
+        raise JungleError(f"{file}: holds a number that is not finite") from None
+    named = {label for pair in results.pairs for label in (pair.a, pair.b)}
+    labels = sorted(agent.label for agent in results.agents)
+    if not named or sorted(named) != labels:
+        raise JungleError(f"{file}: `pairs` and `agents` do not name the same agents")
+    return results

@@ -9,8 +9,8 @@ from jungle_env import Game, JungleError, State
 from jungle_env.internal import struct_of
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
-from jungle_env.stepping.many_games import Streams
 from jungle_env.stepping.settings import checked_seed
+from jungle_env.stepping.streams import Streams
 
 FIRST_GAME = np.zeros(1, np.int64)
 

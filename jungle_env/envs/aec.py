@@ -7,7 +7,7 @@ from gymnasium.spaces import Dict, Discrete
 from pettingzoo import AECEnv
 
 from jungle_env.envs import spaces
-from jungle_env.envs.rendering import NARRATED_MODES, Renderer, render_metadata
+from jungle_env.envs.rendering import Renderer, render_metadata
 from jungle_env.errors import IllegalActionError, JungleError, suggest
 from jungle_env.game import Game, LayoutLike
 from jungle_env.kernels.schema import Array
@@ -18,10 +18,22 @@ from jungle_env.version import ENV_VERSION
 
 
 class JunglefeestEnv(AECEnv):
-    """Rolls the dice and plays forced moves itself, so every step is a real choice.
+    """The game as a PettingZoo AEC environment.
 
-    It checks actions and the order of calls on its own, and so needs none of PettingZoo's
-    wrappers, which would cost more time than the game.
+    It rolls the dice and plays forced moves itself, so every step is a real choice. It checks
+    actions and the order of calls on its own, and so needs none of PettingZoo's wrappers, which
+    would cost more time than the game.
+
+    Args:
+        players: The number of seats, from 2 to 4.
+        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        reward: `"win"`, `"stars"`, `"margin"`, or a mapping of those to weights.
+        max_rounds: A game is truncated after this many rounds.
+        on_illegal: `"raise"` refuses an illegal action. With `"forfeit"` it loses the game.
+        render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
+
+    Raises:
+        JungleError: An argument is unknown or out of range, or the layout is refused.
     """
 
     metadata: ClassVar[dict[str, Any]] = {
@@ -45,7 +57,7 @@ class JunglefeestEnv(AECEnv):
         self._renderer = Renderer(render_mode)
         self.metadata = self.metadata | render_metadata(render_mode)  # type: ignore[misc]
         settings = Settings(reward, max_rounds, on_illegal)
-        self._episode = GameStepper(game, settings, narrated=render_mode in NARRATED_MODES)
+        self._episode = GameStepper(game, settings, self._renderer.new_log())
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.agents: list[str] = []
@@ -59,20 +71,51 @@ class JunglefeestEnv(AECEnv):
 
     @property
     def position(self) -> State:
-        """The live state. Search on its `clone()`."""
+        """The live state of the game. Search on its `clone()`."""
         self._require_reset()
         return self._episode.position
 
     def observation_space(self, agent: str) -> Dict:
+        """Describe an agent's observations.
+
+        Args:
+            agent: One of `possible_agents`, such as `"player_0"`.
+
+        Returns:
+            A space with the keys `observation` and `action_mask`.
+
+        Raises:
+            JungleError: There is no such agent.
+        """
         self._seat(agent)
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Discrete:
+        """Describe an agent's actions.
+
+        Args:
+            agent: One of `possible_agents`, such as `"player_0"`.
+
+        Returns:
+            A space with one id for each of `game.action_names`.
+
+        Raises:
+            JungleError: There is no such agent.
+        """
         self._seat(agent)
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """`options` may hold a `position` to start from and `rolls` to force."""
+        """Start a game, and run it to its first real choice.
+
+        Args:
+            seed: Starts this seed's first game. With None, the next game starts.
+            options: May hold a `position` to start from, as a `State` or its JSON, and `rolls`,
+                the face indexes that the next dice are to show.
+
+        Raises:
+            JungleError: The seed or an option is refused.
+        """
         self._episode.reset(seed, options)
         self._steps += 1
         self.agents = list(self.possible_agents)
@@ -82,11 +125,18 @@ class JunglefeestEnv(AECEnv):
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
-        self._take_in(
-            self._episode.settle_up() if self._episode.ended else [0.0] * len(self.agents)
-        )
+        self._publish_step(self._episode.pay() if self._episode.ended else [0.0] * len(self.agents))
 
     def step(self, action: Any) -> None:
+        """Play for `agent_selection`, and run the game to its next real choice.
+
+        Args:
+            action: The id or name of a legal action, or None once the game has ended.
+
+        Raises:
+            IllegalActionError: The action is illegal, and `on_illegal` is `"raise"`.
+            JungleError: No game is under way.
+        """
         episode = self._episode
         # A refused action counts too, so that a loop can catch the error and ask again.
         self._steps += 1
@@ -100,21 +150,54 @@ class JunglefeestEnv(AECEnv):
                 )
             self._was_dead_step(None)
             return
-        episode.events.clear()
+        episode.clear_log()
         rewards = episode.step(action)
         self._cumulative_rewards[self.agent_selection] = 0.0
-        self._take_in(rewards)
+        self._publish_step(rewards)
 
     def observe(self, agent: str) -> dict[str, Array]:
+        """See the game from an agent's seat.
+
+        Args:
+            agent: One of `possible_agents`, such as `"player_0"`.
+
+        Returns:
+            The `observation`, and an `action_mask` that is all zeros unless the agent is to move.
+
+        Raises:
+            JungleError: There is no such agent, or `reset` has not been called.
+        """
         self._require_reset()
         observation, mask = self._episode.observe(self._seat(agent))
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Report to the agent that is to step.
+
+        Args:
+            observe: With False, the observation is left out and None takes its place.
+
+        Returns:
+            Its observation, its reward since its last step, terminated, truncated and its info.
+
+        Raises:
+            JungleError: `reset` has not been called.
+        """
         self._require_reset()
         return super().last(observe)
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """Go through the game until every agent has left.
+
+        Args:
+            max_iter: The most turns of the loop.
+
+        Yields:
+            The agent that is to step.
+
+        Raises:
+            JungleError: A turn of the loop called neither `step` nor `reset`.
+        """
         self._require_reset()
         for _ in range(max_iter):
             if not self.agents:
@@ -125,17 +208,27 @@ class JunglefeestEnv(AECEnv):
                 raise JungleError("call step() or reset() in each turn of an agent_iter() loop")
 
     def state(self) -> Array:
-        """Everything is public, so the global state is player 0's observation."""
+        """See the whole game.
+
+        Returns:
+            Player 0's observation, since everything is public.
+        """
         return self.position.observation(0)
 
     def render(self) -> Any:
+        """Show the game in the environment's `render_mode`.
+
+        Returns:
+            Text for `"ansi"`, an array of height × width × RGB for `"rgb_array"`, and else None.
+        """
         self._require_reset()
-        return self._renderer.render(self._episode.scene())
+        return self._renderer.render_episode(self._episode)
 
     def close(self) -> None:
+        """Close the window, if one was opened."""
         self._renderer.close()
 
-    def _take_in(self, rewards: list[float]) -> None:
+    def _publish_step(self, rewards: list[float]) -> None:
         episode, agents = self._episode, self.possible_agents
         for agent, reward in zip(agents, rewards, strict=True):
             self.rewards[agent] = reward

@@ -12,7 +12,7 @@ from jungle_env.kernels import many_games
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.state import State
-from jungle_env.stepping.many_games import BatchStepper
+from jungle_env.stepping.many_games import BatchStepper, Outputs
 from jungle_env.stepping.settings import MAX_ROUNDS, Reward, Settings, checked_seed
 from jungle_env.support.reused_buffers import Recycler
 from jungle_env.support.threads import MAX_THREADS, map_slices
@@ -20,13 +20,13 @@ from jungle_env.support.threads import MAX_THREADS, map_slices
 # Checking or drawing fewer actions than this takes less time than waking a thread for them.
 _LIGHT_WORK_A_THREAD = 16_384
 
-# The first six fields of a BatchStep.
-Outputs = tuple[Array, Array, Array, Array, Array, Array]
-
 
 @dataclass(frozen=True)
 class BatchStep:
-    """In a slot whose game has just ended, the first three fields belong to its next game."""
+    """What `BatchEnv` returns, with a row for each slot.
+
+    In a slot whose game has just ended, the first three fields belong to its next game.
+    """
 
     observation: Array
     """(envs, entries) int8, from the seat of the player to move."""
@@ -37,20 +37,36 @@ class BatchStep:
     rewards: Array
     """(envs, players) float32: what each seat earned in this step."""
     terminated: Array
+    """(envs,) bool: the rules or a forfeit ended the game in this step."""
     truncated: Array
+    """(envs,) bool: the round limit ended it."""
     finished: Array
     """The slots that are terminated or truncated, in order."""
     final_observation: Array
     """(finished, players, entries) int8: each seat's last view of those games."""
     final_stars: Array
-    """(finished, players) int8."""
+    """(finished, players) int8: each seat's score in those games."""
 
 
 class BatchEnv:
-    """`num_envs` games in compiled code. A finished game is reset in the same step.
+    """Many games in compiled code, with the caller moving for every seat.
 
-    A game's dice depend only on the seed, its slot and its number in that slot. With
-    `reuse_buffers`, each step overwrites the arrays of the one before, which saves time and memory.
+    A finished game is reset in the same step. A game's dice depend only on the seed, its slot and
+    its number in that slot.
+
+    Args:
+        num_envs: The number of games that are played side by side.
+        players: The number of seats, from 2 to 4.
+        seed: Fixes the dice and `random_actions`. With None, a fresh one is drawn.
+        threads: How many threads share the games. The results do not depend on it.
+        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        reward: `"win"`, `"stars"`, `"margin"`, or a mapping of those to weights.
+        max_rounds: A game is truncated after this many rounds.
+        on_illegal: `"raise"` refuses an illegal action. With `"forfeit"` it loses the game.
+        reuse_buffers: Lets each step overwrite the arrays of the one before, which saves time.
+
+    Raises:
+        JungleError: An argument is unknown or out of range, or the layout is refused.
     """
 
     def __init__(
@@ -78,14 +94,26 @@ class BatchEnv:
 
     @property
     def game(self) -> Game:
+        """The game that every slot plays."""
         return self._slots.game
 
     @property
     def num_envs(self) -> int:
+        """The number of slots."""
         return self._slots.count
 
     def reset(self, seed: int | None = None) -> BatchStep:
-        """Start each slot's next game, or with a seed, its first game under that seed."""
+        """Start a game in every slot.
+
+        Args:
+            seed: Starts each slot's first game under this seed. With None, its next game starts.
+
+        Returns:
+            The first decision of each game.
+
+        Raises:
+            JungleError: The seed is not a whole number from 0 up.
+        """
         if seed is not None:
             self._use_seed(checked_seed(seed))
         slots = self._slots
@@ -103,7 +131,19 @@ class BatchEnv:
         )
 
     def step(self, actions: Any) -> BatchStep:
-        """Play one action in every slot. An illegal one raises before any game has changed."""
+        """Play one action in every slot, and run each game to its next real choice.
+
+        Args:
+            actions: An action id for each slot.
+
+        Returns:
+            The rewards of this step, and the next decision of each slot.
+
+        Raises:
+            IllegalActionError: An action is illegal, and `on_illegal` is `"raise"`. No game has
+                changed.
+            JungleError: `actions` has the wrong shape or type, or `reset` has not been called.
+        """
         self._require_reset()
         slots = self._slots
         actions = slots.read_actions(actions)
@@ -120,7 +160,14 @@ class BatchEnv:
         return BatchStep(*outputs, *map(np.concatenate, zip(*last_views, strict=True)))
 
     def random_actions(self) -> Array:
-        """A uniformly random legal action for every slot, drawn apart from the dice."""
+        """Draw actions, apart from the dice.
+
+        Returns:
+            A uniformly random legal action for every slot.
+
+        Raises:
+            JungleError: `reset` has not been called.
+        """
         self._require_reset()
         slots, actions = self._slots, np.empty(self.num_envs, np.int64)
         self._random_draws += 1
@@ -133,7 +180,17 @@ class BatchEnv:
         return actions
 
     def position(self, slot: int) -> State:
-        """A copy of the state in one slot."""
+        """Look at one game.
+
+        Args:
+            slot: The number of its slot.
+
+        Returns:
+            A copy of its state.
+
+        Raises:
+            JungleError: There is no such slot, or `reset` has not been called.
+        """
         self._require_reset()
         return self._slots.position(whole_number("slot", slot, 0, self.num_envs - 1))
 
@@ -150,7 +207,7 @@ class BatchEnv:
     ) -> tuple[Array, Array, Array]:
         slots = self._slots
         observations, masks, players, rewards, terminated, truncated = outputs
-        many_games.step(*slots._records(), actions, outputs, start, stop)
+        slots.step_slice(actions, outputs, start, stop)
         for game, last_rewards in forfeits.items():
             if start <= game < stop:
                 rewards[game], terminated[game] = last_rewards, True

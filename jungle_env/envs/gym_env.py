@@ -7,7 +7,7 @@ import gymnasium
 
 from jungle_env.envs import spaces
 from jungle_env.envs.learner_games import checked_seat
-from jungle_env.envs.rendering import NARRATED_MODES, Renderer, render_metadata
+from jungle_env.envs.rendering import Renderer, render_metadata
 from jungle_env.errors import JungleError
 from jungle_env.game import Game, LayoutLike
 from jungle_env.kernels.dice import stream_key
@@ -20,7 +20,24 @@ from jungle_env.stepping.settings import MAX_ROUNDS, Reward, Settings, checked_s
 
 
 class VersusEnv(gymnasium.Env):
-    """Each game draws the learner's seat, unless it is given, and an opponent for every other."""
+    """One seat against agents: what `gymnasium.make("Junglefeest-v0")` makes.
+
+    Each game draws an opponent for every other seat. `gymnasium.make` changes the default of
+    `on_illegal` to `"forfeit"`, because Gymnasium's checkers ignore masks.
+
+    Args:
+        opponents: An agent in any form that `jungle_agents.load` takes, or a list to draw from.
+        players: The number of seats, from 2 to 4.
+        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        reward: `"win"`, `"stars"`, `"margin"`, or a mapping of those to weights.
+        seat: The learner's seat. By default each game draws one.
+        max_rounds: A game is truncated after this many rounds.
+        on_illegal: `"raise"` refuses an illegal action. With `"forfeit"` it loses the game.
+        render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
+
+    Raises:
+        JungleError: An argument is unknown or out of range, or the layout is refused.
+    """
 
     metadata: ClassVar[dict[str, Any]] = render_metadata()  # type: ignore[misc]
 
@@ -42,7 +59,7 @@ class VersusEnv(gymnasium.Env):
         self._renderer = Renderer(render_mode)
         self.metadata = self.metadata | render_metadata(render_mode)  # type: ignore[misc]
         settings = Settings(reward, max_rounds, on_illegal)
-        self._episode = GameStepper(self.game, settings, narrated=render_mode in NARRATED_MODES)
+        self._episode = GameStepper(self.game, settings, self._renderer.new_log())
         self._fixed_seat = checked_seat(seat, self.game)
         self._sources = as_mix(opponents)
         self._make_opponents(0)
@@ -52,7 +69,7 @@ class VersusEnv(gymnasium.Env):
 
     @property
     def position(self) -> State:
-        """The live state. Search on its `clone()`."""
+        """The live state of the game. Search on its `clone()`."""
         self._require_reset()
         return self._episode.position
 
@@ -64,7 +81,20 @@ class VersusEnv(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """`options` may hold a `position` to start from and `rolls` to force."""
+        """Start a game, and run it to the learner's first real choice.
+
+        Args:
+            seed: Starts this seed's first game. With None, the next game starts.
+            options: May hold a `position` to start from, as a `State` or its JSON, and `rolls`,
+                the face indexes that the next dice are to show.
+
+        Returns:
+            The observation, and an info with the `action_mask` and the `seat`.
+
+        Raises:
+            AgentError: An opponent raised or played illegally.
+            JungleError: The seed or an option is refused.
+        """
         seed = None if seed is None else checked_seed(seed)
         super().reset(seed=seed)
         if seed is not None:
@@ -83,13 +113,26 @@ class VersusEnv(gymnasium.Env):
         raise no_decisions(self.position)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        """Play the learner's action, and let the opponents play until its next real choice.
+
+        Args:
+            action: The id or name of a legal action.
+
+        Returns:
+            The observation, the reward, terminated, truncated, and an info as from `reset`.
+
+        Raises:
+            IllegalActionError: An action is illegal, and `on_illegal` is `"raise"`.
+            AgentError: An opponent raised or played illegally.
+            JungleError: No game is under way.
+        """
         self._require_reset()
         episode = self._episode
         if episode.ended:
             raise JungleError("the game is over: call reset()")
         if episode.position.turn_player != self._seat:
             raise JungleError("an opponent failed in this game: call reset()")
-        episode.events.clear()
+        episode.clear_log()
         self._unpaid += episode.step(action)[self._seat]
         self._let_opponents_play()
         reward, self._unpaid = self._unpaid, 0.0
@@ -97,14 +140,25 @@ class VersusEnv(gymnasium.Env):
         return observation, reward, episode.terminated, episode.truncated, info
 
     def action_masks(self) -> Array:
+        """Find the legal actions, under the name that `MaskablePPO` calls.
+
+        Returns:
+            A 1 for each legal action, and a 0 for every other.
+        """
         self._require_reset()
         return self._episode.observe(self._seat)[1]
 
     def render(self) -> Any:
+        """Show the game in the environment's `render_mode`.
+
+        Returns:
+            Text for `"ansi"`, an array of height × width × RGB for `"rgb_array"`, and else None.
+        """
         self._require_reset()
-        return self._renderer.render(self._episode.scene())
+        return self._renderer.render_episode(self._episode)
 
     def close(self) -> None:
+        """Close the window, if one was opened."""
         self._renderer.close()
 
     def _make_opponents(self, seed: int) -> None:
@@ -128,9 +182,8 @@ class VersusEnv(gymnasium.Env):
             opponent.reset(int(self.np_random.integers(2**32)), self.position)
 
     def _let_opponents_play(self) -> None:
-        episode = self._episode
-        while not episode.ended and (mover := episode.position.turn_player) != self._seat:
-            self._unpaid += episode.step(self._seated[mover].act(episode.position))[self._seat]
+        for rewards in self._episode.let_agents_play(self._seated):
+            self._unpaid += rewards[self._seat]
 
     def _observe(self) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":

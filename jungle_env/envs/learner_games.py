@@ -1,7 +1,6 @@
 """Many games in which the caller has one seat and agents have the others."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,11 @@ from jungle_env.game import Game
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.episodes import MOST_EMPTY_GAMES
 from jungle_env.kernels.schema import NONE, OVER, Array
-from jungle_env.stepping.agents import AgentLike, SeatedAgent, as_mix
-from jungle_env.stepping.many_games import BatchStepper, Streams
+from jungle_env.stepping.agents import AgentLike, as_mix
+from jungle_env.stepping.many_games import BatchStepper
+from jungle_env.stepping.seating import Seating
 from jungle_env.stepping.settings import Settings, no_decisions
+from jungle_env.stepping.streams import Streams
 
 
 def checked_seat(seat: int | None, game: Game) -> int | None:
@@ -34,12 +35,9 @@ class LearnerGames:
         self.slots = BatchStepper(game, count, settings)
         self.seats = np.zeros(count, np.int8)
         self._fixed_seat = checked_seat(seat, game)
-        self._sources = as_mix(opponents)
-        self._opponents = [SeatedAgent(source, game, 0) for source in self._sources]
+        sources = as_mix(opponents)
+        self._seating = Seating(self.slots, sources, [0] * len(sources))
         self._draws: Streams | None = None
-        # The last column stays NONE, so that a finished game's mover, -1, finds no agent.
-        self._lineup = np.full((count, game.players + 1), NONE)
-        self._own_copies: dict[tuple[int, int, int], SeatedAgent] = {}
         self._ready = False
 
     @property
@@ -56,10 +54,8 @@ class LearnerGames:
         slots.seed(seed)
         slots.seed_luck(seed)
         self._draws = Streams.numbered(stream_key(seed, "seats"), slots.count)
-        for index, source in enumerate(self._sources):
-            if not hasattr(self._opponents[index].agent, "act_on_states"):
-                agent_seed = stream_key(seed, f"opponent {index}") % 2**32
-                self._opponents[index] = SeatedAgent(source, slots.game, agent_seed)
+        indexes = range(len(self._seating.agents))
+        self._seating.reseed([stream_key(seed, f"opponent {index}") % 2**32 for index in indexes])
 
     def restart(self, games: Array) -> None:
         """Start the next game in which the caller has a decision, in each of these slots."""
@@ -71,7 +67,7 @@ class LearnerGames:
             self.slots.start_next(games)
             self.slots.find_movers(games)
             self._draw_seats(games)
-            self._let_opponents_play(games)
+            self._seating.play(games)
             games = games[self.slots.movers[games] == NONE]
         raise no_decisions(self.slots.position(games[0]))
 
@@ -95,7 +91,7 @@ class LearnerGames:
         # If an opponent fails, the caller's next action must not be played in its seat.
         self._ready = False
         slots.play(played, actions[played])
-        self._let_opponents_play(played)
+        self._seating.play(played)
         self._ready = True
 
         rewards = slots.pay()[slots.all, self.seats]
@@ -116,47 +112,15 @@ class LearnerGames:
         return self._draws.draw(games) % bound
 
     def _draw_seats(self, games: Array) -> None:
-        players = self.slots.game.players
+        players, seating = self.slots.game.players, self._seating
         for seat in range(players):
-            self._lineup[games, seat] = self._draw(games, len(self._opponents))
+            seating.line_ups[games, seat] = self._draw(games, len(seating.agents))
         fixed = self._fixed_seat
         self.seats[games] = self._draw(games, players) if fixed is None else fixed
-        self._lineup[games, self.seats[games]] = NONE
-        for index, opponent in enumerate(self._opponents):
-            if opponent.has_memory:
-                for row, seat in np.argwhere(self._lineup[games] == index):
-                    game = games[row]
-                    seed = int(self._draw(games[row : row + 1], 2**32)[0])
-                    self._own_copy(index, game, seat).reset(seed, self.slots.position(game))
-
-    def _own_copy(self, index: int, game: int, seat: int) -> SeatedAgent:
-        """An agent with a memory cannot share it between games."""
-        if (key := (index, game, seat)) not in self._own_copies:
-            source, name = self._sources[index], self._opponents[index].name
-            try:
-                # A factory makes a new agent itself, and may hold what cannot be copied.
-                source = deepcopy(source) if source is self._opponents[index].agent else source
-            except Exception as error:
-                raise JungleError(
-                    f"agent {name!r} has reset(), so each game needs its own copy, but copying "
-                    f"failed ({error}); give a factory(game, seed) instead"
-                ) from error
-            self._own_copies[key] = SeatedAgent(source, self.slots.game, 0, name)
-        return self._own_copies[key]
-
-    def _let_opponents_play(self, games: Array) -> None:
-        slots = self.slots
-        while True:
-            to_move = self._lineup[games, slots.movers[games]]
-            waiting = to_move != NONE
-            games, to_move = games[waiting], to_move[waiting]
-            if not len(games):
-                return
-            for index, opponent in enumerate(self._opponents):
-                theirs = games[to_move == index] if len(self._opponents) > 1 else games
-                if opponent.has_memory:
-                    for alone in theirs[:, None]:
-                        copy = self._own_copy(index, alone[0], slots.movers[alone[0]])
-                        slots.play(alone, copy.act_in(slots, alone))
-                elif len(theirs):
-                    slots.play(theirs, opponent.act_in(slots, theirs))
+        seating.line_ups[games, self.seats[games]] = NONE
+        for index, agent in enumerate(seating.agents):
+            if agent.has_memory:
+                for row, seat in np.argwhere(seating.line_ups[games] == index):
+                    game, seed = games[row], int(self._draw(games[row : row + 1], 2**32)[0])
+                    instance = seating.instance(index, (game, seat), seed=0)
+                    seating.seat_with_memory(game, seat, instance, seed)

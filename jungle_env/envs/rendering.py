@@ -1,11 +1,16 @@
 """The render modes of the environments."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from jungle_env.drawing import draw_game
 from jungle_env.drawing.raster import can_rasterize, to_array, to_png
 from jungle_env.drawing.viewers import FRAMES_PER_SECOND, Viewer, best_viewer
 from jungle_env.errors import JungleError, suggest
+from jungle_env.internal import snapshot_of
 from jungle_env.state import State
+from jungle_env.stepping.one_game import EventLog, GameStepper
+from jungle_env.words.log import cut_short_ending, describe, forfeit_ending
 
 __all__ = ["NARRATED_MODES", "Renderer", "render_metadata", "to_png"]
 
@@ -31,14 +36,33 @@ class Renderer:
         self.mode = mode
         self._viewer: Viewer | None = None
 
-    def render(self, state: State) -> Any:
-        if self.mode == "ansi":
-            return str(state)
+    def new_log(self) -> EventLog | None:
+        """The observer that a stepper needs for this mode."""
+        return EventLog() if self.mode in NARRATED_MODES else None
+
+    def render_episode(self, episode: GameStepper) -> Any:
+        ending = None
+        if episode.forfeited:
+            ending = forfeit_ending(episode.position.turn_player)
+        elif episode.truncated:
+            ending = cut_short_ending(episode.settings.max_rounds)
+        log = episode.observer if isinstance(episode.observer, EventLog) else ()
+        return self.render(episode.position, log, ending)
+
+    def render(self, state: State, log: Sequence[str] = (), ending: str | None = None) -> Any:
+        """`log` tells what led to the state. `ending` is the headline of a stopped game."""
+        if self.mode is None:
+            return None
+        snapshot = snapshot_of(state)
         if self.mode == "rgb_array":
-            return to_array(state.to_svg())
-        if self.mode == "human":
-            self._viewer = self._viewer or best_viewer()
-            self._viewer.show(state)
+            return to_array(draw_game(snapshot, ending=ending))
+        text = (
+            "".join(f"- {line}\n" for line in log) + "\n" * bool(log) + describe(snapshot, ending)
+        )
+        if self.mode == "ansi":
+            return text
+        self._viewer = self._viewer or best_viewer()
+        self._viewer.show(snapshot, text, ending)
         return None
 
     def close(self) -> None:

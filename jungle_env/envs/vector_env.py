@@ -20,7 +20,23 @@ Info = dict[str, Any]
 
 
 class VersusVectorEnv(VectorEnv):
-    """What `gymnasium.make_vec` makes. It takes the single env's arguments."""
+    """One seat against agents in many games: what `gymnasium.make_vec` makes.
+
+    Args:
+        num_envs: The number of games that are played side by side.
+        opponents: An agent in any form that `jungle_agents.load` takes, or a list to draw from.
+        players: The number of seats, from 2 to 4.
+        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        reward: `"win"`, `"stars"`, `"margin"`, or a mapping of those to weights.
+        seat: The learner's seat. By default each game draws one.
+        max_rounds: A game is truncated after this many rounds.
+        on_illegal: `"raise"` refuses an illegal action. With `"forfeit"` it loses the game.
+        render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
+        autoreset_mode: When a finished game is replaced, as an `AutoresetMode` or its value.
+
+    Raises:
+        JungleError: An argument is unknown or out of range, or the layout is refused.
+    """
 
     def __init__(
         self,
@@ -41,8 +57,8 @@ class VersusVectorEnv(VectorEnv):
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
         settings = Settings(reward, max_rounds, on_illegal)
-        self._versus = LearnerGames(self.game, num_envs, opponents, seat, settings)
-        self.num_envs = self._versus.slots.count
+        self._games = LearnerGames(self.game, num_envs, opponents, seat, settings)
+        self.num_envs = self._games.slots.count
         self.single_observation_space = spaces.observation_box(self.game)
         self.single_action_space = spaces.action_space(self.game)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -52,23 +68,48 @@ class VersusVectorEnv(VectorEnv):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, Info]:
-        """Start every env's next game, or only those in `options["reset_mask"]`."""
+        """Start each env's next game.
+
+        Args:
+            seed: One seed for the whole batch, which starts each env's first game under it.
+            options: May hold a `reset_mask`, a bool array that says which envs to reset.
+
+        Returns:
+            The observations, and an info with each env's `action_mask` and `seat`.
+
+        Raises:
+            AgentError: An opponent raised or played illegally.
+            JungleError: The seed or an option is refused.
+        """
         seed = None if seed is None else checked_seed(seed)
         chosen = self._chosen(options)
         super().reset(seed=seed)
-        if seed is not None or not self._versus.seeded:
-            self._versus.seed(checked_seed(seed))
+        if seed is not None or not self._games.seeded:
+            self._games.seed(checked_seed(seed))
         self._restart(chosen)
         return self._observe(chosen)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, Info]:
+        """Play an action in every env, and let the opponents play until the next real choices.
+
+        Args:
+            actions: An action id for each env. That of a finished game is ignored.
+
+        Returns:
+            The observations, the rewards, terminated, truncated, and an info as from `reset`.
+
+        Raises:
+            IllegalActionError: An action is illegal, and `on_illegal` is `"raise"`.
+            AgentError: An opponent raised or played illegally.
+            JungleError: No game is under way.
+        """
         waiting = self._ended.copy()
         if self.autoreset_mode == AutoresetMode.DISABLED and waiting.any():
             raise JungleError(
                 f"env {waiting.argmax()}: the game is over: "
                 'call reset(options={"reset_mask": terminated | truncated})'
             )
-        rewards, terminated, truncated = self._versus.step(actions)
+        rewards, terminated, truncated = self._games.step(actions)
         self._ended = terminated | truncated
         finals: Info = {}
         if self.autoreset_mode == AutoresetMode.NEXT_STEP:
@@ -80,13 +121,22 @@ class VersusVectorEnv(VectorEnv):
         return observations, rewards.astype(np.float64), terminated, truncated, info | finals
 
     def action_masks(self) -> Array:
-        """A row is all zeros while its finished game waits for a reset."""
-        self._versus.require_games()
-        return self._versus.observe(self._versus.slots.all)[1]
+        """Find the legal actions.
+
+        Returns:
+            A row for each env, which is all zeros while its finished game waits for a reset.
+        """
+        self._games.require_games()
+        return self._games.observe(self._games.slots.all)[1]
 
     def render(self) -> Any:
-        self._versus.require_games()
-        slots = self._versus.slots
+        """Show the games in the `render_mode`. A window shows the first one alone.
+
+        Returns:
+            For each env, what the single env would return.
+        """
+        self._games.require_games()
+        slots = self._games.slots
         if self.render_mode == "human":  # one window, so one game
             return (self._renderer.render(slots.position(0)),) * slots.count
         return tuple(self._renderer.render(slots.position(game)) for game in range(slots.count))
@@ -106,35 +156,35 @@ class VersusVectorEnv(VectorEnv):
         if not isinstance(mask, np.ndarray) or (mask.shape, mask.dtype) != ((self.num_envs,), bool):
             raise JungleError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
         if not mask.all():
-            self._versus.require_games()
+            self._games.require_games()
         return mask
 
     def _restart(self, chosen: Array) -> None:
-        self._versus.restart(np.flatnonzero(chosen))
+        self._games.restart(np.flatnonzero(chosen))
         self._ended = self._ended & ~chosen
 
-    def _observe(self, told: Array) -> tuple[Array, Info]:
-        observations, masks = self._versus.observe(self._versus.slots.all)
+    def _observe(self, valid: Array) -> tuple[Array, Info]:
+        observations, masks = self._games.observe(self._games.slots.all)
         if self.render_mode == "human":
             self.render()
-        return observations, _with_masks(told, action_mask=masks, seat=self._seats())
+        return observations, _with_masks(valid, action_mask=masks, seat=self._seats())
 
     def _finals(self, ended: Array) -> Info:
         games = np.flatnonzero(ended)
         observations = np.full(self.num_envs, None, object)
-        for game, observation in zip(games, self._versus.observe(games)[0], strict=True):
+        for game, observation in zip(games, self._games.observe(games)[0], strict=True):
             observations[game] = observation
         no_actions = np.zeros((self.num_envs, len(self.game.action_names)), np.int8)
         info = _with_masks(ended, action_mask=no_actions, seat=self._seats() * ended)
         return _with_masks(ended, final_obs=observations, final_info=info)
 
     def _seats(self) -> Array:
-        return self._versus.seats.astype(np.int64)
+        return self._games.seats.astype(np.int64)
 
 
-def _with_masks(told: Array, **values: Any) -> Info:
+def _with_masks(valid: Array, **values: Any) -> Info:
     """Gymnasium pairs each key with `_key`, which says for which envs it holds."""
-    return values | {f"_{key}": told.copy() for key in values}
+    return values | {f"_{key}": valid.copy() for key in values}
 
 
 def _checked_mode(mode: object) -> AutoresetMode:

@@ -76,11 +76,6 @@ def automatic_step(layouts: Array, settings: Array, states: Array, episodes: Arr
 
 
 @entry_point
-def next_face(states: Array, episodes: Array) -> int:
-    return keyed_face(states[0], episodes[0].dice_key)
-
-
-@entry_point
 def play_on(
     layouts: Array, settings: Array, states: Array, episodes: Array, action: int, rewards: Array
 ) -> tuple[bool, bool]:

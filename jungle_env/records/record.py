@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, SupportsIndex
 
-import numpy as np
-
 from jungle_env.errors import IllegalActionError, JungleError, suggest
 from jungle_env.game import Game
-from jungle_env.internal import action_number, struct_of, tables_of
-from jungle_env.kernels import one_game, schema
+from jungle_env.internal import action_number, tables_of
+from jungle_env.kernels import schema
 from jungle_env.layout import MAX_PLAYERS, Layout
 from jungle_env.layouts.loading import layout_from_dict, load_layout
 from jungle_env.state import State
+from jungle_env.stepping.one_game import GameStepper
+from jungle_env.stepping.settings import Settings
 from jungle_env.support import json_text
 from jungle_env.version import ENV_VERSION
 
@@ -32,8 +32,20 @@ Step = int | str
 class Record:
     """A game from its start, finished or not. Making one checks every step.
 
-    `steps` are the values that were passed to `State.apply`, dice and forced moves included.
-    The record keeps a die as its face index and an action as its name.
+    Args:
+        game: The game that was played.
+        steps: The values that were passed to `State.apply`, dice and forced moves included.
+        agents: A name for each seat. By default they are `player_0`, `player_1` and so on.
+
+    Attributes:
+        game: The game that was played.
+        steps: Each die as its face index, and each action as its name.
+        agents: The name of each seat.
+        stars: Each seat's score after the last step.
+        finished: Whether the rules ended the game.
+
+    Raises:
+        JungleError: A step is illegal, or `agents` does not name every seat.
     """
 
     game: Game
@@ -49,10 +61,14 @@ class Record:
             raise JungleError(f"game must be a Game, not {type(game).__name__}")
         if isinstance(steps, str | bytes) or not isinstance(steps, Iterable):
             raise JungleError(f"steps must be a list of faces and actions, not {steps!r:.80}")
-        self._fill(*_replay(game, steps, ids_allowed=True), agents)
+        _fill(self, *_replay(game, steps, ids_allowed=True), agents)
 
     def positions(self) -> Iterator[State]:
-        """The position before each step, and then the last one. Each is a copy of its own."""
+        """Replay the game.
+
+        Yields:
+            The position before each step, and then the last one. Each is a copy of its own.
+        """
         state = self.game.new_state()
         for step in self.steps:
             yield state.clone()
@@ -60,7 +76,11 @@ class Record:
         yield state
 
     def to_json(self) -> str:
-        """One line of a record file, without its line end."""
+        """Write the record as text.
+
+        Returns:
+            One line of a records file, without its line end.
+        """
         layout = self.game.layout
         named = NAMED_LAYOUTS.get(layout.name) == layout.fingerprint
         document = {
@@ -74,16 +94,6 @@ class Record:
             "steps": self.steps,
         }
         return json.dumps(document, separators=(",", ":"))
-
-    def _fill(self, end: State, steps: list[Step], agents: Sequence[str] | None) -> "Record":
-        vars(self).update(
-            game=end.game,
-            steps=tuple(steps),
-            agents=_checked_agents(agents, end.game.players),
-            stars=end.stars,
-            finished=end.is_terminal,
-        )
-        return self
 
     def __repr__(self) -> str:
         return (
@@ -99,29 +109,31 @@ def record_from_decisions(
 
     It stops at the end, after `max_rounds`, or at the first choice that has no action left.
     """
-    episodes = np.zeros(1, schema.EPISODE)
-    episodes["dice_key"] = dice_key
-    state, names, choices = game.new_state(), game.action_names, iter(actions)
-    layouts, states, rounds = tables_of(game).compiled, struct_of(state), struct_of(state)["round"]
+    names = game.action_names
     steps: list[Step] = []
-    while True:
-        if state.is_chance:
-            # Every round starts with a die.
-            if rounds[0] > max_rounds:
-                break
-            face = one_game.next_face(states, episodes)
-            one_game.try_action(layouts, states, face)
-            steps.append(face)
-            continue
-        legal = state.legal_actions()
-        action = None if not legal else legal[0] if len(legal) == 1 else next(choices, None)
-        if action is None:
-            break
-        state.apply(int(action))
-        steps.append(names[action])
-    if next(choices, None) is not None:
-        raise JungleError("actions: there are more than the game has choices")
-    return object.__new__(Record)._fill(state, steps, agents)
+    stepper = GameStepper(
+        game,
+        Settings(max_rounds=max_rounds),
+        lambda state, step: steps.append(step if state.is_chance else names[step]),
+    )
+    stepper.start_with(dice_key)
+    for action in actions:
+        if stepper.ended:
+            raise JungleError("actions: there are more than the game has choices")
+        stepper.step(action)
+    return _fill(object.__new__(Record), stepper.position, steps, agents)
+
+
+def _fill(record: Record, end: State, steps: list[Step], agents: Sequence[str] | None) -> Record:
+    """Set the fields of a frozen record from steps that are known to be legal."""
+    vars(record).update(
+        game=end.game,
+        steps=tuple(steps),
+        agents=_checked_agents(agents, end.game.players),
+        stars=end.stars,
+        finished=end.is_terminal,
+    )
+    return record
 
 
 @dataclass(frozen=True)
@@ -142,9 +154,8 @@ def parse_record(text: str, place: str) -> Record:
     json_text.check_format(document, place, FORMAT)
     line = json_text.convert(document, _Line, place)
     try:
-        record = object.__new__(Record)._fill(
-            *_replay(_game_of(line), line.steps, ids_allowed=False), line.agents
-        )
+        end, steps = _replay(_game_of(line), line.steps, ids_allowed=False)
+        record = _fill(object.__new__(Record), end, steps, line.agents)
         _check_outcome(line, record)
     except JungleError as error:
         raise JungleError("\n".join(f"{place}: {f}" for f in str(error).split("\n"))) from None

@@ -1,7 +1,7 @@
 """Asking agents for their moves, without importing the package that makes them."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import entry_points
 from typing import Any, Protocol, runtime_checkable
 
@@ -47,10 +47,15 @@ class SeatedAgent:
         self.name = name or str(source)
         self.agent = _loader()(source, game, seed)
 
-    @property
+    @cached_property
+    def is_compiled(self) -> bool:
+        # By its class, so that a wrapper which forwards attributes is still asked itself.
+        return issubclass(type(self.agent), CompiledAgent)
+
+    @cached_property
     def has_memory(self) -> bool:
         """Whether it must see each game from its start, and only that game."""
-        return hasattr(self.agent, "reset") and not hasattr(self.agent, "act_on_states")
+        return hasattr(self.agent, "reset") and not self.is_compiled
 
     def reset(self, seed: int, state: State) -> None:
         if hasattr(self.agent, "reset"):
@@ -70,14 +75,14 @@ class SeatedAgent:
 
     def act_in(self, slots: BatchStepper, games: Array) -> Array:
         """A legal action for each of these games, by the fastest way that the agent offers."""
-        if hasattr(self.agent, "act_on_states"):
+        if self.is_compiled:
             return self.agent.act_on_states(slots.states, games, slots.draw_luck(games))
         if not hasattr(self.agent, "act_batch"):
             return np.array([self.act(slots.position(game)) for game in games], np.int64)
         try:
             actions = np.asarray(self.agent.act_batch(*slots.observe(games)))
         except (Exception, SystemExit) as error:
-            raise self._raised(error, self._culprit(slots, games)) from error
+            raise self._raised(error, self._failing_position(slots, games)) from error
         if actions.shape != games.shape or actions.dtype.kind not in "iu":
             problem = f"returned {actions.dtype} {actions.shape} for {len(games)} observations"
             raise AgentError(self.name, problem, slots.position(games[0]).to_json())
@@ -86,7 +91,7 @@ class SeatedAgent:
             raise self._played_illegally(int(actions[index]), slots.position(games[index]))
         return actions
 
-    def _culprit(self, slots: BatchStepper, games: Array) -> State:
+    def _failing_position(self, slots: BatchStepper, games: Array) -> State:
         """The first position of a failed batch that also fails alone, or else its first."""
         for index, game in enumerate(games):
             try:

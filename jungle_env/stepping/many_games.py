@@ -1,4 +1,4 @@
-"""Many games side by side, each in its own slot: the heart of everything that runs in batches."""
+"""Stepping many games, each in its own slot: under the batched environments and tournaments."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,32 +13,12 @@ from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.state import State
 from jungle_env.stepping.settings import Settings, no_decisions
+from jungle_env.stepping.streams import Streams
 
 MAX_SLOTS = 2**24
 
-
-class Streams:
-    """A stream of random words for each key."""
-
-    def __init__(self, keys: Array) -> None:
-        self._keys = keys
-        self._counters = np.zeros(len(keys), np.int64)
-
-    @classmethod
-    def numbered(cls, key: int, count: int, first: int = 0) -> "Streams":
-        return cls(words_of(key, np.arange(first, first + count)))
-
-    def draw(self, streams: Array) -> Array:
-        words = np.empty(len(streams), np.int64)
-        many_games.draw_next(self._keys, self._counters, streams, words)
-        return words
-
-
-def words_of(key: int, counters: Array) -> Array:
-    """These words of the key's stream."""
-    streams = Streams(np.full(len(counters), key))
-    streams._counters[:] = counters
-    return streams.draw(np.arange(len(counters)))
+# Observations, masks, movers, rewards, terminated and truncated.
+Outputs = tuple[Array, Array, Array, Array, Array, Array]
 
 
 class BatchStepper:
@@ -72,7 +52,7 @@ class BatchStepper:
         return self.luck.draw(games)
 
     def start_next(self, games: Array) -> None:
-        if not many_games.start_episodes(*self._records(), games):
+        if not many_games.start_episodes(*self._structs(), games):
             raise no_decisions(self.position(games[0]))
 
     def start_with(self, dice_keys: Array) -> None:
@@ -84,7 +64,11 @@ class BatchStepper:
 
     def play(self, games: Array, actions: Array) -> None:
         """Play legal actions, run to the next decisions, and bring `movers` up to date."""
-        many_games.play(*self._records(), games, actions, self.movers)
+        many_games.play(*self._structs(), games, actions, self.movers)
+
+    def step_slice(self, actions: Array, outputs: Outputs, start: int, stop: int) -> None:
+        """Play a legal action or NONE in each of these slots, pay, and observe for the mover."""
+        many_games.step(*self._structs(), actions, outputs, start, stop)
 
     def find_movers(self, games: Array) -> None:
         self.play(games, np.full(len(games), NONE))
@@ -146,7 +130,7 @@ class BatchStepper:
             rewards[game] = self.settings.forfeit(state, self.episodes[game].paid_stars, error)
         return rewards
 
-    def _records(self) -> tuple[Array, Array, Array, Array]:
+    def _structs(self) -> tuple[Array, Array, Array, Array]:
         return self.layouts, self.settings.compiled, self.states, self.episodes
 
 

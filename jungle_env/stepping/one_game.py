@@ -1,7 +1,7 @@
-"""One game at a time with its own dice: the heart of the AEC and Gymnasium environments."""
+"""Stepping one game: under the AEC and Gymnasium environments, records and a person's match."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from jungle_env.game import Game
 from jungle_env.internal import (
     action_number,
     blank_states,
+    events_of,
     illegal_action,
     is_legal,
     struct_of,
@@ -20,24 +21,43 @@ from jungle_env.kernels import one_game, schema
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layout import FACES
 from jungle_env.state import State
+from jungle_env.stepping.agents import SeatedAgent
 from jungle_env.stepping.settings import Settings, checked_seed, no_decisions
-from jungle_env.text import Scene, narrate
+from jungle_env.words.log import log_line
 
 MAX_FORCED_ROLLS = 100_000
 _NO_REWARDS = np.zeros(0)
 
+# It is shown each position with the face or action that is about to be played in it.
+Observer = Callable[[State, int], object]
+
+
+class EventLog(list[str]):
+    """An observer that keeps a line for each event."""
+
+    def __call__(self, state: State, step: int) -> None:
+        self.extend(map(log_line, events_of(state, step)))
+
 
 class GameStepper:
-    """If `narrated`, it takes one step at a time, which is slower, and tells each in `events`."""
+    """Rolls the dice and plays forced moves, so that it rests at a real choice or at the end.
 
-    def __init__(self, game: Game, settings: Settings, narrated: bool = False) -> None:
-        self.game = game
-        self.settings = settings
+    With an `observer` it takes one step at a time, which is slower. It then also rests at the
+    forced moves for which `must_ask` is true.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        settings: Settings,
+        observer: Observer | None = None,
+        must_ask: Callable[[State], bool] | None = None,
+    ) -> None:
+        self.game, self.settings = game, settings
+        self.observer, self._must_ask = observer, must_ask
         self.position = State(game, blank_states(game, 1))
         self.started = self.terminated = self.truncated = self.forfeited = False
-        self.events: list[str] = []
-        self._narrated = narrated
-        self._record = np.zeros(1, schema.EPISODE)
+        self._episodes = np.zeros(1, schema.EPISODE)
         self._forced_faces: deque[int] = deque()
 
     @property
@@ -49,46 +69,47 @@ class GameStepper:
         start, faces = self._read_options({} if options is None else options)
         if seed is not None or not self.started:
             self.settings.seed_dice(checked_seed(seed))
-            self._record["number"] = -1
-        layouts, settings = tables_of(self.game).compiled, self.settings.compiled
+            self._episodes["number"] = -1
         self._forced_faces = deque(faces)
-        self.started, self.forfeited = True, False
-        self.events.clear()
-        if start is None and not faces:
-            self.position = State(self.game, blank_states(self.game, 1))
-            if not one_game.begin_episode(
-                layouts, settings, struct_of(self.position), self._record
-            ):
-                self.started = False
-                raise no_decisions(self.position)
-            self.terminated = self.truncated = False
-            if self._narrated:
-                self.position = self.game.new_state()
-                self._run_step_by_step(NONE)
+        self.clear_log()
+        if start is not None or faces:
+            one_game.draw_new_dice(self.settings.compiled, self._episodes)
+            self._start_from(start)
             return
-        self.position = start or self.game.new_state()
-        one_game.draw_new_dice(settings, self._record)
-        self._record["paid_stars"] = struct_of(self.position)["stars"]
-        self._run(NONE, _NO_REWARDS)
+        self.position = State(self.game, blank_states(self.game, 1))
+        self.terminated = self.truncated = self.forfeited = False
+        self.started = one_game.begin_episode(*self._structs())
+        if not self.started:
+            raise no_decisions(self.position)
+        if self.observer is not None:
+            self._start_from(None)  # The same dice again, for the observer to see.
+
+    def start_with(self, dice_key: int, position: State | None = None) -> None:
+        """Start a game with the given dice, or take it up at a copy of `position`."""
+        self._episodes["dice_key"] = dice_key
+        self._start_from(position)
 
     def step(self, action: Any) -> list[float]:
         """Play the mover's action and run to the next decision. Returns each seat's reward."""
         position = self.position
         number = action if type(action) is int else action_number(position, action)
         if not is_legal(position, number):
-            paid_stars = self._record["paid_stars"][0]
+            paid_stars = self._episodes["paid_stars"][0]
             rewards = self.settings.forfeit(position, paid_stars, illegal_action(position, action))
             self.terminated = self.forfeited = True
             return rewards.tolist()
-        rewards = np.empty(self.game._players)
-        self._run(number, rewards)
-        return rewards.tolist()
+        return self._run(number, np.zeros(self.game.players))
 
-    def settle_up(self) -> list[float]:
+    def let_agents_play(self, agents: Mapping[int, SeatedAgent]) -> list[list[float]]:
+        """Play on while a seat in `agents` is to move. Returns the rewards of each step."""
+        rewards = []
+        while not self.ended and (agent := agents.get(self.position.turn_player)):
+            rewards.append(self.step(agent.act(self.position)))
+        return rewards
+
+    def pay(self) -> list[float]:
         """The rewards of a game that ended before anyone had a choice."""
-        rewards = np.empty(self.game.players)
-        self._run(NONE, rewards)
-        return rewards.tolist()
+        return self._run(NONE, np.zeros(self.game.players))
 
     def observe(self, player: int) -> tuple[Array, Array]:
         tables = tables_of(self.game)
@@ -99,41 +120,38 @@ class GameStepper:
             mask[:] = 0
         return observation, mask
 
-    def scene(self) -> State:
-        """The position to render, with what led to it."""
-        ending = None
-        if self.forfeited:
-            ending = f"Game over: player {self.position.turn_player} forfeits by an illegal action"
-        elif self.truncated:
-            ending = f"Game cut short after round {self.settings.max_rounds}"
-        return Scene(self.position, self.events, ending)
+    def clear_log(self) -> None:
+        if isinstance(self.observer, EventLog):
+            self.observer.clear()
 
-    def _run(self, action: int, rewards: Array) -> None:
-        position, layouts = self.position, tables_of(self.game).compiled
-        if self._forced_faces or self._narrated:
-            self._run_step_by_step(action)
-            action = NONE
-        self.terminated, self.truncated = one_game.play_on(
-            layouts, self.settings.compiled, struct_of(position), self._record, action, rewards
-        )
+    def _structs(self) -> tuple[Array, Array, Array, Array]:
+        layouts = tables_of(self.game).compiled
+        return layouts, self.settings.compiled, struct_of(self.position), self._episodes
 
-    def _run_step_by_step(self, action: int) -> None:
-        position, faces = self.position, self._forced_faces
-        if action != NONE:
-            self._apply(action)
-        while position.round <= self.settings.max_rounds:
-            if position.is_chance:
-                keyed_face = one_game.next_face(struct_of(position), self._record)
-                self._apply(faces.popleft() if faces else keyed_face)
-            elif len(actions := position.legal_actions()) == 1:
-                self._apply(actions[0])
-            else:
-                return
+    def _start_from(self, position: State | None) -> None:
+        self.position = position.clone() if position else self.game.new_state()
+        self.started, self.terminated, self.truncated, self.forfeited = True, False, False, False
+        self._episodes["paid_stars"] = struct_of(self.position)["stars"]
+        self._run(NONE, _NO_REWARDS)
 
-    def _apply(self, action: int) -> None:
-        if self._narrated:
-            self.events += narrate(self.position, action)
-        self.position.apply(action)
+    def _run(self, step: int, rewards: Array) -> list[float]:
+        structs, position = self._structs(), self.position
+        if self._forced_faces or self.observer is not None:
+            if step != NONE:
+                self._apply(step)
+            while (step := one_game.automatic_step(*structs)) != NONE:
+                if position.is_chance:
+                    step = self._forced_faces.popleft() if self._forced_faces else step
+                elif self._must_ask and self._must_ask(position):
+                    return rewards.tolist()
+                self._apply(step)
+        self.terminated, self.truncated = one_game.play_on(*structs, step, rewards)
+        return rewards.tolist()
+
+    def _apply(self, step: int) -> None:
+        if self.observer is not None:
+            self.observer(self.position, step)
+        self.position.apply(step)
 
     def _read_options(self, options: Mapping[str, Any]) -> tuple[State | None, list[int]]:
         """`position` is a State or its JSON; `rolls` are the face indexes of the next dice."""
@@ -143,10 +161,16 @@ class GameStepper:
         if isinstance(start, State):
             if start.game != self.game:
                 raise JungleError(f"position: belongs to {start.game}, not to {self.game}")
-            start = start.clone()
         elif start is not None:
             start = self.game.state_from_json(start)
         if start is not None and (start.is_terminal or start.round > self.settings.max_rounds):
             raise JungleError("position: the game is over or past max_rounds")
         faces = () if rolls is None else listed("rolls", rolls, MAX_FORCED_ROLLS)
         return start, [whole_number("each of rolls", face, 0, FACES - 1) for face in faces]
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        if "_narrated" in saved:  # pickled by release 1.0
+            log = EventLog(saved.pop("events"))
+            saved["observer"] = log if saved.pop("_narrated") else None
+            saved["_episodes"], saved["_must_ask"] = saved.pop("_record"), None
+        vars(self).update(saved)

@@ -45,6 +45,14 @@ def describe(snapshot: Snapshot, ending: str | None = None) -> str:
     return "\n".join(lines)
 
 
+def forfeit_ending(seat: int) -> str:
+    return f"Game over: player {seat} forfeits by an illegal action"
+
+
+def cut_short_ending(rounds: int) -> str:
+    return f"Game cut short after round {rounds}"
+
+
 def _deed(event: events.Event) -> str:
     match event:
         case events.TableRolled(faces=faces):

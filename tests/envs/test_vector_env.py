@@ -10,6 +10,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector
 
+import jungle_agents
 from env_play import EARLY_STARS
 from jungle_env import BatchEnv, IllegalActionError, JungleError
 
@@ -149,3 +150,21 @@ def test_bad_input_is_named():
     envs.reset()
     with pytest.raises(IllegalActionError):
         envs.step([99, 99])
+
+
+def test_a_wrapper_that_forwards_to_a_built_in_agent_is_asked_for_its_own_moves():
+    asked = []
+
+    class Wrapper:
+        def __init__(self, game, seed):
+            self.inner = jungle_agents.load("greedy", game, seed)
+
+        def __getattr__(self, name):
+            return getattr(self.inner, name)
+
+        def act(self, state):
+            asked.append(state.current_player)
+            return self.inner.act(state)
+
+    gymnasium.make_vec("Junglefeest-v0", 4, opponents=Wrapper, seat=1).reset(seed=0)
+    assert set(asked) == {0}

@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from jungle_agents import win_chances
-from jungle_env import AgentError, JungleError, Record
-from jungle_env.internal import struct_of
-from jungle_env.kernels import one_game, schema
+from jungle_env import AgentError, JungleError, Record, State
 from jungle_env.kernels.dice import stream_key
 from jungle_env.layout import MAX_PLAYERS
 from jungle_env.stepping.agents import SeatedAgent
-from jungle_env.stepping.settings import MAX_ROUNDS, checked_seed
+from jungle_env.stepping.one_game import GameStepper
+from jungle_env.stepping.settings import MAX_ROUNDS, Settings, checked_seed
 from jungle_env.support.commands import printable
 from jungle_play.session.catalog import HUMAN, Catalog
 from jungle_play.session.history import History
@@ -53,12 +50,11 @@ class Match:
             for number, seat in enumerate(seats)
             if seat.player != HUMAN
         }
-        # Each face follows from this key and its place in the game, so undoing rolls nothing anew.
-        self._dice = np.zeros(1, schema.EPISODE)
-        self._dice["dice_key"] = stream_key(self.seed, "match")
+        self._stepper = GameStepper(
+            game, Settings(), lambda _, step: self.history.add(step), self._must_ask
+        )
         self._chosen_steps: list[int] = []
-        self._replay_to_agents()
-        self._advance()
+        self._take_up()
 
     @property
     def is_waiting(self) -> bool:
@@ -84,9 +80,9 @@ class Match:
         if not self.is_waiting:
             raise JungleError(self.stopped or "the game is over")
         step = len(self.history.steps)
-        self.history.add(self.history.state.game.action_id(action))
+        self._stepper.step(self.history.state.game.action_id(action))
         self._chosen_steps.append(step)
-        self._advance()
+        self._let_agents_play()
 
     def undo(self) -> None:
         """Go back to the last decision that a person made."""
@@ -94,8 +90,7 @@ class Match:
             raise JungleError("there is no move to take back")
         self.history.cut(self._chosen_steps.pop())
         self.stopped = None
-        self._replay_to_agents()
-        self._advance()
+        self._take_up()
 
     def hint(self) -> dict[str, float]:
         """The mover's win chance after each legal action, by its name."""
@@ -124,25 +119,25 @@ class Match:
         except AgentError as error:
             self.stopped = printable(str(error))
 
-    def _advance(self) -> None:
+    def _take_up(self) -> None:
+        """Go on from the end of the history."""
+        self._replay_to_agents()
+        # Each face follows from this key and its place in the game, so undoing rolls nothing anew.
+        self._stepper.start_with(stream_key(self.seed, "match"), self.history.state)
+        self._let_agents_play()
+
+    def _let_agents_play(self) -> None:
         self.version += 1
         try:
-            while self.is_waiting and (step := self._next_step()) is not None:
-                self.history.add(step)
+            if self.stopped is None:
+                self._stepper.let_agents_play(self._agents)
         except JungleError as error:
             self.stopped = printable(str(error))
+        if self._stepper.truncated:
+            self.stopped = f"the game is cut short after round {MAX_ROUNDS}"
 
-    def _next_step(self) -> int | None:
-        """None if it is a person's to make."""
-        state = self.history.state
-        if state.round > MAX_ROUNDS:
-            raise JungleError(f"the game is cut short after round {MAX_ROUNDS}")
-        if state.is_chance:
-            return one_game.next_face(struct_of(state), self._dice)
-        legal, agent = state.legal_actions(), self._agents.get(state.turn_player)
-        if len(legal) == 1 and (agent or state.phase not in _ALWAYS_ASKED):
-            return legal[0]
-        return agent.act(state) if agent else None
+    def _must_ask(self, state: State) -> bool:
+        return state.turn_player in self.people and state.phase in _ALWAYS_ASKED
 
 
 def _names(seats: Sequence[Seat]) -> list[str]:

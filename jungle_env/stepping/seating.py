@@ -1,0 +1,91 @@
+"""Which agent holds which seat in the games of a batch, for environments and tournaments."""
+
+from collections.abc import Callable, Hashable, Sequence
+from copy import deepcopy
+
+import numpy as np
+
+from jungle_env.errors import JungleError
+from jungle_env.kernels.schema import NONE, Array
+from jungle_env.stepping.agents import AgentLike, SeatedAgent
+from jungle_env.stepping.many_games import BatchStepper
+
+# It is shown some games with the actions that are about to be played in them.
+BatchObserver = Callable[[Array, Array], object]
+
+
+class Seating:
+    """An agent with no memory plays all its seats at once. One with a memory has an instance each.
+
+    `line_ups[game, seat]` is an index into `agents`, or NONE where the caller moves.
+    """
+
+    def __init__(
+        self,
+        slots: BatchStepper,
+        sources: Sequence[AgentLike],
+        seeds: Sequence[int],
+        names: Sequence[str] | None = None,
+    ) -> None:
+        self.slots, self._sources = slots, sources
+        self._names = names or [str(source) for source in sources]
+        self.agents: list[SeatedAgent] = []
+        for index, seed in enumerate(seeds):
+            self.agents.append(self._make(index, seed))
+        # The last column stays NONE, so that a finished game's mover, -1, finds no agent.
+        self.line_ups = np.full((slots.count, slots.game.players + 1), NONE)
+        self._instances: dict[tuple[int, Hashable], SeatedAgent] = {}
+        self._with_memory: dict[tuple[int, int], SeatedAgent] = {}
+
+    def reseed(self, seeds: Sequence[int]) -> None:
+        """Make the agents anew. Compiled ones take their luck from the games, and stay."""
+        for index, seed in enumerate(seeds):
+            if not self.agents[index].is_compiled:
+                self.agents[index] = self._make(index, seed)
+
+    def instance(self, index: int, key: Hashable, seed: int) -> SeatedAgent:
+        """A further instance of an agent with a memory, made the first time that `key` is used."""
+        if (index, key) not in self._instances:
+            self._instances[index, key] = self._make(index, seed)
+        return self._instances[index, key]
+
+    def seat_with_memory(self, game: int, seat: int, agent: SeatedAgent, seed: int) -> None:
+        """Give the instance this seat, and tell it that a game begins."""
+        self._with_memory[game, seat] = agent
+        agent.reset(seed, self.slots.position(game))
+
+    def play(self, games: Array, observer: BatchObserver | None = None) -> None:
+        """Let the agents move in these games, until each has ended or waits for the caller."""
+        movers = self.slots.movers
+        while True:
+            to_move = self.line_ups[games, movers[games]]
+            waiting = to_move != NONE
+            games, to_move = games[waiting], to_move[waiting]
+            if not len(games):
+                return
+            for index, agent in enumerate(self.agents):
+                theirs = games[to_move == index] if len(self.agents) > 1 else games
+                if agent.has_memory:
+                    for row, game in enumerate(theirs):
+                        instance = self._with_memory[game, movers[game]]
+                        self._move(instance, theirs[row : row + 1], observer)
+                elif len(theirs):
+                    self._move(agent, theirs, observer)
+
+    def _move(self, agent: SeatedAgent, games: Array, observer: BatchObserver | None) -> None:
+        actions = agent.act_in(self.slots, games)
+        if observer:
+            observer(games, actions)
+        self.slots.play(games, actions)
+
+    def _make(self, index: int, seed: int) -> SeatedAgent:
+        made = SeatedAgent(self._sources[index], self.slots.game, seed, self._names[index])
+        if made.has_memory and any(made.agent is other.agent for other in self.agents):
+            try:
+                made.agent = deepcopy(made.agent)
+            except Exception as error:
+                raise JungleError(
+                    f"agent {made.name!r} has reset(), so each seat needs its own copy, but it "
+                    f"cannot be copied ({error}); give a factory(game, seed) in its place"
+                ) from error
+        return made

@@ -8,17 +8,15 @@ from rich.table import Table
 from rich.text import Text
 
 from jungle_env import Game
-from jungle_env.layout import COLORS
 from jungle_env.support.commands import printable
 from jungle_env.tables import tables_for
+from jungle_env.words.names import CATEGORIES
 from jungle_eval.games.chunks import Outcomes, play_chunk
 from jungle_eval.reports.columns import span
 from jungle_eval.schedule.entrants import labelled
 from jungle_eval.schedule.plan import Plan
 from jungle_eval.stats.intervals import mean_interval, power_sums, score_interval
 from jungle_eval.stats.tally import UNIT, Tally
-
-_CATEGORIES = dict(zip(COLORS, ("flowers", "fountain", "coconuts", "bananas"), strict=True))
 
 
 def self_play_plan(game: Game, agent: str, games: int, seed: int, max_rounds: int) -> Plan:
@@ -71,7 +69,7 @@ def report(plan: Plan, tally: Tally) -> RenderableType:
     add_mean("rounds", "rounds")
     add_mean("stars of a player", "stars", players)
     add_mean("stars of the winner", "winner's stars")
-    for color, category in _CATEGORIES.items():
+    for color, category in CATEGORIES.items():
         add_share(f"ended by {category}", color)
     add_share(f"cut off after round {plan.max_rounds}", "truncated")
     add_share("tied for the win", "tied")

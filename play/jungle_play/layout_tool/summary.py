@@ -17,14 +17,15 @@ def summary(layout: Layout) -> list[str]:
     facts = {
         "name": layout.name,
         "fingerprint": layout.fingerprint,
-        "faces": _counted(sorted(face.partition(":")[0] for die in layout.dice for face in die)),
+        "faces": _tallied(sorted(face.partition(":")[0] for die in layout.dice for face in die)),
         "cells": ", ".join(f"{len(cells[color])} {color}" for color in COLORS),
         "stars": f"{layout.most_stars} on a full sheet, the {len(COLORS)} big ones included",
-        "bonuses": _counted(sorted(bonuses, key=BONUSES.index)) or "none",
+        "bonuses": _tallied(sorted(bonuses, key=BONUSES.index)) or "none",
         "network": f"{len(game.observation_names)} inputs, {len(game.action_names)} actions",
     }
-    notes = [*_differences(layout), *_likely_mistakes(layout)]
-    verdict = [] if _differences(layout) else ["It fits every published count."]
+    differences = _differences(layout)
+    notes = [*differences, *_likely_mistakes(layout)]
+    verdict = [] if differences else ["It fits every published count."]
     return [
         *(f"{label:<12} {fact}" for label, fact in facts.items()),
         *verdict,
@@ -32,7 +33,7 @@ def summary(layout: Layout) -> list[str]:
     ]
 
 
-def _counted(names: Iterable[str]) -> str:
+def _tallied(names: Iterable[str]) -> str:
     return ", ".join(f"{count} {name}" for name, count in Counter(names).items())
 
 

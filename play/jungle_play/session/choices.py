@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from jungle_env import State
-from jungle_play.session.wording import (
+from jungle_env.internal import events_of
+from jungle_env.snapshot import ColorChosen, Crossed, JokerDecided, RerollDecided
+from jungle_env.words.names import (
     CATEGORIES,
     cells_in_words,
     counted,
-    events_of,
+    prizes_in_words,
     symbol_in_words,
 )
 
@@ -26,35 +28,37 @@ class Choice:
 
 
 def choices_in(state: State) -> list[Choice]:
-    return [_choice(state, action) for action in state.legal_actions()]
+    return [choice_of(state, action) for action in state.legal_actions()]
 
 
-def _choice(state: State, action: int) -> Choice:
-    name, layout, seat = state.game.action_names[action], state.game.layout, state.turn_player
-    family, _, detail = name.partition(":")
-    after = state.clone()
-    after.apply(action)
-    if family == "color":
-        dice = tuple(sorted({token.die for token in after.hand} | set(after.spent)))
-        label = f"{detail.capitalize()}: {CATEGORIES[detail]}"
-        return Choice(name, label, color=detail, dice=dice)
-    if name == "joker:leave":
-        return Choice(name, "Leave the joker")
-    if family == "joker":
-        first, _, second = detail.partition("+")
-        symbols = (first, f"coconut:{second}") if second else (first,)
-        return Choice(name, _sentence(symbol_in_words(detail)), color=state.color, symbols=symbols)
-    if cells := tuple(cell for cell in after.sheet(seat) if cell not in state.sheet(seat)):
-        color = next(color for color, own in layout.cells_by_color.items() if cells[0] in own)
-        wins = events_of(state, action)[0].wins
-        label = cells_in_words(layout, cells)
-        if family == "fountain":
-            label, color = f"{detail} column: {counted(len(cells), 'cell')}", detail
-        return Choice(name, _sentence(label), wins, color, cells=cells)
-    if name == "reroll":
-        return Choice(name, "Roll again")
-    return Choice(name, "Give up the bonus" if state.bonus else "Do not roll again")
+def choice_of(state: State, action: int) -> Choice:
+    name, layout = state.game.action_names[action], state.game.layout
+    match events_of(state, action)[0]:
+        case ColorChosen(color=color):
+            after = state.clone()
+            after.apply(action)
+            dice = tuple(sorted({token.die for token in after.hand} | set(after.spent)))
+            label = f"{color.capitalize()}: {CATEGORIES[color]}"
+            return Choice(name, label, color=color, dice=dice)
+        case JokerDecided(role=str(role)):
+            first, _, second = role.partition("+")
+            symbols = (first, f"coconut:{second}") if second else (first,)
+            label = _capitalized(symbol_in_words(role))
+            return Choice(name, label, color=state.color, symbols=symbols)
+        case JokerDecided():
+            return Choice(name, "Leave the joker")
+        case Crossed(cells=cells, prizes=prizes):
+            family, _, color = name.partition(":")
+            if family == "fountain":
+                label = f"{color} column: {counted(len(cells), 'cell')}"
+            else:
+                color = next(key for key, own in layout.cells_by_color.items() if cells[0] in own)
+                label = cells_in_words(layout, cells)
+            return Choice(name, _capitalized(label), prizes_in_words(prizes), color, cells=cells)
+        case RerollDecided(again=again):
+            return Choice(name, "Roll again" if again else "Do not roll again")
+    return Choice(name, "Give up the bonus")
 
 
-def _sentence(text: str) -> str:
+def _capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]

@@ -2,20 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from itertools import chain, groupby
+from typing import NamedTuple
 
 from jungle_env import Game, State
+from jungle_env.internal import events_of, snapshot_of
+from jungle_env.snapshot import Event
 from jungle_env.support.commands import printable
-from jungle_play.session.wording import Event, events_of
+from jungle_env.words.names import counted
+from jungle_env.words.sentences import Sentence, prompt, sentences_of
 
 _LONGEST_NAME = 60
 
 
-@dataclass
-class Turn:
+class Turn(NamedTuple):
     round: int
     seat: int
-    events: list[Event] = field(default_factory=list)
+    sentences: list[Sentence]
 
 
 class History:
@@ -50,13 +53,25 @@ class History:
 
     def turns(self, start: int, stop: int) -> list[Turn]:
         """What happened in these steps."""
-        turns: list[Turn] = []
-        for events in self._events[start:stop]:
-            for event in events:
-                if not turns or (turns[-1].round, turns[-1].seat) != (event.round, event.seat):
-                    turns.append(Turn(event.round, event.seat))
-                turns[-1].events.append(event)
-        return turns
+        layout, events = self.state.game.layout, chain.from_iterable(self._events[start:stop])
+        return [
+            Turn(*turn, [sentence for event in group for sentence in sentences_of(event, layout)])
+            for turn, group in groupby(events, lambda event: (event.round, event.seat))
+        ]
+
+    def status(self, step: int = -1) -> str:
+        """What is being decided after this many steps, or the result. No die has a number here."""
+        snapshot = snapshot_of(self.positions[step])
+        name = self.names[snapshot.turn_player]
+        if snapshot.is_terminal:
+            *others, last = (self.names[seat] for seat in snapshot.leaders)
+            result = f"{', '.join(others)} and {last} share the win" if others else f"{last} wins"
+            return f"{result} with {counted(max(snapshot.stars), 'star')}"
+        if snapshot.is_chance:
+            return f"{name} is about to roll"
+        if snapshot.phase == "joker":
+            return f"{name} gives a joker a {snapshot.color} role, or leaves it"
+        return f"{name} {prompt(snapshot)}"
 
     def crosses(self, seat: int, start: int, stop: int) -> list[str]:
         """The cells that the seat crossed in these steps."""

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from jungle_env import JungleError, write_records
+from jungle_env.internal import snapshot_of
 from jungle_env.support.commands import printable
+from jungle_env.words.names import counted, symbol_in_words
+from jungle_env.words.sheet import legend_lines, sheet_lines
 from jungle_play.session.choices import Choice, choices_in
 from jungle_play.session.match import Match
-from jungle_play.session.wording import counted, headline, symbol_in_words
-from jungle_play.terminal.sheet import LEGEND, sheet_lines
 
 HELP = "Type a choice's number, or: hint, undo, sheets, save FILE, quit"
 
@@ -21,7 +22,7 @@ class Terminal:
 
     def run(self) -> None:
         """Play until the player quits or the input ends, or to the end if nobody can undo."""
-        print(LEGEND)
+        print(*legend_lines(self._history.state.game.layout), sep="\n")
         self._show()
         while self._match.is_waiting or self._match.can_undo:
             try:
@@ -52,7 +53,7 @@ class Terminal:
         elif word in ("h", "hint"):
             chances = match.hint()
             print(f"Win chances by {match.judge_name}:")
-            _list(choices, chances)
+            _print_choices(choices, chances)
         elif word == "sheets":
             self._show_sheets(*range(len(match.seats)))
         elif word == "save":
@@ -64,18 +65,18 @@ class Terminal:
             print(HELP)
 
     def _show(self) -> None:
-        match, history, state = self._match, self._history, self._history.state
+        match, history = self._match, self._history
         for turn in history.turns(self._printed_steps, len(history.steps)):
-            for event in turn.events:
-                faces = f": {_in_words(event.faces)}" if event.faces else ""
-                wins = f" and wins {event.wins}" if event.wins else ""
-                print(f"- {history.names[turn.seat]} {event.text}{faces}{wins}")
+            for text, faces, wins in turn.sentences:
+                rolled = f": {_in_words(faces)}" if faces else ""
+                won = f" and wins {wins}" if wins else ""
+                print(f"- {history.names[turn.seat]} {text}{rolled}{won}")
         self._printed_steps = len(history.steps)
         if match.is_waiting:
             self._show_decision()
             return
         self._show_sheets(*range(len(match.seats)))
-        print(f"\n{match.stopped or 'Game over: ' + headline(state, history.names)}")
+        print(f"\n{match.stopped or 'Game over: ' + history.status()}")
         if match.can_undo:
             print("Press Enter to leave, or type: undo, save FILE")
 
@@ -92,8 +93,8 @@ class Terminal:
         for label, faces in (("Table", unspent), ("Hand", hand), ("Roll", state.fountain_roll)):
             if any(faces):
                 print(f"{label}: {_in_words(faces)}")
-        print(f"{headline(state, names)}:")
-        _list(choices_in(state), {})
+        print(f"{self._history.status()}:")
+        _print_choices(choices_in(state), {})
         if not self._match.can_undo:
             print(HELP)
 
@@ -101,14 +102,16 @@ class Terminal:
         state = self._history.state
         for seat in seats:
             print(f"\n{self._history.names[seat]}: {counted(state.stars[seat], 'star')}")
-            print(*sheet_lines(state, seat), sep="\n")
+            print(*sheet_lines(snapshot_of(state), seat), sep="\n")
 
 
-def _list(choices: list[Choice], chances: dict[str, float]) -> None:
+def _print_choices(choices: list[Choice], chances: dict[str, float]) -> None:
     for number, choice in enumerate(choices, start=1):
         chance = f"{chances[choice.action]:6.1%}  " if chances else ""
         wins = f", wins {choice.wins}" if choice.wins else ""
-        print(f"  {number:>2}  {chance}{choice.label}{wins}")
+        # The sheet calls a cell by its action's name, which counts from 0.
+        name = f" [{choice.action}]" if choice.cells else ""
+        print(f"  {number:>2}  {chance}{choice.label}{name}{wins}")
 
 
 def _in_words(faces: Iterable[str | None]) -> str:

@@ -5,12 +5,12 @@ from typing import Any
 
 from jungle_env import JungleError, Layout
 from jungle_env.drawing import draw_sheet, draw_symbols, draw_table
+from jungle_env.words.names import symbol_in_words
 from jungle_play.session.catalog import PLAYER_COUNTS, Catalog
-from jungle_play.session.choices import choices_in
+from jungle_play.session.choices import choice_of, choices_in
 from jungle_play.session.history import History, Turn, shown_name
 from jungle_play.session.match import MAX_NAME, Match
 from jungle_play.session.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile, Replay
-from jungle_play.session.wording import headline, symbol_in_words
 
 GAMES_ON_PAGE = 20
 
@@ -60,11 +60,10 @@ def file_view(file: RecordFile, first: int) -> View:
 def frame_view(replay: Replay, frame: int) -> View:
     frame = min(frame, len(replay.frames) - 1)
     history, step = replay.history, replay.frames[frame]
-    view = _position_view(history, replay.frames[max(frame - 1, 0)] if frame else 0, step)
+    view = _position_view(history, replay.frames[frame - 1] if frame else 0, step)
     played = None
     if step < len(history.steps):
-        state = history.positions[step]
-        played = asdict(choices_in(state)[state.legal_actions().index(history.steps[step])])
+        played = asdict(choice_of(history.positions[step], history.steps[step]))
     rounds = [history.positions[step].round for step in replay.frames]
     return view | {"frame": frame, "rounds": rounds, "played": played}
 
@@ -94,7 +93,7 @@ def _position_view(history: History, first_new_step: int, step: int) -> View:
     first_new = len(turns) - new_turns
     return {
         "round": state.round,
-        "headline": headline(state, history.names),
+        "headline": history.status(step),
         "over": state.is_terminal,
         "mover": state.current_player,
         "table": draw_table(state),
@@ -105,9 +104,7 @@ def _position_view(history: History, first_new_step: int, step: int) -> View:
 
 
 def _turn_view(turn: Turn, is_new: bool) -> View:
-    events = [
-        {"text": event.text, "faces": event.faces, "wins": event.wins} for event in turn.events
-    ]
+    events = [{"text": text, "faces": faces, "wins": wins} for text, faces, wins in turn.sentences]
     return {"round": turn.round, "seat": turn.seat, "new": is_new, "events": events}
 
 

@@ -20,7 +20,7 @@ def run(command, *arguments):
 
 assert Path(jungle_env.__file__).is_relative_to(sys.prefix), jungle_env.__file__
 assert not any(map(find_spec, ["torch", "ray", "starlette", "matplotlib", "agents", "train"]))
-assert any((resources.files("jungle_play.web") / "web" / "page").iterdir())
+assert any((resources.files("jungle_play.web") / "page").iterdir())
 
 env = gymnasium.make("Junglefeest-v0", opponents="expert", seat=1)
 env.step(env.reset(seed=0)[1]["action_mask"].argmax())
@@ -29,6 +29,8 @@ tournament = run("jungle-tournament", "--games", "4", "--out", "results")
 assert tournament.returncode == 0, tournament.stderr
 assert all(name in tournament.stdout for name in jungle_agents.built_in_names(jungle_env.Game()))
 assert run("jungle-layout", "check", "patterns").returncode == 0
+assert "tournament" in run("jungle", "--help").stdout
+assert "patterns: valid" in run("jungle", "layout", "check", "patterns").stdout
 
 for command, extra in ("jungle-ppo", "train"), ("jungle-value", "train"), ("jungle-play", "play"):
     (message,) = run(command).stderr.splitlines()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jungle_env.kernels.schema import Array
+Array = np.ndarray[Any, Any]
 
 # A loop holds the last step while it asks for the next.
 _KEPT = 2

@@ -213,7 +213,7 @@ def test_the_rendering_tells_what_just_happened():
     env.step("banana:0:0")
     assert story(env)[:2] == ["player 0 crosses banana:0:0", "player 1 can use no colour"]
     assert "Round 2: player 1 can use no colour and may roll again" in env.render()
-    assert "bananas   0 [x1]  1 [12]  2 [111]  3 [22]  4 [xx]" in env.render()
+    assert "crate 1           [x] [banana:0:1 takes 1] (pink)" in env.render()
     env.step("pass")
     assert story(env)[:2] == ["player 1 does not roll again", "player 0 can use no colour"]
 

@@ -76,14 +76,14 @@ def test_a_shipped_layout_goes_by_name_unless_it_was_edited(name):
 def test_the_choices_and_the_dice_key_give_back_the_game_of_an_environment(players, max_rounds):
     table, rng = env(players=players, max_rounds=max_rounds), random.Random(0)
     table.reset(seed=players)
-    (episode,) = (part for part in vars(table).values() if hasattr(part, "_record"))
+    episode = table._episode
     actions, seen = [], []
     while not episode.ended:
         seen.append(table.position.clone())
         actions.append(rng.choice(table.position.legal_actions()))
         table.step(actions[-1])
     options = {"agents": list("abcd"[:players]), "max_rounds": max_rounds}
-    key = episode._record["dice_key"][0]
+    key = episode._episodes["dice_key"][0]
     record = record_from_decisions(table.game, key, actions, **options)
     *positions, last = record.positions()
     assert [p for p in positions if not p.is_chance and len(p.legal_actions()) > 1] == seen

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from jungle_agents.agent import FIRST_GAME, BuiltInAgent
-from jungle_agents.kernels.dense import SCRATCH, choose_by_policy, pack
+from jungle_agents.kernels.dense import SCRATCH, choose_by_policy
 from jungle_agents.scratch import scratch
-from jungle_agents.weights_file import Layers
+from jungle_agents.weights_file import Layers, packed
 from jungle_env import Game, JungleError
 from jungle_env.kernels.schema import Array
 from jungle_env.stepping.many_games import observe
@@ -54,14 +54,8 @@ class PolicyAgent(BuiltInAgent):
 
     def set_layers(self, layers: Layers) -> None:
         """Play by this network from now on."""
-        strips, sizes = pack(layers)
         needed = len(self.game.observation_names), len(self.game.action_names)
-        if (sizes[0], sizes[-1]) != needed:
-            raise JungleError(
-                f"the network has {sizes[0]} inputs and {sizes[-1]} outputs, "
-                f"but the layout needs {needed[0]} and {needed[1]}"
-            )
-        self._strips, self._sizes = strips, sizes
+        self._strips, self._sizes = packed(layers, *needed)
 
     def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
         return self._choose(*observe(self.game, states, games), luck)

@@ -6,15 +6,15 @@ import numpy as np
 
 from jungle_agents.agent import FIRST_GAME, BuiltInAgent
 from jungle_agents.fountain_odds import fountain_odds
-from jungle_agents.kernels.dense import SCRATCH, pack
+from jungle_agents.kernels.dense import SCRATCH
 from jungle_agents.kernels.features import feature_count
 from jungle_agents.kernels.judging import JUDGE, NOTES, OUTPUTS
 from jungle_agents.kernels.look_ahead import CHOICES, EFFORT, choose_by_search, judge_position
 from jungle_agents.kernels.turn_tree import TREE
 from jungle_agents.scratch import scratch
 from jungle_agents.static_evaluation import EvaluationWeights
-from jungle_agents.weights_file import Layers
-from jungle_env import Game, JungleError, State
+from jungle_agents.weights_file import Layers, packed
+from jungle_env import Game, State
 from jungle_env.errors import whole_number
 from jungle_env.internal import struct_of, tables_of
 from jungle_env.kernels.schema import Array
@@ -90,13 +90,8 @@ class ValueAgent(SearchAgent):
 
     def __init__(self, layers: Layers, game: Game, seed: int, *, budget: int = 0) -> None:
         super().__init__(game, seed, budget)
-        self._strips, self._sizes = pack(layers)
         needed = feature_count(tables_of(game).compiled), OUTPUTS
-        if (self._sizes[0], self._sizes[-1]) != needed:
-            raise JungleError(
-                f"the network has {self._sizes[0]} inputs and {self._sizes[-1]} outputs, "
-                f"but a value network for this layout needs {needed[0]} and {needed[1]}"
-            )
+        self._strips, self._sizes = packed(layers, *needed)
         self._effort["window"], self._effort["prior_playouts"] = 0.03, 32
 
     def set_margin_weight(self, wins_per_star: float) -> None:

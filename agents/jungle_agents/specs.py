@@ -11,6 +11,7 @@ from jungle_agents.built_in import BUILT_IN_AGENTS
 from jungle_env import JungleError
 from jungle_env.errors import suggest
 
+AGENT_FILE = "agent.safetensors"  # in a run folder
 _OPTION = re.compile(r",\s*(\w+)\s*=([^,]*)$")
 _FACTORY = re.compile(r"(.+):([^\W\d][\w.]*)")
 
@@ -57,7 +58,7 @@ def parse_spec(text: str) -> Spec:
     if "," in target:
         raise JungleError(f"agent {text!r}: options are written as name=value, after commas")
     if target and os.path.isdir(_expanded(target)):  # noqa: PTH112 (is_dir fails on long names)
-        raise JungleError(f"agent {target!r}: this folder holds no agent.safetensors")
+        raise JungleError(f"agent {target!r}: this folder holds no {AGENT_FILE}")
     if Path(target).name != target:
         raise JungleError(f"agent {target!r}: there is no such file or folder")
     raise JungleError(
@@ -67,7 +68,7 @@ def parse_spec(text: str) -> Spec:
 
 
 def _run_weights(folder: str) -> str | None:
-    weights = str(Path(folder, "agent.safetensors"))
+    weights = str(Path(folder, AGENT_FILE))
     return weights if folder and _is_file(weights) else None
 
 

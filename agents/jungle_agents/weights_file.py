@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from jungle_agents.kernels.dense import MAX_WIDTH
+from jungle_agents.kernels.dense import MAX_WIDTH, pack
 from jungle_env import ENV_VERSION, Game, JungleError
 from jungle_env.kernels.schema import Array
 from jungle_env.support import json_text
@@ -78,6 +78,17 @@ def load_weights(path: PathLike, game: Game) -> tuple[Header, Layers]:
             f"{header.fingerprint!r}), not on {game.layout.name!r} ({game.layout.fingerprint!r})"
         )
     return header, _read_layers(tensors, source)
+
+
+def packed(layers: Layers, inputs: int, outputs: int) -> tuple[Array, Array]:
+    """The layers in the kernels' form, if they have as many inputs and outputs as are needed."""
+    strips, sizes = pack(layers)
+    if (sizes[0], sizes[-1]) != (inputs, outputs):
+        raise JungleError(
+            f"the network has {sizes[0]} inputs and {sizes[-1]} outputs, "
+            f"but its kind needs {inputs} and {outputs} on this layout"
+        )
+    return strips, sizes
 
 
 def _read_header(data: bytes, source: str) -> Header:

@@ -1,15 +1,12 @@
 """What the training commands do before they need PyTorch."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 import tyro
 
 from jungle_train.ppo.settings import PpoSettings
-from jungle_train.runs.settings import RunSettings
+from jungle_train.runs.settings import Settings
 from jungle_train.value.settings import ValueSettings
-
-Settings = TypeVar("Settings", bound=RunSettings)
 
 
 def run_command(shape: type[Settings], method: str, arguments: list[str] | None) -> None:

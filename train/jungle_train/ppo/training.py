@@ -8,7 +8,6 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from jungle_agents.kernels.dense import MAX_WIDTH
 from jungle_agents.policy import PolicyAgent
 from jungle_agents.weights_file import Layers
 from jungle_env import Game, JungleError
@@ -18,23 +17,16 @@ from jungle_train.ppo.network import FirstLayer, MaskedPolicy, input_scales
 from jungle_train.ppo.settings import PpoSettings
 from jungle_train.ppo.snapshots import SnapshotPool
 from jungle_train.ppo.vec_env import VersusVecEnv
-from jungle_train.runs import checkpoints
+from jungle_train.runs import checkpoints, checks
 from jungle_train.runs.final_scores import show_final_scores
-from jungle_train.runs.run import (
-    Run,
-    check_fractions,
-    check_run_settings,
-    checked_device,
-    decayed,
-    seed_for,
-)
+from jungle_train.runs.run import Run, decayed, seed_for
 from jungle_train.runs.settings import flag
 
 SELF = "self"
 
 
 def train(settings: PpoSettings) -> None:
-    games = check_run_settings(settings)
+    games = checks.check_run_settings(settings)
     learner = PpoLearner(settings, games)
     run = Run(settings, "ppo", games, learner, settings.steps, "steps")
     with run.watching():
@@ -80,7 +72,7 @@ class PpoLearner:
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
             },
             seed=seed_for(settings, "network"),
-            device=checked_device(settings.device),
+            device=checks.checked_device(settings.device),
         )
         self.model.set_logger(Logger(None, []))
 
@@ -172,8 +164,7 @@ def _check(settings: PpoSettings) -> None:
     whole_number("--minibatch", settings.minibatch, 2)
     if settings.envs * settings.rollout_steps % settings.minibatch == 1:
         raise JungleError("--minibatch leaves a last batch of one step, which PPO cannot normalise")
-    check_fractions(
+    checks.check_fractions(
         settings, "learning_rate", "decay", "gamma", "gae_lambda", "clip_range", "entropy_bonus"
     )
-    for width in settings.hidden or (0,):
-        whole_number("each of --hidden", width, 1, MAX_WIDTH)
+    checks.check_hidden(settings.hidden)

@@ -9,9 +9,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 import jungle_eval
+from jungle_agents.specs import AGENT_FILE
 from jungle_env.support.commands import printable
 from jungle_env.support.files import write_atomically
-from jungle_train.runs.run import AGENT_FILE, Run, seed_for
+from jungle_train.runs.run import Run, seed_for
 
 FORMAT = 1
 _BOTS = ("random", "greedy", "heuristic")

@@ -6,14 +6,12 @@ from dataclasses import asdict
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from jungle_env import ENV_VERSION, JungleError, Layout
 from jungle_env.support import json_text
 from jungle_env.support.files import read_bytes, write_atomically
-from jungle_train.runs.settings import RunSettings, flag
-
-Settings = TypeVar("Settings", bound=RunSettings)
+from jungle_train.runs.settings import RunSettings, Settings, flag
 
 FORMAT = 1
 RUNS = Path("runs")

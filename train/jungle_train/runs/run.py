@@ -8,27 +8,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
 
-import torch
 from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
 from torch.utils.tensorboard import SummaryWriter
 
 import jungle_eval
 from jungle_agents import Agent
+from jungle_agents.specs import AGENT_FILE
 from jungle_agents.weights_file import Layers, save_weights
-from jungle_env import Game, JungleError
-from jungle_env.errors import whole_number
+from jungle_env import Game
 from jungle_env.kernels.dice import stream_key
 from jungle_env.support.files import write_atomically
 from jungle_eval.running import protocol_score
-from jungle_eval.schedule.plan import MAX_GAMES
-from jungle_eval.schedule.protocol import protocol_match
 from jungle_train.runs import checkpoints
 from jungle_train.runs.folder import open_folder, recipe
 from jungle_train.runs.learning_curve import draw_learning_curve
-from jungle_train.runs.settings import RunSettings, flag
+from jungle_train.runs.settings import RunSettings
 
-AGENT_FILE = "agent.safetensors"
 _CHECKPOINT_SECONDS = 60
 
 
@@ -42,43 +38,6 @@ class Learner(Protocol):
     def tensors(self) -> checkpoints.Tensors: ...
 
     def restore(self, tensors: checkpoints.Tensors) -> None: ...
-
-
-def check_run_settings(settings: RunSettings) -> list[Game]:
-    """Returns the game of each distinct number of players."""
-    whole_number("--seed", settings.seed, 0)
-    torch.set_num_threads(whole_number("--threads", settings.threads, 1, 1024))
-    for name in ("evaluations", "evaluation_games", "final_games"):
-        whole_number(flag(name), getattr(settings, name), 1, MAX_GAMES)
-    if not settings.players:
-        raise JungleError("--players needs at least one count")
-    games = [Game(players, settings.layout) for players in dict.fromkeys(settings.players)]
-    if settings.protocol is not None:
-        count = games[0].players
-        plan = protocol_match(
-            settings.protocol, "random", "greedy", count, settings.evaluation_games
-        )
-        if plan.game != games[0]:
-            raise JungleError(f"--protocol plays on layout {plan.game.layout.name!r} alone")
-    return games
-
-
-def check_fractions(settings: RunSettings, *names: str) -> None:
-    for name in names:
-        if not 0 <= (value := getattr(settings, name)) <= 1:
-            raise JungleError(f"{flag(name)} must be from 0 to 1, not {value}")
-
-
-def checked_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        probe = torch.zeros(1, device=name)
-        probe.cpu()  # Some devices, such as meta, hold no numbers.
-        return probe.device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        reason = str(error).splitlines()[0][:200]
-        raise JungleError(f"--device {name} cannot be used: {reason}") from None
 
 
 def seed_for(settings: RunSettings, purpose: str) -> int:

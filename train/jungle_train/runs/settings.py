@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class RunSettings:
     """Play those games on the reserved dice of a standard protocol, such as v1."""
     final_games: int = 10_000
     """Games for each row of the closing table."""
+
+
+Settings = TypeVar("Settings", bound=RunSettings)
 
 
 def flag(name: str) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from jungle_agents.kernels.dense import MAX_WIDTH
 from jungle_agents.kernels.features import feature_count
 from jungle_agents.kernels.judging import OUTPUTS
 from jungle_agents.kernels.self_play import TURN, write_examples
@@ -21,17 +20,10 @@ from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import MAX_PLAYERS
 from jungle_env.stepping.settings import MAX_ROUNDS
-from jungle_train.runs import checkpoints
+from jungle_train.runs import checkpoints, checks
 from jungle_train.runs.final_scores import show_final_scores
 from jungle_train.runs.layers import to_layer
-from jungle_train.runs.run import (
-    Run,
-    check_fractions,
-    check_run_settings,
-    checked_device,
-    decayed,
-    seed_for,
-)
+from jungle_train.runs.run import Run, decayed, seed_for
 from jungle_train.runs.settings import flag
 from jungle_train.value.settings import ValueSettings
 
@@ -43,7 +35,7 @@ _ABSENT_LOGIT = -1e4
 
 
 def train(settings: ValueSettings) -> None:
-    games = check_run_settings(settings)
+    games = checks.check_run_settings(settings)
     learner = ValueLearner(settings, games)
     run = Run(settings, "value", games, learner, settings.games, "games")
     with run.watching():
@@ -75,7 +67,7 @@ class ValueLearner:
         _check(settings)
         self._settings = settings
         self._games = {game.players: game for game in games}
-        self._device = checked_device(settings.device)
+        self._device = checks.checked_device(settings.device)
         features = feature_count(tables_of(games[0]).compiled)
         self._memory = Memory(settings.memory, features)
 
@@ -163,6 +155,5 @@ def _check(settings: ValueSettings) -> None:
     for name in ("games", "games_per_update", "reuse", "minibatch"):
         whole_number(flag(name), getattr(settings, name), 1, 10**9 if name == "games" else 2**16)
     whole_number("--memory", settings.memory, _LONGEST_GAME, _MAX_MEMORY)
-    check_fractions(settings, "trace_decay", "learning_rate", "decay")
-    for width in settings.hidden or (0,):
-        whole_number("each of --hidden", width, 1, MAX_WIDTH)
+    checks.check_fractions(settings, "trace_decay", "learning_rate", "decay")
+    checks.check_hidden(settings.hidden)

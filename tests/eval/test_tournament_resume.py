@@ -192,7 +192,7 @@ def test_a_later_release_resumes_unless_it_plays_differently(tmp_path, monkeypat
     stop_midway(**settings, out=tmp_path)
     monkeypatch.setattr("jungle_eval.storage.identity.version", lambda _: "99.0")
     with monkeypatch.context() as changed:
-        changed.setattr(GreedyBot, "_act_on_records", RandomBot._act_on_records)
+        changed.setattr(GreedyBot, "act_on_states", RandomBot.act_on_states)
         with pytest.raises(JungleError, match=r"now 99.0\) no longer plays as it did"):
             tournament(**settings, out=tmp_path, resume=True)
     assert tournament(**settings, out=tmp_path, resume=True).pairs == tournament(**settings).pairs

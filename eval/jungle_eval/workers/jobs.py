@@ -102,7 +102,7 @@ class PackedJob:
             return error
 
 
-def worker_crash_error(chunk: int) -> JungleError:
+def crash_error(chunk: int) -> JungleError:
     return JungleError(
         f"{ATTEMPTS} workers in a row died while playing chunk {chunk}: "
         "an agent may be crashing, exiting or running out of memory"

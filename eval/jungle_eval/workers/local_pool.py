@@ -17,13 +17,7 @@ from contextlib import contextmanager, suppress
 from queue import LifoQueue, SimpleQueue
 from typing import Any, BinaryIO
 
-from jungle_eval.workers.jobs import (
-    ATTEMPTS,
-    ChunkResult,
-    PackedJob,
-    WorkerPool,
-    worker_crash_error,
-)
+from jungle_eval.workers.jobs import ATTEMPTS, ChunkResult, PackedJob, WorkerPool, crash_error
 
 # The pipes are set aside before any import, so that nothing that prints or reads can disturb them.
 _START = """
@@ -86,7 +80,7 @@ class _Worker:
                 return pickle.load(process.stdout)
             except (OSError, EOFError, pickle.UnpicklingError):
                 self.reap()
-        return worker_crash_error(chunk)
+        return crash_error(chunk)
 
     def _launch(self) -> Any:
         return subprocess.Popen(

@@ -7,13 +7,7 @@ from typing import Any
 
 from jungle_env import JungleError
 from jungle_env.errors import import_extra
-from jungle_eval.workers.jobs import (
-    ATTEMPTS,
-    ChunkResult,
-    PackedJob,
-    WorkerPool,
-    worker_crash_error,
-)
+from jungle_eval.workers.jobs import ATTEMPTS, ChunkResult, PackedJob, WorkerPool, crash_error
 from jungle_eval.workers.ray_cluster import connect_ray
 
 
@@ -34,7 +28,7 @@ def ray_pool(job: PackedJob, address: str, count: int | None) -> Iterator[Worker
                 running.pop(chunk, None)
                 error = done.exception()
                 if isinstance(error, ray.exceptions.WorkerCrashedError):
-                    played.set_result(worker_crash_error(chunk))
+                    played.set_result(crash_error(chunk))
                 else:
                     played.set_result(_failure(error) if error else done.result())
 

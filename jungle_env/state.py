@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
+from jungle_env.drawing import draw_game
 from jungle_env.errors import IllegalActionError, JungleError, whole_number
 from jungle_env.kernels import one_game, schema
 from jungle_env.kernels.bits import WORD, indexes_of
@@ -251,8 +252,6 @@ class State:
         Raises:
             JungleError: There is not exactly one name for each player.
         """
-        from jungle_env.drawing import draw_game
-
         return draw_game(self, names)
 
     def __snapshot__(self) -> Snapshot:

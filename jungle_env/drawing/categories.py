@@ -6,8 +6,9 @@ from jungle_env.drawing import artwork
 from jungle_env.drawing.marks import PRIZE_SIZE, Marks
 from jungle_env.drawing.markup import Piece, box, flow, line, place, tag, title
 from jungle_env.drawing.palette import DARK_GOLD, PALE_GOLD, SHADES, WHITE
-from jungle_env.drawing.symbols import counted, face_art, face_words, prize_art, prize_words
+from jungle_env.drawing.symbols import face_art, prize_art
 from jungle_env.layout import BIG_STAR_HEIGHT, COLORS, Layout
+from jungle_env.words.names import face_caption
 
 _FLOWER, _FLOWER_PITCH, _BUTTERFLY = 38, 59, 43
 _DROP, _DROP_PITCH = 31, 34
@@ -60,15 +61,14 @@ def _bed(marks: Marks, rows: range, positions: range) -> Piece:
         y += _FLOWER_PITCH
         butterfly = f"butterfly:{row.butterfly}"
         if positions.start == 0:
-            cells.append(place(title(face_words(butterfly)) + art[butterfly], 19, y, 38))
+            cells.append(place(title(face_caption(butterfly)) + art[butterfly], 19, y, 38))
         else:  # the row goes on from above, so its stem does too
             stems.append(line(f"M2 {y:g}H{_BUTTERFLY}", stem, 4))
-            cells.append(place(title(face_words(butterfly)) + art[butterfly], 22, y, 26))
+            cells.append(place(title(face_caption(butterfly)) + art[butterfly], 22, y, 26))
         for at in positions[: len(row.flowers) - positions.start]:
             x = _BUTTERFLY + _FLOWER / 2 + (at - positions.start) * _FLOWER_PITCH
             name, symbol = f"flower:{number}:{at}", f"flower:{row.flowers[at]}"
-            words = f"{face_words(symbol)} {at + 1} in row {number + 1} ({face_words(butterfly)})"
-            cells.append(marks.cell(name, words, art[symbol], x, y, _FLOWER, "green"))
+            cells.append(marks.cell(name, art[symbol], x, y, _FLOWER, "green"))
             if at + 1 < len(row.flowers):
                 reach = _FLOWER_PITCH - _FLOWER / 2
                 stems.append(line(f"M{x:g} {y:g}h{reach:g}", stem, 4))
@@ -110,13 +110,12 @@ def fountain(marks: Marks) -> Piece:
         parts.append(place(title(f"{color} column") + label, x, floor + 15, 21))
         for height, reward in enumerate(column):
             name, y = f"fountain:{color}:{height}", floor - (height + 0.5) * _DROP_PITCH
-            words = f"cell {height + 1} of the {color} fountain column" + _with_prize(reward)
             art = box(-50, -50, 100, 100, 22, shades.pale)
             if reward:
                 art += place(prize_art(reward), 0, 0, 82)
             else:
                 art += place(artwork.emblem("blue", shades.bright), 0, 0, 52, opacity=0.45)
-            parts.append(marks.cell(name, words, art, x, y, _DROP, color))
+            parts.append(marks.cell(name, art, x, y, _DROP, color))
             if reward == "star" and marks.has(name):
                 parts.append(marks.prize(reward, [name], x + 8, y - 8, 16))
     parts.append(place(artwork.elephant(), span + 17, floor + 15, 30))
@@ -133,9 +132,7 @@ def coconuts(marks: Marks, width: float) -> Piece:
             x, name = (at - start + 0.5) * _COCONUT_PITCH, f"coconut:{at}"
             if reward:
                 parts.append(line(f"M{x:g} {y:g}v24", vine, 3))
-            art = artwork.coconut()
-            words = f"coconut {at + 1}" + _with_prize(reward)
-            parts.append(marks.cell(name, words, art, x, y, _COCONUT, "pink"))
+            parts.append(marks.cell(name, artwork.coconut(), x, y, _COCONUT, "pink"))
             parts.append(marks.prize(reward, [name], x, y + 29))
         top += _COCONUT + (PRIZE_SIZE + 2) * any(shown) + 6
     return Piece("".join(parts), min(len(rewards), per_line) * _COCONUT_PITCH, top - 6)
@@ -168,8 +165,7 @@ def _crate(marks: Marks, number: int, per_line: int) -> Piece:
     for at, (name, size) in enumerate(zip(names, crate.bunches, strict=True)):
         row, column = divmod(at, per_line)
         x, y = 3 + (column + 0.5) * _BUNCH_PITCH, 3 + (row + 0.5) * _BUNCH_PITCH
-        words = f"bunch of {counted(size, 'banana')} in crate {number + 1}"
-        parts.append(marks.cell(name, words, _bunch(size), x, y, _BUNCH, "purple"))
+        parts.append(marks.cell(name, _bunch(size), x, y, _BUNCH, "purple"))
     parts.append(marks.prize(crate.prize, names, width / 2, bottom + 11.5, 21))
     return Piece("".join(parts), width, bottom + 24)
 
@@ -184,7 +180,3 @@ def _bunch(size: int) -> str:
         for n in reversed(range(size))
     )
     return place("".join(fan), -3, -9, 72) + artwork.badge(size)
-
-
-def _with_prize(reward: str) -> str:
-    return f", with a {prize_words(reward)}" if reward else ""

@@ -1,6 +1,5 @@
 """Whole pictures: a position, and a layout to print."""
 
-import re
 from collections.abc import Sequence
 
 from jungle_env.drawing import artwork, sheet, table
@@ -8,40 +7,61 @@ from jungle_env.drawing.markup import Piece, box, document, flow, place, text, w
 from jungle_env.drawing.palette import EDGE, FAINT_INK, JUNGLE, LEAF, PAPER, WHITE
 from jungle_env.errors import JungleError
 from jungle_env.layout import Layout
-from jungle_env.state import State
-from jungle_env.text import Scene, headline
+from jungle_env.snapshot import HasSnapshot
+from jungle_env.words.sentences import headline
 
 _MARGIN, _GAP, _HEADLINE = 16, 12, 50
 _FACE, _FACE_PITCH, _LINE, _LABEL = 48, 70, 12, 66
 
 
-def draw_game(state: State, names: Sequence[str] | None = None) -> str:
-    """The headline, the dice and every sheet. The size stays the same throughout a game."""
-    players = state.game.players
+def draw_game(
+    state: HasSnapshot, names: Sequence[str] | None = None, ending: str | None = None
+) -> str:
+    """Draw the headline, the dice and every sheet.
+
+    Args:
+        state: The step to draw, as a state or its snapshot.
+        names: A name for each player. By default the players are called by their seats.
+        ending: The headline of a game that was stopped before the rules ended it.
+
+    Returns:
+        An SVG document, whose size stays the same throughout a game.
+
+    Raises:
+        JungleError: There is not exactly one name for each player.
+    """
+    snapshot = state.__snapshot__()
+    players = snapshot.players
     if names is not None and (isinstance(names, str) or len(names) != players):
         raise JungleError(f"names must be a list of {players} names, one for each player")
-    ending = state._ending if isinstance(state, Scene) else None
     sheets = [
-        sheet.sheet(state, seat, None if names is None else names[seat], playing=not ending)
+        sheet.sheet(snapshot, seat, None if names is None else names[seat], playing=not ending)
         for seat in range(players)
     ]
     across = 3 if players == 3 else 2
     grid = flow(sheets, across * (sheet.WIDTH + _GAP) - _GAP, _GAP, _GAP)
     width, top = grid.width + 2 * _MARGIN, _HEADLINE + table.HEIGHT + _GAP
     height = top + grid.height + _MARGIN
-    words = _with_names(ending or headline(state), names)
+    words = ending or headline(snapshot, None if names is None else _shortened(names))
     parts = [
         box(0, 0, width, height, 22, JUNGLE),
         _foliage(width),
         text(words, width / 2, 33, 20, WHITE, "middle", room=width - 4 * _MARGIN),
-        table.table(state).at((width - table.WIDTH) / 2, _HEADLINE),
+        table.table(snapshot).at((width - table.WIDTH) / 2, _HEADLINE),
         grid.at(_MARGIN, top),
     ]
     return document(Piece("".join(parts), width, height), words)
 
 
 def draw_layout(layout: Layout) -> str:
-    """A blank sheet beside every face of every die, on white."""
+    """Draw a blank sheet beside every face of every die, on white, to be printed.
+
+    Args:
+        layout: The layout to draw.
+
+    Returns:
+        An SVG document.
+    """
     blank, dice = sheet.blank_sheet(layout), _all_faces(layout)
     width = blank.width + _GAP + dice.width + 2 * _MARGIN
     height = _HEADLINE + max(blank.height, dice.height) + _MARGIN
@@ -54,15 +74,8 @@ def draw_layout(layout: Layout) -> str:
     return document(Piece("".join(parts), width, height), f"The sheet and dice of {layout.name}")
 
 
-def _with_names(words: str, names: Sequence[str] | None) -> str:
-    if names is None:
-        return words
-    short = [name if len(name) <= 30 else name[:29] + "…" for name in map(str, names)]
-    return re.sub(
-        r"players? (\d(?:, \d)*)",
-        lambda found: ", ".join(short[int(seat)] for seat in found[1].split(",")),
-        words,
-    )
+def _shortened(names: Sequence[str]) -> list[str]:
+    return [name if len(name) <= 30 else name[:29] + "…" for name in map(str, names)]
 
 
 def _foliage(width: float) -> str:

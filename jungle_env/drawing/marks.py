@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from jungle_env.drawing import artwork
 from jungle_env.drawing.markup import box, circle, line, place, tag, title
 from jungle_env.drawing.palette import INK, SHADES, WHITE
-from jungle_env.drawing.symbols import prize_art, prize_words
+from jungle_env.drawing.symbols import prize_art
 from jungle_env.layout import Layout
+from jungle_env.words.names import cell_caption, prize_caption
 
 PRIZE_SIZE = 22
 
@@ -18,9 +19,7 @@ class Marks:
     def has(self, *cells: str) -> bool:
         return self._crossed.issuperset(cells)
 
-    def cell(
-        self, name: str, words: str, art: str, x: float, y: float, size: float, color: str
-    ) -> str:
+    def cell(self, name: str, art: str, x: float, y: float, size: float, color: str) -> str:
         """A tile centred on `x`, `y`."""
         crossed, shades = self.has(name), SHADES[color]
         tile = box(
@@ -33,7 +32,7 @@ class Marks:
         return tag(
             "g",
             tile,
-            title(words + ", crossed" * crossed),
+            title(cell_caption(self.layout, name) + ", crossed" * crossed),
             picture,
             place(artwork.cross(), x, y, 0.84 * size, class_="cross") if crossed else "",
             data_seat=self._seat,
@@ -53,7 +52,7 @@ class Marks:
         elif won:
             art = circle(0, 0, 48, WHITE) + tag("g", art, opacity=0.45)
             art += line("M-34 34L34-34", INK, 10)
-        return place(title(prize_words(reward) + ", won" * won) + art, x, y, size)
+        return place(title(prize_caption(reward) + ", won" * won) + art, x, y, size)
 
     def big_star(self, color: str, x: float, y: float) -> str:
         won = self.has(*self.layout.big_star_cells[color])

@@ -12,7 +12,6 @@ PALE_GOLD = "#fff1b8"
 DARK_GOLD = "#b97a00"
 JUNGLE = "#14604a"
 LEAF = "#1d755a"
-MEADOW = "#eaf6e4"
 
 
 class Shades(NamedTuple):

@@ -4,37 +4,52 @@ from jungle_env.drawing import artwork, categories
 from jungle_env.drawing.marks import Marks
 from jungle_env.drawing.markup import Piece, box, document, place, shape, text, title
 from jungle_env.drawing.palette import EDGE, GOLD, INK, JUNGLE, PAPER, SHADES, WHITE
-from jungle_env.drawing.symbols import counted, face_art, face_words, left_and_right
+from jungle_env.drawing.symbols import face_art, left_and_right
+from jungle_env.errors import whole_number
 from jungle_env.layout import Layout
-from jungle_env.state import State
+from jungle_env.snapshot import HasSnapshot, Snapshot
+from jungle_env.words.names import CATEGORIES, counted, face_caption
 
 WIDTH = 480
 _MARGIN, _GAP, _HEADER, _HEADING, _PADDING = 8, 6, 40, 31, 7
 _FULL = WIDTH - 2 * _MARGIN
-_HEADINGS = {"green": "Flowers", "blue": "Fountain", "pink": "Coconuts", "purple": "Bananas"}
 
 
-def draw_sheet(state: State, seat: int, name: str | None = None) -> str:
-    """One player's sheet. Its size depends on the layout alone."""
-    return document(sheet(state, seat, name), f"The sheet of {seat_name(seat, name)}")
+def draw_sheet(state: HasSnapshot, seat: int, name: str | None = None) -> str:
+    """Draw one player's sheet.
+
+    Args:
+        state: The step to draw, as a state or its snapshot.
+        seat: The player's seat.
+        name: The name at the top of the sheet. By default it gives the seat.
+
+    Returns:
+        An SVG document, whose size depends on the layout alone.
+
+    Raises:
+        JungleError: The game has no such player.
+    """
+    snapshot = state.__snapshot__()
+    seat = whole_number("player", seat, 0, snapshot.players - 1)
+    return document(sheet(snapshot, seat, name), f"The sheet of {_seat_name(seat, name)}")
 
 
-def seat_name(seat: int, name: str | None) -> str:
+def _seat_name(seat: int, name: str | None) -> str:
     return f"Player {seat}" if name is None else str(name)
 
 
-def sheet(state: State, seat: int, name: str | None, playing: bool = True) -> Piece:
+def sheet(snapshot: Snapshot, seat: int, name: str | None, playing: bool = True) -> Piece:
     """`playing` is false for a game that was stopped before the rules ended it."""
-    marks = Marks(state.game.layout, seat, state.sheet(seat))
-    stars, status = state.stars[seat], ""
-    if state.is_terminal:
-        status = "winner" * (stars == max(state.stars))
-    elif playing and seat == state.turn_player:
+    marks = Marks(snapshot.layout, seat, snapshot.sheets[seat])
+    stars, status = snapshot.stars[seat], ""
+    if snapshot.is_terminal:
+        status = "winner" * (seat in snapshot.leaders)
+    elif playing and seat == snapshot.turn_player:
         status = "to play"
-    header = text(seat_name(seat, name), 16, 27, 18, room=230)
+    header = text(_seat_name(seat, name), 16, 27, 18, room=230)
     if status:
         header += box(330, 10, 72, 22, 11, JUNGLE) + text(status, 366, 25.5, 13, WHITE, "middle")
-    if playing and not state.is_terminal and seat == state.active_player:
+    if playing and not snapshot.is_terminal and seat == snapshot.active_player:
         header += text("active", 320, 25.5, 13, JUNGLE, "end")
     header += place(title(counted(stars, "star")) + artwork.star(True), 424, 20, 25)
     header += text(str(stars), 440, 28, 21, room=34)
@@ -82,7 +97,7 @@ def _panel(marks: Marks, color: str, content: Piece, width: float, height: float
     parts = [
         box(0, 0, width, height, 11, shades.pale),
         place(artwork.emblem(color, shades.bright), 17, 15, 17),
-        text(_HEADINGS[color], 30, 20, 13, shades.dark),
+        text(CATEGORIES[color].capitalize(), 30, 20, 13, shades.dark),
         content.at((width - content.width) / 2, _HEADING + spare / (1 if color == "blue" else 2)),
     ]
     if color != "blue" or not categories.fountain_shows_big_star(marks.layout):
@@ -100,6 +115,6 @@ def _pairs(layout: Layout, room: float) -> str:
     for index, match in enumerate(layout.matches):
         halves = [f"coconut:{kind}" for kind in left_and_right(match)]
         pair = place(art[halves[0]], -46, 0, 100) + place(art[halves[1]], 46, 0, 100)
-        words = title(" matches ".join(map(face_words, halves)))
+        words = title(" matches ".join(map(face_caption, halves)))
         parts.append(place(words + pair, 124 + 48 * index, 15, 20))
     return "".join(parts)

@@ -1,4 +1,4 @@
-"""Which picture stands for each face and prize of a layout, and what it is called."""
+"""Which picture stands for each face and prize of a layout."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,13 +9,6 @@ from jungle_env.drawing.markup import circle, place, text
 from jungle_env.drawing.palette import COLOR_WORDS, SHADES, WHITE
 from jungle_env.layout import Layout
 
-FACE_COLORS = {
-    "butterfly": "green",
-    "flower": "green",
-    "elephant": "blue",
-    "coconut": "pink",
-    "banana": "purple",
-}
 _BUTTERFLY_COLORS = ("orange", "blue", "yellow", "pink", "turquoise", "red", "purple")
 _FLOWER_COLORS = ("pink", "orange", "violet", "white", "red", "cyan", "yellow")
 
@@ -37,11 +30,6 @@ def face_art(layout: Layout) -> dict[str, str]:
     return art | _halves(layout.matches)
 
 
-def face_words(symbol: str) -> str:
-    name, _, kind = symbol.partition(":")
-    return f"{kind} {'coconut half' if name == 'coconut' else name}".strip()
-
-
 def prize_art(reward: str, won: bool = False) -> str:
     """A star lights up when it is won. A bonus is a disc with its colour's emblem."""
     if reward == "star":
@@ -52,17 +40,6 @@ def prize_art(reward: str, won: bool = False) -> str:
     if bananas:
         return disc + place(emblem, 17, 7, 46) + text(bananas, -18, 18, 56, WHITE, "middle")
     return disc + place(emblem, 0, 0, 70)
-
-
-def prize_words(reward: str) -> str:
-    color, _, bananas = reward.partition(":")
-    if bananas:
-        return f"purple bonus of {counted(int(bananas), 'banana')}"
-    return reward if reward == "star" else f"{color} bonus"
-
-
-def counted(number: int, thing: str) -> str:
-    return f"{number} {thing}{'s' * (number != 1)}"
 
 
 def _word_in(kind: str, words: Iterable[str]) -> str | None:

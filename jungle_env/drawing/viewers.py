@@ -5,8 +5,9 @@ import sys
 from importlib.util import find_spec
 from typing import Any
 
+from jungle_env.drawing.composition import draw_game
 from jungle_env.drawing.raster import can_rasterize, to_array
-from jungle_env.state import State
+from jungle_env.snapshot import Snapshot
 
 FRAMES_PER_SECOND = 2
 _UNSEEN_DRIVERS = ("dummy", "offscreen")
@@ -15,8 +16,9 @@ _UNSEEN_DRIVERS = ("dummy", "offscreen")
 class Viewer:
     """Prints the game as text, which works everywhere."""
 
-    def show(self, state: State) -> None:
-        print(state, end="\n\n")
+    def show(self, snapshot: Snapshot, text: str, ending: str | None = None) -> None:
+        """`ending` is the headline of a game that was stopped before the rules ended it."""
+        print(text, end="\n\n")
 
     def close(self) -> None:
         pass
@@ -28,10 +30,10 @@ class NotebookViewer(Viewer):
     def __init__(self) -> None:
         self._output: Any = None
 
-    def show(self, state: State) -> None:
+    def show(self, snapshot: Snapshot, text: str, ending: str | None = None) -> None:
         from IPython.display import display
 
-        picture = {"image/svg+xml": state.to_svg(), "text/plain": str(state)}
+        picture = {"image/svg+xml": draw_game(snapshot, ending=ending), "text/plain": text}
         if self._output is None:
             self._output = display(picture, raw=True, display_id=True)
         else:
@@ -47,14 +49,15 @@ class WindowViewer(Viewer):
         self._dismissed = False
         self._clock = pygame.time.Clock()
 
-    def show(self, state: State) -> None:
+    def show(self, snapshot: Snapshot, text: str, ending: str | None = None) -> None:
         pygame = self._pygame
         for event in pygame.event.get():
             if event.type == pygame.WINDOWCLOSE and self._window and event.window == self._window:
                 self.close()
         if self._dismissed:
             return
-        frame = pygame.surfarray.make_surface(to_array(state.to_svg()).swapaxes(0, 1))
+        pixels = to_array(draw_game(snapshot, ending=ending))
+        frame = pygame.surfarray.make_surface(pixels.swapaxes(0, 1))
         if self._window is None:
             screen = frame.get_rect(size=pygame.display.get_desktop_sizes()[0]).scale_by(0.9)
             size = min(frame.get_size(), frame.get_rect().fit(screen).size)

@@ -14,9 +14,8 @@ _WITH_A_COLOR = ("joker", "cross", "fountain_roll", "fountain")
 _WITH_A_FOUNTAIN_ROLL = ("fountain_roll", "fountain")
 
 
-def check(step: Snapshot) -> None:
-    """Raise a `JungleError` that names the field at fault, unless the position is possible."""
-    _check_bonuses(step)
+def check_position(step: Snapshot) -> None:
+    """Refuse sheets or a turn that no game could have, naming the field at fault."""
     _check_sheets(step)
     _check_big_stars(step)
     _check_turn(step)
@@ -47,8 +46,9 @@ def _check_big_stars(step: Snapshot) -> None:
         _require(seat in have_crossed, f"sheets[{seat}]: its big star would have ended the game")
 
 
-def _check_bonuses(step: Snapshot) -> None:
-    sheet, waiting = set(step.sheets[step.turn_player]), step.waiting_bonuses
+def check_bonuses(step: Snapshot, waiting: list[str]) -> None:
+    """This comes before the waiting bonuses are packed, as a wild count would overflow."""
+    sheet = set(step.sheets[step.turn_player])
     won = Counter(prize.reward for prize in step.layout.prizes if set(prize.cells) <= sheet)
     if step.bonus:
         # What remains of a purple bonus came from one at least as large.

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from jungle_env.kernels import one_game, schema
 from jungle_env.kernels.bits import word_of
 from jungle_env.kernels.schema import NONE, Array, Struct
 from jungle_env.layout import BONUSES, COLORS, DICE
-from jungle_env.snapshot.checks import check
+from jungle_env.snapshot.checks import check_bonuses, check_position
 from jungle_env.snapshot.data import Position
 from jungle_env.snapshot.unpacking import unpack
 from jungle_env.tables import PHASES, Tables
@@ -53,6 +52,8 @@ def pack(tables: Tables, players: int, position: Position) -> Array:
     _fill_sheets(tables, struct, position.sheets)
     _fill_hand(tables, struct, position.hand)
     waiting = [_index("waiting_bonuses", name, BONUSES) for name in position.waiting_bonuses]
+    check_bonuses(unpack(tables, structs), [BONUSES[bonus] for bonus in waiting])
+    struct.waiting = [waiting.count(bonus) for bonus in range(len(BONUSES))]
 
     if position.joker_die is not None:
         first = whole_number("joker_die", position.joker_die, 0, DICE - 1)
@@ -64,9 +65,7 @@ def pack(tables: Tables, players: int, position: Position) -> Array:
     elif struct.phase == schema.FOUNTAIN_ROLL:
         struct.rolling = word_of(die for die in spent if not struct.fountain_roll[die])
 
-    # The counts are stored only after the check, because a wild one would overflow its byte.
-    check(replace(unpack(tables, structs), waiting_bonuses=tuple(BONUSES[at] for at in waiting)))
-    struct.waiting = [waiting.count(bonus) for bonus in range(len(BONUSES))]
+    check_position(unpack(tables, structs))
     return structs
 
 

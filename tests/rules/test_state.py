@@ -131,14 +131,24 @@ ODD_VALUES = st.sampled_from([None, -1, 2**70, 0.5, "", "joker", [], [None] * 5,
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(data=st.data())
 def test_an_edited_state_is_refused_or_can_be_played_on(data):
-    saved, other = (data.draw(st.sampled_from(range(len(SAVED_STEPS)))) for _ in range(2))
-    key = data.draw(st.sampled_from(sorted(SAVED_STEPS[0])))
-    value = data.draw(st.just(SAVED_STEPS[other][key]) | ODD_VALUES)
+    saved, other = (SAVED_STEPS[data.draw(st.integers(0, len(SAVED_STEPS) - 1))] for _ in range(2))
+    key = data.draw(st.sampled_from(list(saved)[4:]))
+    edited = saved | {key: data.draw(st.just(other[key]) | ODD_VALUES)}
+    # No rule depends on the round, and the phase alone says which fields must be null.
+    must_accept = edited == saved or (key == "round" and edited[key] == other[key])
+    must_refuse = key in ("color", "joker_die", "bonus") and (
+        (edited[key] is None) != (saved[key] is None)
+    )
     try:
-        state = GAME.state_from_json(json.dumps(SAVED_STEPS[saved] | {key: value}))
-    except JungleError:
+        state = GAME.state_from_json(json.dumps(edited))
+    except JungleError as error:
+        assert not must_accept
+        assert str(error).startswith("saved state: ")
+        assert any(field in str(error) for field in saved)
         return
+    assert not must_refuse
+    assert json.loads(state.to_json()) == edited
     for _ in range(10):
         if not state.is_terminal:
             state.apply(state.legal_actions()[-1])
-    assert GAME.state_from_json(state.to_json()) == state
+            assert GAME.state_from_json(state.to_json()) == state

@@ -16,8 +16,6 @@ import numpy as np
 
 import jungle_env
 from jungle_env.stepping.agents import SeatedAgent
-from jungle_env.stepping.many_games import BatchStepper
-from jungle_env.stepping.settings import Settings
 
 Play = Callable[[], int]
 
@@ -128,17 +126,13 @@ def _play_on_request(pipe: Any, size: int) -> None:
 
 def bot(name: str, size: int) -> Play:
     """A bot that plays itself. It reads the position, but observations are made all the same."""
-    game = jungle_env.Game()
-    slots, agent = BatchStepper(game, size, Settings()), SeatedAgent(name, game, seed=0)
-    slots.seed(0)
+    env = jungle_env.BatchEnv(size)
+    slots, agent = env._slots, SeatedAgent(name, env.game, seed=0)  # noqa: SLF001 (the whole env is timed)
     slots.seed_luck(0)
-    slots.start_next(slots.all)
+    env.reset()
 
     def play() -> int:
-        slots.play(slots.all, agent.act_in(slots, slots.all))
-        slots.pay()
-        slots.start_next(np.flatnonzero(slots.movers < 0))
-        slots.observe(slots.all)
+        env.step(agent.act_in(slots, slots.all))
         return size
 
     for _ in range(100):

@@ -41,7 +41,8 @@ class Seating:
         """Make the agents anew. Compiled ones take their luck from the games, and stay."""
         for index, seed in enumerate(seeds):
             if not self.agents[index].is_compiled:
-                self.agents[index] = self._make(index, seed)
+                source, name = self._sources[index], self._names[index]
+                self.agents[index] = SeatedAgent(source, self.slots.game, seed, name)
 
     def instance(self, index: int, key: Hashable, seed: int) -> SeatedAgent:
         """A further instance of an agent with a memory, made the first time that `key` is used."""

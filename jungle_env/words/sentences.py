@@ -61,13 +61,21 @@ def headline(snapshot: Snapshot, names: Sequence[str] | None = None) -> str:
     return f"Round {snapshot.round}: {_who([snapshot.turn_player], names)} {prompt(snapshot)}"
 
 
+def status(snapshot: Snapshot, names: Sequence[str]) -> str:
+    """The headline for people who see the round and the dice, and so need no numbers."""
+    if snapshot.is_terminal:
+        return result(snapshot, names)
+    deed = "is about to roll" if snapshot.is_chance else prompt(snapshot, "a joker")
+    return f"{names[snapshot.turn_player]} {deed}"
+
+
 def result(snapshot: Snapshot, names: Sequence[str] | None = None) -> str:
     """Who won a finished game, and with how many stars."""
     outcome = "wins" if len(snapshot.leaders) == 1 else "share the win"
     return f"{_who(snapshot.leaders, names)} {outcome} with {counted(max(snapshot.stars), 'star')}"
 
 
-def prompt(snapshot: Snapshot) -> str:
+def prompt(snapshot: Snapshot, joker: str | None = None) -> str:
     """What is being decided or rolled, as the rest of a sentence about the player in turn."""
     if snapshot.bonus:
         color, _, bananas = snapshot.bonus.partition(":")
@@ -79,7 +87,7 @@ def prompt(snapshot: Snapshot) -> str:
         }
         return f"has a {color} bonus and may cross {gift[color]}"
     crosses = {"green": "a flower", "pink": "the next coconut", "purple": "a bunch of bananas"}
-    joker = f"the joker on die {snapshot.joker_die}"
+    joker = joker or f"the joker on die {snapshot.joker_die}"
     return {
         "roll": f"rolls die {snapshot.rolling_die}",
         "reroll": "can use no colour and may roll again",
@@ -94,4 +102,5 @@ def prompt(snapshot: Snapshot) -> str:
 def _who(seats: list[int], names: Sequence[str] | None) -> str:
     if names is None:
         return f"player{'s' * (len(seats) > 1)} {', '.join(map(str, seats))}"
-    return ", ".join(names[seat] for seat in seats)
+    *others, last = (names[seat] for seat in seats)
+    return f"{', '.join(others)} and {last}" if others else last

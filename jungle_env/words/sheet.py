@@ -19,7 +19,11 @@ def sheet_lines(snapshot: Snapshot, seat: int) -> list[str]:
     categories = {"green": _flowers, "blue": _fountain, "pink": _coconuts, "purple": _bananas}
     lines = []
     for color, category in categories.items():
-        missing = len(set(layout.big_star_cells[color]) - crossed)
+        needed = layout.big_star_cells[color]
+        if color == "blue":  # The cells below those of the big star come first.
+            height = int(needed[0].rpartition(":")[2]) + 1
+            needed = tuple(f"fountain:{column}:{at}" for column in COLORS for at in range(height))
+        missing = len(set(needed) - crossed)
         big_star = f"{missing} more for the big star" if missing else "big star won"
         lines.append(f"  {CATEGORIES[color]} ({color}): {big_star}")
         for label, parts in category(layout, crossed):

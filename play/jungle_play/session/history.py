@@ -9,8 +9,7 @@ from jungle_env import Game, State
 from jungle_env.internal import events_of, snapshot_of
 from jungle_env.snapshot import Event
 from jungle_env.support.commands import printable
-from jungle_env.words.names import counted
-from jungle_env.words.sentences import Sentence, prompt, sentences_of
+from jungle_env.words.sentences import Sentence, sentences_of, status
 
 _LONGEST_NAME = 60
 
@@ -61,17 +60,7 @@ class History:
 
     def status(self, step: int = -1) -> str:
         """What is being decided after this many steps, or the result. No die has a number here."""
-        snapshot = snapshot_of(self.positions[step])
-        name = self.names[snapshot.turn_player]
-        if snapshot.is_terminal:
-            *others, last = (self.names[seat] for seat in snapshot.leaders)
-            result = f"{', '.join(others)} and {last} share the win" if others else f"{last} wins"
-            return f"{result} with {counted(max(snapshot.stars), 'star')}"
-        if snapshot.is_chance:
-            return f"{name} is about to roll"
-        if snapshot.phase == "joker":
-            return f"{name} gives a joker a {snapshot.color} role, or leaves it"
-        return f"{name} {prompt(snapshot)}"
+        return status(snapshot_of(self.positions[step]), self.names)
 
     def crosses(self, seat: int, start: int, stop: int) -> list[str]:
         """The cells that the seat crossed in these steps."""

@@ -64,15 +64,16 @@ def headline(snapshot: Snapshot, names: Sequence[str] | None = None) -> str:
 def status(snapshot: Snapshot, names: Sequence[str]) -> str:
     """The headline for people who see the round and the dice, and so need no numbers."""
     if snapshot.is_terminal:
-        return result(snapshot, names)
+        return result(snapshot, names, joint=" and ")
     deed = "is about to roll" if snapshot.is_chance else prompt(snapshot, "a joker")
     return f"{names[snapshot.turn_player]} {deed}"
 
 
-def result(snapshot: Snapshot, names: Sequence[str] | None = None) -> str:
-    """Who won a finished game, and with how many stars."""
+def result(snapshot: Snapshot, names: Sequence[str] | None, joint: str = ", ") -> str:
+    """Who won a finished game, and with how many stars. `joint` precedes the last name."""
     outcome = "wins" if len(snapshot.leaders) == 1 else "share the win"
-    return f"{_who(snapshot.leaders, names)} {outcome} with {counted(max(snapshot.stars), 'star')}"
+    winners = _who(snapshot.leaders, names, joint)
+    return f"{winners} {outcome} with {counted(max(snapshot.stars), 'star')}"
 
 
 def prompt(snapshot: Snapshot, joker: str | None = None) -> str:
@@ -99,8 +100,8 @@ def prompt(snapshot: Snapshot, joker: str | None = None) -> str:
     }[snapshot.phase]
 
 
-def _who(seats: list[int], names: Sequence[str] | None) -> str:
+def _who(seats: list[int], names: Sequence[str] | None, joint: str = ", ") -> str:
     if names is None:
         return f"player{'s' * (len(seats) > 1)} {', '.join(map(str, seats))}"
     *others, last = (names[seat] for seat in seats)
-    return f"{', '.join(others)} and {last}" if others else last
+    return ", ".join(others) + joint + last if others else last

@@ -1,5 +1,8 @@
 """The insides of `Game` and `State`, for the rest of this project. They are not for users."""
 
+from collections.abc import Callable
+from operator import attrgetter
+
 from jungle_env.game import Game
 from jungle_env.kernels.schema import Array
 from jungle_env.snapshot import Event, Snapshot
@@ -10,20 +13,15 @@ from jungle_env.tables import Tables
 action_number = State._action_number
 is_legal = State._is_legal
 illegal_action = State._refusal
-
-
-def tables_of(game: Game) -> Tables:
-    return game._tables
+# These two are on the path of every step, where the call of a Python function shows.
+tables_of: Callable[[Game], Tables] = attrgetter("_tables")
+# The live struct that the kernels work on, as an array of one.
+struct_of: Callable[[State], Array] = attrgetter("_records")
 
 
 def blank_states(game: Game, count: int) -> Array:
     """Structs for the kernels to start games in."""
     return game._blank_records(count)
-
-
-def struct_of(state: State) -> Array:
-    """The live struct that the kernels work on, as an array of one."""
-    return state._records
 
 
 def snapshot_of(state: State) -> Snapshot:

@@ -135,18 +135,26 @@ class GameStepper:
         self._run(NONE, _NO_REWARDS)
 
     def _run(self, step: int, rewards: Array) -> list[float]:
-        structs, position = self._structs(), self.position
         if self._forced_faces or self.observer is not None:
-            if step != NONE:
-                self._apply(step)
-            while (step := one_game.automatic_step(*structs)) != NONE:
-                if position.is_chance:
-                    step = self._forced_faces.popleft() if self._forced_faces else step
-                elif self._must_ask and self._must_ask(position):
-                    return rewards.tolist()
-                self._apply(step)
-        self.terminated, self.truncated = one_game.play_on(*structs, step, rewards)
+            if not self._run_step_by_step(step):
+                return rewards.tolist()
+            step = NONE
+        layouts, states = tables_of(self.game).compiled, struct_of(self.position)
+        self.terminated, self.truncated = one_game.play_on(
+            layouts, self.settings.compiled, states, self._episodes, step, rewards
+        )
         return rewards.tolist()
+
+    def _run_step_by_step(self, step: int) -> bool:
+        """False if it stopped at a forced move that must be asked."""
+        structs, position, faces = self._structs(), self.position, self._forced_faces
+        if step != NONE:
+            self._apply(step)
+        while (step := one_game.automatic_step(*structs)) != NONE:
+            if self._must_ask and not position.is_chance and self._must_ask(position):
+                return False
+            self._apply(faces.popleft() if faces and position.is_chance else step)
+        return True
 
     def _apply(self, step: int) -> None:
         if self.observer is not None:

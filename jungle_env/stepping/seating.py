@@ -33,7 +33,7 @@ class Seating:
         for index, seed in enumerate(seeds):
             self.agents.append(self._make(index, seed))
         # The last column stays NONE, so that a finished game's mover, -1, finds no agent.
-        self.line_ups = np.full((slots.count, slots.game.players + 1), NONE)
+        self.line_ups = np.full((slots.count, slots.game.players + 1), NONE, np.int16)
         self._instances: dict[tuple[int, Hashable], SeatedAgent] = {}
         self._with_memory: dict[tuple[int, int], SeatedAgent] = {}
 
@@ -57,20 +57,18 @@ class Seating:
 
     def play(self, games: Array, observer: BatchObserver | None = None) -> None:
         """Let the agents move in these games, until each has ended or waits for the caller."""
-        movers = self.slots.movers
-        while True:
-            to_move = self.line_ups[games, movers[games]]
-            waiting = to_move != NONE
-            games, to_move = games[waiting], to_move[waiting]
-            if not len(games):
-                return
+        movers, playing = self.slots.movers, True
+        rows = games * self.line_ups.shape[1]
+        while playing:
+            to_move, playing = self.line_ups.take(rows + movers.take(games)), False
             for index, agent in enumerate(self.agents):
-                theirs = games[to_move == index] if len(self.agents) > 1 else games
+                if not len(theirs := games.take((to_move == index).nonzero()[0])):
+                    continue
+                playing = True
                 if agent.has_memory:
-                    for row, game in enumerate(theirs):
-                        instance = self._with_memory[game, movers[game]]
-                        self._move(instance, theirs[row : row + 1], observer)
-                elif len(theirs):
+                    for alone in theirs[:, None]:
+                        self._move(self._with_memory[alone[0], movers[alone[0]]], alone, observer)
+                else:
                     self._move(agent, theirs, observer)
 
     def _move(self, agent: SeatedAgent, games: Array, observer: BatchObserver | None) -> None:

@@ -43,7 +43,7 @@ class New:
             layout = replace(layout, name=self.name)
         write_atomically(self.file, to_toml(load_layout(layout)), overwrite=False)
         _print_lines(f"Wrote {self.file}")
-        _print_lines(f"Next: jungle-layout check {shlex.quote(str(self.file))}")
+        _print_lines(f"Next: jungle layout check {shlex.quote(str(self.file))}")
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from jungle_env import Game, JungleError
 from jungle_env.errors import suggest
 from jungle_env.internal import tables_of
 from jungle_env.kernels.schema import Array
+from jungle_env.support.interrupts import in_short_calls
 
 
 class RandomBot(BuiltInAgent):
@@ -33,8 +34,13 @@ class GreedyBot(BuiltInAgent):
 
     def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
         tables, actions = tables_of(self.game), np.empty(len(games), np.int64)
-        search = fountain_odds(tables), scratch("tree", TREE)
-        choose_by_turn_search(tables.compiled, states, games, luck, actions, *search, self._weights)
+        search = fountain_odds(tables), scratch("tree", TREE), self._weights
+
+        def choose(part: slice) -> None:
+            decisions = games[part], luck[part], actions[part]
+            choose_by_turn_search(tables.compiled, states, *decisions, *search)
+
+        in_short_calls(choose, len(games), first_size=128)
         return actions
 
 

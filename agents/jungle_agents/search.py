@@ -1,5 +1,6 @@
 """The agents that search their turn exactly and then look further: `mcts` and value networks."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,12 @@ from jungle_env import Game, State
 from jungle_env.errors import whole_number
 from jungle_env.internal import struct_of, tables_of
 from jungle_env.kernels.schema import Array
+from jungle_env.support.interrupts import call_stoppably, in_short_calls
 
 MAX_BUDGET = 100_000
 _POSITION_SAMPLES = 12
+# From this budget on, a single decision can keep Ctrl-C waiting.
+_LONG_BUDGET = 128
 # From these budgets on, a playout goes through one more round. Fewer would mostly find luck.
 _BUDGETS_FOR_ROUNDS = (16, 256)
 
@@ -60,7 +64,17 @@ class SearchAgent(BuiltInAgent):
 
     def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
         actions, choices = np.empty(len(games), np.int64), scratch("choices", CHOICES)
-        choose_by_search(self.search_arrays(), self._effort, choices, states, games, luck, actions)
+        fixed = self.search_arrays(), self._effort, choices, states
+
+        def choose(part: slice) -> None:
+            choices["stopped"] = False
+            search = partial(choose_by_search, *fixed, games[part], luck[part], actions[part])
+            if self._effort["budget"][0] < _LONG_BUDGET:
+                search()
+            else:
+                call_stoppably(search, lambda: choices["stopped"].fill(True))
+
+        in_short_calls(choose, len(games), first_size=4)
         return actions
 
     def search_arrays(self) -> tuple[Array, ...]:

@@ -1,8 +1,5 @@
-"""How kernels are compiled and where the machine code is kept."""
+"""How kernels are compiled."""
 
-import hashlib
-import os
-import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -12,6 +9,9 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import cpu, event
 from numba.extending import is_jitted
+
+from jungle_env.errors import JungleError
+from jungle_env.support.kernel_cache import KernelCache, say
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,19 +47,16 @@ def expanded(function: Function) -> Function:
 
 def entry_point(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    folder = _cache_folder(_source_folders(function))
-    # Numba reads this setting once, when it is handed the function.
-    usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder or ""
-    try:
-        compiled = numba.njit(cache=folder is not None, nogil=True, **_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = usual_folder
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _refuse_to_interpret)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled._cache = KernelCache(function, _sources_of(function))  # noqa: SLF001
     _entry_points.add(compiled)
     return cast(Function, compiled)
 
 
-def _source_folders(function: Callable[..., Any]) -> frozenset[Path]:
-    """The folder of a function, and of every kernel that its module imports, at any remove."""
+def _sources_of(function: Callable[..., Any]) -> frozenset[Path]:
+    """The files beside a function, and beside every kernel that it imports, at any remove."""
     functions, files = [function], {function.__code__.co_filename}
     for caller in functions:
         values = list(caller.__globals__.values())
@@ -69,32 +66,18 @@ def _source_folders(function: Callable[..., Any]) -> frozenset[Path]:
             if callee.__code__.co_filename not in files:
                 files.add(callee.__code__.co_filename)
                 functions.append(callee)
-    return frozenset(Path(file).parent for file in files)
+    return _sources_in(frozenset(Path(file).parent for file in files))
 
 
 @cache
-def _cache_folder(source_folders: frozenset[Path]) -> str | None:
-    """A writable folder named after the kernels' source, or None if there is none.
-
-    Numba would not notice a change in another file, nor that bounds checks were switched on.
-    """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+def _sources_in(folders: frozenset[Path]) -> frozenset[Path]:
     here = Path(__file__).parent
-    sources = [source for folder in source_folders | {here} for source in folder.glob("*.py")]
-    for source in sorted([here.with_name("layout.py"), *sources]):
-        digest.update(source.read_bytes())
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    for root in (numba.config.CACHE_DIR, user_cache, here / "__pycache__"):
-        if not root or str(root).startswith("~"):
-            continue
-        folder = Path(root, "junglefeest", digest.hexdigest()[:16])
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError:
-            continue
-        if os.access(folder, os.W_OK):
-            return str(folder)
-    return None
+    sources = (source for folder in folders | {here} for source in folder.glob("*.py"))
+    return frozenset([here.with_name("layout.py"), *sources])
+
+
+def _refuse_to_interpret(*arguments: Any) -> None:
+    raise JungleError("NUMBA_DISABLE_JIT is set, but the kernels run only compiled; unset it")
 
 
 class _CompileNotice(event.Listener):
@@ -105,7 +88,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"] in _entry_points:
             self.said = True
-            print("junglefeest: compiling kernels, which later runs reuse...", file=sys.stderr)
+            say("compiling kernels, which later runs reuse...")
 
     def on_end(self, ended: Any) -> None:
         pass

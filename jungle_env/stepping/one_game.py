@@ -121,7 +121,7 @@ class GameStepper:
         return observation, mask
 
     def clear_log(self) -> None:
-        if isinstance(self.observer, EventLog):
+        if type(self.observer) is EventLog:
             self.observer.clear()
 
     def _structs(self) -> tuple[Array, Array, Array, Array]:

@@ -36,6 +36,7 @@ EFFORT = struct_type(
 CHOICES = struct_type(
     playout=STATE,
     ends=(STATE, _CANDIDATES),  # where each candidate's best line stops
+    stopped="i8",  # another thread sets it to cut the playouts short
     candidates=("i8", _CANDIDATES),
     values=("f8", MAX_ACTIONS),  # by action; minus infinity if illegal
 )
@@ -116,6 +117,8 @@ def check_candidates(search: Search, effort: Struct, choices: Struct, luck: int)
     for index in range(count if count > 1 else 0):
         playouts, by_replies, by_rounds = effort.budget // count, 0.0, 0.0
         for playout in range(playouts):
+            if choices.stopped:
+                break
             copy_struct(choices.playout, choices.ends[index])
             gains = play_on(search, choices.playout, draw(luck, playout), effort.rounds)
             by_replies, by_rounds = by_replies + gains[0], by_rounds + gains[1]

@@ -13,6 +13,7 @@ from jungle_agents.kernels.dense import MAX_WIDTH, pack
 from jungle_env import ENV_VERSION, Game, JungleError
 from jungle_env.kernels.schema import Array
 from jungle_env.support import json_text
+from jungle_env.support.file_kinds import CHECKPOINT, WEIGHTS, expecting
 from jungle_env.support.files import PathLike, read_bytes, write_atomically
 
 FORMAT = 1
@@ -45,7 +46,10 @@ def save_weights(
     training: dict[str, Any],
     dtype: type = np.float32,
 ) -> None:
-    """Each layer is a weight of shape (inputs, outputs) and a bias."""
+    """Each layer is a weight of shape (inputs, outputs) and a bias.
+
+    What `load_weights` would refuse is not written, so a good file is never replaced by it.
+    """
     layout, players = games[0].layout, tuple(game.players for game in games)
     header = Header(FORMAT, kind, ENV_VERSION, layout.name, layout.fingerprint, players, training)
     tensors: dict[str, Array] = {}
@@ -53,21 +57,24 @@ def save_weights(
         tensors[f"{index}.weight"] = np.ascontiguousarray(weight, dtype)
         tensors[f"{index}.bias"] = np.ascontiguousarray(bias, dtype)
     metadata = {_HEADER_KEY: json.dumps(vars(header))}
-    write_atomically(path, safetensors.numpy.save(tensors, metadata))
+    data, source = safetensors.numpy.save(tensors, metadata), f"{path}: not written"
+    if len(data) > MAX_FILE_BYTES:
+        raise JungleError(f"{source}: is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+    _read_header(data, source)
+    _read_layers(tensors, source)
+    write_atomically(path, data)
 
 
 def load_weights(path: PathLike, game: Game) -> tuple[Header, Layers]:
     """Read and check a weights file, which must have been trained on this game's layout."""
-    source, data = str(path), read_bytes(path, MAX_FILE_BYTES)
-    try:
-        tensors = safetensors.numpy.load(data)
-    except (SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise JungleError(
-            f"{source}: is cut off, or is not a safetensors file of NumPy arrays ({error})"
-        ) from None
+    source = str(path)
+    with expecting(WEIGHTS, path):
+        data = read_bytes(path, MAX_FILE_BYTES)
+        tensors = _read_tensors(data, source)
     if any(name.startswith(CHECKPOINT_PREFIX) for name in tensors):
         raise JungleError(
-            f"{source}: is a training checkpoint; name the run's folder or its agent.safetensors"
+            f"{source}: is {CHECKPOINT}, not {WEIGHTS}; "
+            "name the run's folder or its agent.safetensors"
         )
     header = _read_header(data, source)
     if header.env != ENV_VERSION:
@@ -89,6 +96,15 @@ def packed(layers: Layers, inputs: int, outputs: int) -> tuple[Array, Array]:
             f"but its kind needs {inputs} and {outputs} on this layout"
         )
     return strips, sizes
+
+
+def _read_tensors(data: bytes, source: str) -> dict[str, Array]:
+    try:
+        return safetensors.numpy.load(data)
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise JungleError(
+            f"{source}: is cut off, or is not a safetensors file of NumPy arrays ({error})"
+        ) from None
 
 
 def _read_header(data: bytes, source: str) -> Header:

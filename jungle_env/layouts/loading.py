@@ -12,6 +12,7 @@ from jungle_env.errors import JungleError, LayoutError, suggest
 from jungle_env.layout import Layout
 from jungle_env.layouts.checks import find_faults
 from jungle_env.layouts.reading import LayoutReader
+from jungle_env.support.file_kinds import LAYOUT, expecting
 from jungle_env.support.files import PathLike, read_text
 
 SHIPPED_LAYOUTS = ("standard", "patterns")
@@ -92,10 +93,12 @@ def _from_file(path: str) -> Layout:
         hint = suggest(Path(path).stem.lower(), SHIPPED_LAYOUTS)
         raise LayoutError(path or "''", [f"layout: no such file or shipped layout; {hint}"])
     try:
-        text = read_text(path, MAX_FILE_BYTES)
+        with expecting(LAYOUT, path):
+            return layout_from_dict(_parse(read_text(path, MAX_FILE_BYTES), path), path)
+    except LayoutError:
+        raise
     except JungleError as error:
         raise LayoutError(path, ["file: " + str(error).removeprefix(f"{path}: ")]) from None
-    return layout_from_dict(_parse(text, path), path)
 
 
 def _parse(text: str, source: str) -> dict[str, Any]:

@@ -16,8 +16,8 @@ from jungle_env.internal import struct_of, tables_of
 from jungle_env.kernels import many_games, schema
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layout import MAX_PLAYERS
-from jungle_env.records.files import labelled_lines
-from jungle_env.records.record import Record, parse_record
+from jungle_env.records.files import labelled_records
+from jungle_env.records.record import Record
 from jungle_env.stepping.many_games import observe
 from jungle_env.stepping.settings import REWARD_MODES, Reward, Settings
 from jungle_env.support.files import PathLike, replacing
@@ -62,8 +62,7 @@ def write_arrays(
 def _records_of_one_layout(sources: Iterable[PathLike]) -> Iterator[Record]:
     first = None
     for source in sources:
-        for place, line in labelled_lines(source):
-            record = parse_record(line, place)
+        for place, record in labelled_records(source):
             layout = record.game.layout
             first_place, first_layout = first = first or (place, layout)
             if layout.fingerprint != first_layout.fingerprint:

@@ -19,7 +19,8 @@ from jungle_env.support import json_text
 from jungle_env.version import ENV_VERSION
 
 FORMAT = 1
-MAX_LINE = 2**20
+# Room for a game of four that stalls until the highest `max_rounds`.
+MAX_LINE = 2**25
 
 # A record gives these layouts by name, so they must stay shipped and unchanged for ever. Any
 # other layout is written out in full, and so is a shipped one that somebody has edited.
@@ -160,6 +161,10 @@ def parse_record(text: str, place: str) -> Record:
     except JungleError as error:
         raise JungleError("\n".join(f"{place}: {f}" for f in str(error).split("\n"))) from None
     return record
+
+
+def too_long(place: str) -> JungleError:
+    return JungleError(f"{place}: is longer than the limit of {MAX_LINE:,} characters")
 
 
 def _game_of(line: _Line) -> Game:

@@ -8,6 +8,7 @@ from jungle_env.kernels.schema import Array
 from jungle_env.snapshot.data import Position, Snapshot
 from jungle_env.snapshot.packing import pack_step
 from jungle_env.support import json_text
+from jungle_env.support.file_kinds import STATE, refuse_other_kind
 from jungle_env.tables import Tables
 from jungle_env.version import ENV_VERSION
 
@@ -29,6 +30,16 @@ def write(snapshot: Snapshot) -> str:
 
 def read(tables: Tables, players: int, text: str | bytes) -> Array:
     """The saved step, as an array of one struct."""
+    try:
+        return _read(tables, players, text)
+    except JungleError:
+        if isinstance(text, str | bytes):
+            content = text.encode(errors="replace") if isinstance(text, str) else text
+            refuse_other_kind(STATE, content, _SOURCE)
+        raise
+
+
+def _read(tables: Tables, players: int, text: str | bytes) -> Array:
     document = json_text.parse_object(text, _SOURCE, MAX_BYTES)
     json_text.check_format(document, _SOURCE, FORMAT)
     del document["format"]

@@ -65,7 +65,9 @@ def replacing(path: PathLike, overwrite: bool = True, advice: str = _ADVICE) -> 
     """
     check_destination(path, overwrite, advice)
     target = Path(path)
-    scratch = target.with_name(f".{target.stem}.{secrets.token_hex(4)}.partial{target.suffix}")
+    # Shortened, because the target's name may be as long as the system allows.
+    name = f".{target.stem[:32]}.{secrets.token_hex(4)}.partial{target.suffix[:16]}"
+    scratch = target.with_name(name)
     try:
         yield scratch
         with scratch.open("rb+") as file:
@@ -89,5 +91,8 @@ def write_atomically(
     path: PathLike, content: str | bytes, overwrite: bool = True, advice: str = _ADVICE
 ) -> None:
     """Write bytes, or text as UTF-8, through `replacing`."""
+    if isinstance(content, str):
+        # A file name that is not UTF-8 reaches Python with halves of surrogate pairs in it.
+        content = content.encode(errors="backslashreplace")
     with replacing(path, overwrite, advice) as scratch:
-        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+        scratch.write_bytes(content)

@@ -12,7 +12,8 @@ from jungle_env.support.files import decode_text
 
 MAX_NESTING = 16
 
-_MOST_DIGITS = 100
+# As many as Python writes, so that any seed that was saved is read back.
+_MOST_DIGITS = 4300
 
 # Strings are matched whole, so that nothing inside them is taken for syntax.
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
@@ -33,8 +34,8 @@ def parse_object(text: str | bytes, source: str, limit: int) -> dict[str, Any]:
     if not text.strip():
         raise JungleError(f"{source}: is empty, and so is not valid JSON")
     depth = 0
-    for token in _STRING_OR_BRACKET.findall(text):
-        depth += (token in "[{") - (token in "]}")
+    for token in _STRING_OR_BRACKET.finditer(text):
+        depth += (token[0] in "[{") - (token[0] in "]}")
         if depth > MAX_NESTING:
             raise JungleError(f"{source}: nests deeper than the limit of {MAX_NESTING} levels")
     try:

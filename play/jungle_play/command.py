@@ -11,9 +11,9 @@ import tyro
 from jungle_agents import built_in_names
 from jungle_env import Game, JungleError, write_records
 from jungle_env.errors import import_extra, whole_number
-from jungle_env.records.files import check_records_name
 from jungle_env.support.commands import plain_errors, printable
-from jungle_env.support.files import read_bytes
+from jungle_env.support.file_kinds import RECORDS, expecting
+from jungle_env.support.files import check_destination, read_bytes
 from jungle_eval.schedule.entrants import labelled
 from jungle_play.session.catalog import HUMAN, Catalog
 from jungle_play.session.match import Match, Seat
@@ -34,7 +34,7 @@ class Play:
     seed: int | None = None
     """Fixes the dice and the agents' luck in the game that starts at once."""
     replay: Annotated[Path | None, tyro.conf.arg(metavar="FILE")] = None
-    """Open this file of records."""
+    """Open this file of records, plain or packed with gzip."""
     port: int = 0
     """The port on 127.0.0.1; 0 takes a free one."""
     no_browser: bool = False
@@ -42,7 +42,7 @@ class Play:
     terminal: bool = False
     """Play here, with no browser."""
     save: Annotated[Path | None, tyro.conf.arg(metavar="FILE")] = None
-    """With --terminal: write the record here when you leave, also by Ctrl-C."""
+    """With --terminal: write the record here when you leave, also by Ctrl-C. A .gz is packed."""
 
     def run(self) -> None:
         self._check()
@@ -55,7 +55,9 @@ class Play:
         if self.replay:
             if self.replay.is_file() and self.replay.stat().st_size > MAX_FILE_BYTES:
                 raise JungleError(f"{self.replay}: {TOO_LARGE}")
-            start = RecordFile(str(self.replay), read_bytes(self.replay, MAX_FILE_BYTES))
+            with expecting(RECORDS, self.replay):
+                content = read_bytes(self.replay, MAX_FILE_BYTES)
+            start = RecordFile(str(self.replay), content)
         elif self.seats or self.seed is not None:
             start = self._match(catalog)
         # Ctrl-C is the ordinary way to stop a server.
@@ -71,7 +73,7 @@ class Play:
         if self.save:
             if not self.terminal:
                 raise JungleError("--save needs --terminal; the page has a Save button")
-            check_records_name(self.save)
+            check_destination(self.save, overwrite=False)
             if not self.save.parent.is_dir():
                 raise JungleError(f"{self.save}: there is no folder {self.save.parent}")
 

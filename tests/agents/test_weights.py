@@ -106,14 +106,14 @@ def test_a_faulty_file_is_refused_with_its_name_and_the_reason(tmp_path, change,
 @pytest.mark.parametrize("length", [0, 7, 8, 100, 1000, -1])
 def test_a_cut_off_file_is_refused(tmp_path, length):
     (path := tmp_path / "cut.safetensors").write_bytes(SAMPLE.read_bytes()[:length])
-    with pytest.raises(JungleError, match="is cut off"):
+    with pytest.raises(JungleError, match="is cut off" if length else "is empty"):
         load(path, GAME)
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"PK\x03\x04" + bytes(100), "not a safetensors file"),
+        (b"PK\x03\x04" + bytes(100), "is a zip archive"),
         (safetensors.numpy.save({"a": np.zeros(1)}), "not a junglefeest agent"),
     ],
     ids=["zip", "safetensors"],
@@ -180,3 +180,13 @@ def test_a_network_acts_without_importing_pytorch():
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, SAMPLE], check=True, timeout=120)
+
+
+@pytest.mark.parametrize(
+    ("weight", "cause"), [(np.full((3, 2), np.nan), "finite"), (np.zeros((3000, 2)), "units wide")]
+)
+def test_weights_that_could_not_be_read_do_not_replace_good_ones(tmp_path, weight, cause):
+    (path := tmp_path / "agent.safetensors").write_bytes(SAMPLE.read_bytes())
+    with pytest.raises(JungleError, match=f"not written.*{cause}"):
+        save_weights(path, "policy", [(weight, np.zeros(2))], [GAME], {})
+    assert path.read_bytes() == SAMPLE.read_bytes()

@@ -123,7 +123,7 @@ def test_hints_come_from_a_named_value_network_that_fits_or_else_from_mcts(play)
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("game.jsonl.gz", "plain text"), ("broken-link", "exists already")]
+    ("name", "cause"), [("nowhere/game.jsonl.gz", "no folder"), ("broken-link", "exists already")]
 )
 def test_a_name_that_cannot_be_saved_is_refused_before_the_game(name, cause, tmp_path, capsys):
     (tmp_path / "broken-link").symlink_to("nowhere")

@@ -134,9 +134,9 @@ def test_an_endless_line_is_refused_at_the_limit():
             return b"[" * size
 
     stream = Endless()
-    with pytest.raises(JungleError, match="line 1: is longer than the limit of 1,048,576"):
+    with pytest.raises(JungleError, match="line 1: is longer than the limit of 33,554,432"):
         next(read_records(stream))
-    assert stream.sent < 1_200_000
+    assert stream.sent < 33_700_000
 
 
 STEPS = json.loads(LINES[0])["steps"]
@@ -186,7 +186,7 @@ def test_json_that_is_not_json_lines_is_explained(text, message):
         read(text)
 
 
-@pytest.mark.parametrize("source", ["no such file", Path(), "a\0b", 3, io.StringIO(TEXT)])
+@pytest.mark.parametrize("source", ["no such file", "a\0b", 3, io.StringIO(TEXT)])
 def test_what_cannot_be_read_is_refused(source):
     with pytest.raises(JungleError, match="cannot be read"):
         list(read_records(source))
@@ -207,24 +207,22 @@ def test_writing_keeps_any_name_and_never_loses_a_file(tmp_path):
     with pytest.raises(JungleError, match="exists already"):
         write_records(path, [])
     with pytest.raises(JungleError, match="record 2: is longer than the limit"):
-        write_records(path, [record, Record(Game(), [], ["a", "b" * 2**20])], overwrite=True)
+        write_records(path, [record, Record(Game(), [], ["a", "b" * 2**25])], overwrite=True)
     assert list(read_records(path)) == [record]
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_writing_refuses_a_lone_record_and_a_name_that_promises_compression(tmp_path):
+def test_writing_refuses_a_lone_record(tmp_path):
     record = Record(Game(), [0])
     with pytest.raises(JungleError, match="a list of Records, not a Record"):
         write_records(tmp_path / "games.jsonl", record)
-    with pytest.raises(JungleError, match="plain text"):
-        write_records(tmp_path / "games.jsonl.GZ", [record])
     assert not list(tmp_path.iterdir())
 
 
 def test_a_damaged_compressed_stream_is_explained():
     packed = gzip.compress(Record(Game(), [0]).to_json().encode())
     damaged = packed[:10] + b"\xff" + packed[11:]
-    with pytest.raises(JungleError, match="cannot be read: Error -3 while decompressing"):
+    with pytest.raises(JungleError, match=r"gzip data is damaged \(Error -3 while decompressing"):
         list(read_records(gzip.GzipFile(fileobj=io.BytesIO(damaged))))
 
 

@@ -66,8 +66,8 @@ def test_check_reports_every_bad_line_of_every_file(tmp_path, capsys):
 
 
 def test_check_gives_up_on_a_file_of_something_else(tmp_path, capsys):
-    (tmp_path / "table.csv").write_text("a,b\n" * 1000)
-    assert len(refused(capsys, "check", tmp_path / "table.csv").err.splitlines()) == 21
+    (tmp_path / "notes.txt").write_text("a b\n" * 1000)
+    assert len(refused(capsys, "check", tmp_path / "notes.txt").err.splitlines()) == 21
 
 
 @pytest.mark.parametrize(

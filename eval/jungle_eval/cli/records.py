@@ -9,7 +9,7 @@ import tyro
 
 from jungle_env.errors import JungleError
 from jungle_env.records.arrays import write_arrays
-from jungle_env.records.files import labelled_lines
+from jungle_env.records.lines import labelled_lines
 from jungle_env.records.record import parse_record
 from jungle_env.stepping.settings import parse_reward
 from jungle_env.support.commands import BAD_INPUT, plain_errors, print_error, printable
@@ -24,7 +24,7 @@ class Check:
     """Replay every record, and report each bad one by line and step."""
 
     records: Files
-    """Files with one game a line."""
+    """Files with one game a line, plain or packed with gzip."""
 
     def run(self) -> None:
         if not all([_check_file(path) for path in self.records]):  # noqa: C419 (check them all)
@@ -36,7 +36,7 @@ class Arrays:
     """Turn records into observations, masks, actions and returns for offline learning."""
 
     records: Files
-    """Files with one game a line, all on one layout."""
+    """Files with one game a line, plain or packed with gzip, all on one layout."""
     out: Annotated[Path, tyro.conf.arg(metavar="FILE.npz")]
     """Where to save the arrays."""
     reward: str = "win"
@@ -70,9 +70,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _check_file(path: Path) -> bool:
     games = finished = steps = faults = 0
     try:
-        for place, line in labelled_lines(path):
+        for place, line in (lines := labelled_lines(path)):
             if faults == MOST_FAULTS:
-                raise JungleError(f"{place}: not read, after {MOST_FAULTS} bad records")
+                lines.throw(JungleError(f"{place}: not read, after {MOST_FAULTS} bad records"))
             try:
                 record = parse_record(line, place)
             except JungleError as error:
@@ -83,8 +83,10 @@ def _check_file(path: Path) -> bool:
                 finished += record.finished
                 steps += len(record.steps)
         if not games and not faults:
-            raise JungleError(f"{path}: holds no records")
+            raise JungleError(f"{path}: is empty, and so holds no records")
     except JungleError as error:
+        if games:
+            error.add_note(f"{_count(games, 'good record')} came before that")
         print_error(f"error: {error}", error)
         return False
     summary = f"{_count(games, 'good record')} ({finished:,} finished, {_count(steps, 'step')})"

@@ -3,19 +3,20 @@
 from pathlib import Path
 
 from jungle_env import JungleError
+from jungle_env.support.file_kinds import RESULTS, expecting
 from jungle_env.support.files import PathLike, read_bytes
 from jungle_env.support.json_text import check_format, convert, parse_object
 from jungle_eval.results import FORMAT, Results
 
 RESULTS_FILE = "results.json"
-MAX_FILE_BYTES = 2**23
+MAX_FILE_BYTES = 2**26
 
 
 def load_results(path: PathLike) -> Results:
     """Open the results that a tournament saved.
 
     Args:
-        path: A results.json of at most 8 MiB, or the tournament's folder.
+        path: A results.json of at most 64 MiB, or the tournament's folder.
 
     Returns:
         The results, equal to those that `tournament` returned.
@@ -25,6 +26,11 @@ def load_results(path: PathLike) -> Results:
     """
     file = Path(path).expanduser()
     file = file / RESULTS_FILE if file.is_dir() else file
+    with expecting(RESULTS, file):
+        return _read(file)
+
+
+def _read(file: Path) -> Results:
     document = parse_object(read_bytes(file, MAX_FILE_BYTES), str(file), MAX_FILE_BYTES)
     check_format(document, str(file), FORMAT)
     del document["format"]

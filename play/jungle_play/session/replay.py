@@ -7,7 +7,7 @@ from typing import Any
 
 from jungle_agents.chances import seat_chances
 from jungle_env import JungleError, Record
-from jungle_env.records.files import labelled_lines
+from jungle_env.records.lines import DamagedGzipError, OverLimitError, labelled_lines
 from jungle_env.records.record import parse_record
 from jungle_play.session.catalog import Catalog
 from jungle_play.session.history import History, shown_name
@@ -19,8 +19,8 @@ MOST_GRAPH_POINTS = 400
 
 TOO_LARGE = (
     f"is over the limit of {MAX_FILE_BYTES >> 20} MiB or {MAX_GAMES_IN_FILE:,} games, so it was "
-    "not opened. Each line is one game: copy the lines that you want to a new file, as with "
-    "head -n 1000 records.jsonl > some.jsonl"
+    "not opened. Each line is one game: unpack a .gz, and copy the lines that you want to a new "
+    "file, as with head -n 1000 records.jsonl > some.jsonl"
 )
 
 
@@ -29,11 +29,20 @@ class RecordFile:
 
     def __init__(self, name: str, content: bytes) -> None:
         self.name = shown_name(name)
-        self._lines = list(islice(labelled_lines(content, self.name), MAX_GAMES_IN_FILE + 1))
+        self._lines: list[tuple[str, str] | str] = []
+        lines = labelled_lines(content, self.name, MAX_FILE_BYTES)
+        try:
+            for line in islice(lines, MAX_GAMES_IN_FILE + 1):
+                self._lines.append(line)
+        except DamagedGzipError as error:
+            # Listed like a bad last game, so that the games before it can be opened.
+            self._lines.append(str(error))
+        except OverLimitError:
+            raise JungleError(f"{self.name}: {TOO_LARGE}") from None
         if len(self._lines) > MAX_GAMES_IN_FILE:
             raise JungleError(f"{self.name}: {TOO_LARGE}")
         if not self._lines:
-            raise JungleError(f"{self.name}: holds no records")
+            raise JungleError(f"{self.name}: is empty, and so holds no records")
         self.record(1)
 
     def __len__(self) -> int:
@@ -43,7 +52,9 @@ class RecordFile:
         """Games count from 1."""
         if not 1 <= number <= len(self):
             raise JungleError(f"{self.name}: has games 1 to {len(self):,}, and no game {number}")
-        place, line = self._lines[number - 1]
+        if isinstance(entry := self._lines[number - 1], str):
+            raise JungleError(entry)
+        place, line = entry
         return parse_record(line, place)
 
 

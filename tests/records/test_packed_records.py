@@ -1,0 +1,102 @@
+import gzip
+import io
+import json
+import zlib
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from jungle_env import Game, JungleError, Record, read_records, write_records
+from jungle_eval.cli.records import main
+from jungle_play.command import main as play
+from jungle_play.session.replay import RecordFile
+
+SAMPLE = Path(__file__).parents[1] / "data/records-v1.jsonl"
+TEXT = SAMPLE.read_bytes()
+GAMES = list(read_records(SAMPLE))
+
+
+def read_until_the_error(content):
+    games = []
+    with pytest.raises(JungleError) as error:
+        for game in read_records(content):
+            games.append(game)
+    return games, str(error.value)
+
+
+def test_the_same_games_give_the_same_packed_bytes_under_any_name(tmp_path):
+    one, other = tmp_path / "a.jsonl.gz", tmp_path / ("B" * 245 + ".JSONL.GZ")
+    write_records(one, GAMES)
+    write_records(other, GAMES)
+    assert one.read_bytes() == other.read_bytes()
+    assert one.read_bytes()[4:8] == bytes(4)  # the time in gzip's header
+    assert gzip.decompress(one.read_bytes()) == TEXT
+
+
+def test_content_and_not_the_name_decides_what_is_unpacked(tmp_path):
+    packed = gzip.compress(TEXT.decode().encode("utf-16"))
+    (tmp_path / "packed.txt").write_bytes(packed)
+    (tmp_path / "plain.gz").write_bytes(TEXT)
+    for source in (packed, io.BytesIO(packed), *tmp_path.iterdir()):
+        assert list(read_records(source)) == GAMES
+
+
+@settings(max_examples=25)
+@given(st.lists(st.integers(0, len(TEXT)), max_size=6))
+def test_members_may_be_split_anywhere(cuts):
+    edges = [0, *sorted(cuts), len(TEXT)]
+    packed = b"".join(gzip.compress(TEXT[edges[n] : edges[n + 1]]) for n in range(len(cuts) + 1))
+    assert list(read_records(packed)) == GAMES
+
+
+@settings(max_examples=25)
+@given(st.integers(2, len(gzip.compress(TEXT)) - 1))
+def test_a_cut_off_stream_keeps_every_whole_game(length):
+    packed = gzip.compress(TEXT)[:length]
+    games, message = read_until_the_error(packed)
+    assert games == GAMES[: zlib.decompressobj(31).decompress(packed).count(b"\n")]
+    assert "cut off" in message
+
+
+def test_a_line_that_damage_garbled_is_blamed_on_the_damage():
+    garbled = gzip.compress(TEXT * 9, compresslevel=0).replace(b'"steps"', b'"st@ps"', 1)
+    games, message = read_until_the_error(gzip.compress(TEXT) + garbled)
+    assert games == GAMES
+    assert "gzip data is damaged" in message
+
+
+def test_the_page_opens_the_games_before_a_cut_and_limits_what_is_unpacked():
+    file = RecordFile("games.gz", gzip.compress(TEXT)[:-4])
+    assert [file.record(number) for number in range(1, len(file))] == GAMES
+    with pytest.raises(JungleError, match="cut off"):
+        file.record(len(file))
+    with pytest.raises(JungleError, match="over the limit of 32 MiB"):
+        RecordFile("games.gz", gzip.compress(TEXT + (b" " * 2**20 + b"\n") * 33, 1))
+
+
+def test_the_commands_write_and_read_packed_records(tmp_path, capsys):
+    path = tmp_path / "game.jsonl.gz"
+    play(["random", "random", "--terminal", "--seed", "1", "--save", str(path)])
+    assert json.loads(gzip.decompress(path.read_bytes()))["finished"]
+    main(["check", str(path)])
+    main(["arrays", str(path), "--out", str(tmp_path / "game.npz")])
+    printed = capsys.readouterr().out
+    assert "1 good record" in printed
+    assert "of 1 game" in printed
+
+
+@settings(max_examples=50)
+@given(
+    st.lists(st.text(st.sampled_from('aA \n"\0\ufffd\ufeff\u2028\udc80🐘')), min_size=2, max_size=2)
+)
+def test_any_names_are_read_back(names):
+    record = Record(Game(), [0], names)
+    assert list(read_records(record.to_json().encode())) == [record]
+
+
+def test_a_replacement_character_in_a_name_is_no_encoding_fault():
+    record = Record(Game(), [0], ["caf\ufffd", "a\u2028b"])
+    resaved = json.dumps(json.loads(record.to_json()), ensure_ascii=False)
+    assert list(read_records(resaved.encode())) == [record]

@@ -1,0 +1,47 @@
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+from jungle_train.command import ppo
+from jungle_train.ppo.training import PpoLearner
+
+DATA = Path(__file__).parents[1] / "data"
+
+
+def refusal(capsys, *arguments):
+    with pytest.raises(SystemExit) as stop:
+        ppo([str(argument) for argument in arguments])
+    assert stop.value.code == 2
+    return capsys.readouterr().err
+
+
+def test_a_network_too_large_to_be_loaded_is_refused_before_training(tmp_path, capsys):
+    assert "256 MiB" in refusal(capsys, "--out", tmp_path / "run", "--hidden", *[2048] * 17)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_diverged_network_does_not_replace_the_last_checkpoint(tmp_path, capsys, monkeypatch):
+    run, tensors = shutil.copytree(DATA / "run-v1", tmp_path / "run"), PpoLearner.tensors
+    before = (run / "checkpoint.safetensors").read_bytes()
+    diverged = {"network/weight": torch.tensor([torch.nan])}
+    monkeypatch.setattr(PpoLearner, "tensors", lambda learner: tensors(learner) | diverged)
+    assert "training has diverged" in refusal(capsys, "--resume", "--out", run)
+    assert (run / "checkpoint.safetensors").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "sample", "cause"),
+    [
+        ("settings.json", "results-v1.json", "results file, not a training run's settings"),
+        ("checkpoint.safetensors", "weights-v1.safetensors", "weights file, not a training"),
+        ("checkpoint.safetensors", "arrays-v1.npz", "archive, not a training checkpoint"),
+    ],
+)
+def test_a_file_of_another_kind_in_a_run_is_called_what_it_is(
+    name, sample, cause, tmp_path, capsys
+):
+    run = shutil.copytree(DATA / "run-v1", tmp_path / "run")
+    shutil.copy(DATA / sample, run / name)
+    assert cause in refusal(capsys, "--resume", "--out", run)

@@ -14,9 +14,10 @@ def run_command(shape: type[Settings], method: str, arguments: list[str] | None)
     # Imported only now, so that --help answers at once.
     from jungle_env.errors import JungleError, import_extra
     from jungle_env.support.commands import plain_errors
-    from jungle_train.runs.folder import find_run, saved_settings
 
     with plain_errors():
+        from jungle_train.runs.folder import find_run, saved_settings
+
         if settings.resume:
             folder = find_run(settings.out, method)
             saved = saved_settings(folder, shape, method)
@@ -24,7 +25,9 @@ def run_command(shape: type[Settings], method: str, arguments: list[str] | None)
         try:
             import_extra(f"jungle_train.{method}.training", "train").train(settings)
         except MemoryError as error:
-            raise JungleError(f"these settings need more memory than there is: {error}") from None
+            refusal = JungleError(f"these settings need more memory than there is: {error}")
+            refusal.__notes__ = getattr(error, "__notes__", [])
+            raise refusal from None
 
 
 def _parse(shape: type[Settings], default: Settings, arguments: list[str] | None) -> Settings:

@@ -1,5 +1,6 @@
 """Writing results in every format that people read and quote."""
 
+import logging
 from pathlib import Path
 
 from jungle_env.support.files import PathLike, write_atomically
@@ -24,11 +25,26 @@ def write_reports(results: Results, folder: PathLike, stem: str = "results") -> 
     Raises:
         OSError: A file cannot be written.
     """
-    texts = {".html": html_page(results), ".md": markdown(results), ".tex": latex(results)}
-    texts |= {f"-{name}.csv": text for name, text in csv_files(results).items()}
     target = Path(folder).expanduser()
+    files = _reports(results, target, stem)
     target.mkdir(parents=True, exist_ok=True)
-    files = {target / (stem + ending): text for ending, text in texts.items()}
     for path, text in files.items():
         write_atomically(path, text)
     return list(files)
+
+
+def write_missing_reports(results: Results, folder: Path) -> None:
+    """A report that is there already may have been edited, so it is never replaced."""
+    for path, text in _reports(results, folder, "results").items():
+        if not path.exists():
+            write_atomically(path, text)
+        elif path.read_bytes() != text.encode():
+            logging.getLogger(__name__).warning(
+                "%s differs from this tournament's report, and is kept as it is", path
+            )
+
+
+def _reports(results: Results, folder: Path, stem: str) -> dict[Path, str]:
+    texts = {".html": html_page(results), ".md": markdown(results), ".tex": latex(results)}
+    texts |= {f"-{name}.csv": text for name, text in csv_files(results).items()}
+    return {folder / (stem + ending): text for ending, text in texts.items()}

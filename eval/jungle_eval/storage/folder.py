@@ -1,13 +1,14 @@
 """Writing a tournament's files without ever replacing an earlier one."""
 
 import tempfile
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from jungle_env import AgentError, JungleError
-from jungle_env.support.files import PathLike, write_atomically
+from jungle_env.support.files import NameTakenError, PathLike, write_atomically
 from jungle_eval.results import Results
-from jungle_eval.storage.results_file import RESULTS_FILE
+from jungle_eval.storage.results_file import RESULTS_FILE, load_results
 
 
 def prepare_folder(out: PathLike) -> Path:
@@ -32,17 +33,31 @@ def _write_new(path: Path, text: str) -> Path:
     return path
 
 
-def save_results(results: Results, folder: Path, overwrite: bool) -> bool:
+def earlier_results(results: Results, folder: Path) -> Results | None:
+    """What a resumed tournament had saved already, perhaps with other versions of libraries."""
+    path = folder / RESULTS_FILE
+    if not path.exists():
+        return None
+    saved = load_results(path)
+    if not any(agent.option_sha256 for agent in saved.agents):  # Older results have none.
+        agents = tuple(replace(agent, option_sha256={}) for agent in results.agents)
+        results = replace(results, agents=agents)
+    if replace(saved, versions=results.versions).to_json() != results.to_json():
+        raise NameTakenError(
+            f"{path}: differs from the results of the saved games; "
+            "move it away, and --resume writes it anew"
+        )
+    return saved
+
+
+def save_results(results: Results, folder: Path) -> bool:
     """Write results.json. False if another run took that name first, and a numbered one is used."""
     path = folder / RESULTS_FILE
     try:
-        if not overwrite:
-            return _write_new(path, results.to_json()) == path
-        write_atomically(path, results.to_json())
+        return _write_new(path, results.to_json()) == path
     except OSError as error:
         error.add_note(f"the results could not be saved, so here they are:\n{results.to_json()}")
         raise
-    return True
 
 
 def save_position(error: AgentError, folder: Path | None) -> None:

@@ -1,33 +1,36 @@
 """Saving chunks as they finish, and resuming from them.
 
 progress.jsonl has a header and then a line for each chunk. Every line carries a checksum, and a
-chunk's line vouches for its part of records.jsonl. What does not check out is played again.
+chunk's line vouches for its part of records.jsonl. What a crash has torn is played again,
+and anything else that the tournament did not write is refused before a file is changed.
 """
 
 import json
-import os
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import filelock
 import msgspec
 
 from jungle_env import JungleError
-from jungle_env.support.files import replacing, write_atomically
+from jungle_env.support.file_kinds import PROGRESS, refuse_other_kind
+from jungle_env.support.files import NameTakenError, write_atomically
 from jungle_eval.stats.tally import Tally
+from jungle_eval.storage.appending import all_or_nothing, append
 from jungle_eval.storage.identity import RELEASE, differences, identity
+from jungle_eval.storage.lock import locked
+from jungle_eval.storage.records_file import RecordsFile
 from jungle_eval.storage.results_file import RESULTS_FILE
 from jungle_eval.workers.jobs import ChunkResult, Job
 
 FORMAT = 1
 PROGRESS_FILE = "progress.jsonl"
-RECORDS_FILE = "records.jsonl"
 MAX_LINE_BYTES = 64 * 2**20
-_LOCK_FILE = ".lock"
+_GZIP = "--gzip"
+_REPORTS = ("results.html", "results.md", "results.tex", "results-agents.csv", "results-pairs.csv")
 
 
 class Header(msgspec.Struct):
@@ -46,43 +49,57 @@ class Entry(msgspec.Struct):
 class ProgressFile:
     """`tally` and `chunks` are what earlier runs had finished."""
 
-    def __init__(self, folder: Path, job: Job, command: str | None, resume: bool) -> None:
-        self._path, self._records, self._job = folder / PROGRESS_FILE, folder / RECORDS_FILE, job
+    def __init__(
+        self, folder: Path, job: Job, command: str | None, resume: bool, gzip: bool
+    ) -> None:
+        self._folder, self._path, self._job = folder, folder / PROGRESS_FILE, job
         self.tally, self.chunks = Tally(), set[int]()
         self.command, self.resumed = command, False
-        header = Header(FORMAT, command, identity(job))
-        earlier = self._path.exists()
-        has_work = earlier and len(list(islice(_lines(self._path), 2))) == 2
-        if resume and has_work:
-            self._resume(header.settings)
-        elif (folder / RESULTS_FILE).exists():
-            raise JungleError(f"{folder} already holds a {RESULTS_FILE}; choose another folder")
-        elif has_work:
-            raise JungleError(
-                f"{folder} holds an unfinished tournament: add --resume to finish it, "
-                "or choose another folder"
-            )
-        elif job.keeps_records and self._records.exists() and not self._began_records():
-            raise JungleError(f"{folder} already holds a {RECORDS_FILE}; choose another folder")
+        header = Header(FORMAT, command, identity(job) | {_GZIP: bool(gzip)})
+        lines = len(list(islice(_lines(self._path), 2))) if self._path.exists() else 0
+        if resume and lines == 2:
+            saved = self._header()
+            if changes := differences({_GZIP: False} | saved.settings, header.settings):
+                raise self._refusal("\n  ".join(["", *changes]))
+            self._records = RecordsFile(folder, job, gzip) if job.keeps_records else None
+            self._resume(saved, header.settings[RELEASE])
         else:
-            write_atomically(self._path, _line(header))
-            if job.keeps_records:
-                self._records.write_bytes(b"")
+            self._check_no_results()
+            if lines == 2:
+                raise JungleError(
+                    f"{folder} holds an unfinished tournament: add --resume to finish it, "
+                    "or choose another folder"
+                )
+            # A header alone is left by a run that stopped in its first chunk.
+            began_records = lines == 1 and self._header().settings.get("--records")
+            self._records = RecordsFile(folder, job, gzip) if job.keeps_records else None
+            if self._records and self._records.path.exists() and not began_records:
+                raise self._taken(self._records.path.name)
+            self._go_on_from(header, [])
         self.has_saved = bool(self.chunks)
 
     def add(self, played: ChunkResult) -> None:
-        if self._job.keeps_records:
-            _append(self._records, played.records)
-        entry = Entry(played.chunk, played.tally, len(played.records), zlib.crc32(played.records))
-        _append(self._path, _line(entry))
+        records = self._records
+        data = records.stored(played.records) if records else b""
+        entry = Entry(played.chunk, played.tally, len(data), zlib.crc32(data))
+        with all_or_nothing(self._path, *([records.path] if records else [])):
+            if records:
+                append(records.path, data)
+            append(self._path, _line(entry))
         self.has_saved = True
 
-    def _began_records(self) -> bool:
-        """Whether a run that stopped during its first chunk left the records that are there."""
-        try:
-            return self._path.exists() and bool(self._header().settings.get("--records"))
-        except JungleError:
-            return False
+    def _check_no_results(self) -> None:
+        for name in (RESULTS_FILE, *_REPORTS):
+            if (self._folder / name).exists():
+                raise self._taken(name)
+
+    def _taken(self, name: str) -> JungleError:
+        return JungleError(
+            f"{self._folder} already holds a {name}; move it away, or choose another folder"
+        )
+
+    def _refusal(self, reason: str) -> JungleError:
+        return JungleError(f"the tournament in {self._folder} cannot be resumed:{reason}")
 
     def _header(self) -> Header:
         first = next(_lines(self._path), "")
@@ -91,47 +108,60 @@ class ProgressFile:
             found = json.loads(first)["format"]
             if found == FORMAT:
                 return msgspec.convert(_checked(first), Header)
+        refuse_other_kind(PROGRESS, self._path)
         if found not in (None, FORMAT):
             raise JungleError(f"{self._path}: has format {found!r}; this version reads {FORMAT}")
         raise JungleError(f"{self._path}: its first line is damaged, so it cannot be resumed")
 
-    def _resume(self, settings: dict[str, Any]) -> None:
-        header = self._header()
-        if changes := differences(header.settings, settings):
-            lines = [f"the tournament in {self._path.parent} cannot be resumed:", *changes]
-            raise JungleError("\n  ".join(lines))
-        self.command, self.resumed, records_end = header.command, True, 0
-        # Written anew, so that no later line is joined to a torn one.
-        with replacing(self._path) as scratch, scratch.open("wb") as rewritten:
-            rewritten.write(_line(header))
-            for entry in self._valid_entries():
-                if not self.chunks:
-                    self._check_play(entry, header.settings.get(RELEASE), settings[RELEASE])
-                rewritten.write(_line(entry))
-                self.tally += entry.tally
-                self.chunks.add(entry.chunk)
-                records_end += entry.records_bytes
-        if self._job.keeps_records:
-            self._records.touch()
-            os.truncate(self._records, records_end)
-
-    def _valid_entries(self) -> Iterator[Entry]:
-        in_order = self._job.keeps_records
-        if in_order and not self._records.exists():
-            return
-        with (self._records if in_order else Path(os.devnull)).open("rb") as records:
-            for line in islice(_lines(self._path), 1, None):
-                try:
-                    entry = msgspec.convert(_checked(line), Entry)
-                except (ValueError, RecursionError):
-                    continue
-                if in_order and (
-                    entry.chunk != len(self.chunks)
-                    or zlib.crc32(records.read(entry.records_bytes)) != entry.records_crc
+    def _resume(self, header: Header, release: str) -> None:
+        entries, damaged = self._entries()
+        records, chunks = self._records, self._job.plan.chunks
+        if len(entries) + damaged < chunks:
+            self._check_no_results()
+        if entries:
+            self._check_play(entries[0], header.settings.get(RELEASE), release)
+        if records:
+            for number, entry in enumerate(entries):
+                if entry.chunk != number or not records.take(
+                    entry.records_bytes, entry.records_crc
                 ):
-                    return
-                if entry.chunk in range(self._job.plan.chunks) and entry.chunk not in self.chunks:
-                    yield entry
+                    has_ended = (self._folder / RESULTS_FILE).exists() and not damaged
+                    if has_ended and records.path.exists():
+                        raise records.foreign()
+                    entries = entries[:number]
+                    break
+        self.command, self.resumed = header.command, True
+        self._go_on_from(header, entries)
+
+    def _go_on_from(self, header: Header, entries: list[Entry]) -> None:
+        for entry in entries:
+            self.tally += entry.tally
+            self.chunks.add(entry.chunk)
+        if self._records:
+            self._records.check_rest(len(entries))
+        if len(entries) < self._job.plan.chunks or not (self._folder / RESULTS_FILE).exists():
+            # Written anew, so that no later line is joined to a torn one.
+            write_atomically(self._path, b"".join(map(_line, [header, *entries])))
+            if self._records:
+                self._records.cut()
+
+    def _entries(self) -> tuple[list[Entry], int]:
+        """The saved chunks, and the number of damaged lines."""
+        entries: dict[int, Entry] = {}
+        damaged = 0
+        for line in islice(_lines(self._path), 1, None):
+            try:
+                content = _checked(line)
+            except (ValueError, RecursionError):
+                damaged += 1
+                continue
+            with suppress(msgspec.ValidationError):
+                entry = msgspec.convert(content, Entry)
+                is_planned = entry.chunk in range(self._job.plan.chunks)
+                if is_planned and entries.setdefault(entry.chunk, entry) == entry:
+                    continue
+            raise self._refusal(f" its {PROGRESS_FILE} holds lines of another tournament")
+        return list(entries.values()), damaged
 
     def _check_play(self, entry: Entry, saved_release: object, release: str) -> None:
         """No hash vouches for another release or an agent from Python, so compare their play."""
@@ -140,56 +170,25 @@ class ProgressFile:
         if saved_release != release:
             suspects.append(f"junglefeest (then {saved_release}, now {release})")
         if suspects and self._job.play(entry.chunk).tally != entry.tally:
-            raise JungleError(
-                f"the tournament in {self._path.parent} cannot be resumed: "
-                f"{' or '.join(suspects)} no longer plays as it did"
-            )
+            raise self._refusal(f" {' or '.join(suspects)} no longer plays as it did")
 
 
 @contextmanager
 def open_progress(
-    folder: Path, job: Job, command: str | None, resume: bool
+    folder: Path, job: Job, command: str | None, resume: bool, gzip: bool = False
 ) -> Iterator[ProgressFile]:
     """The folder's progress, which no other tournament can use until the block ends."""
-    with _locked(folder):
-        progress = ProgressFile(folder, job, command, resume)
+    with locked(folder, "a training run or another tournament"):
+        progress = ProgressFile(folder, job, command, resume, gzip)
         try:
             yield progress
-        except (KeyboardInterrupt, OSError, JungleError) as error:
-            if progress.has_saved:
+        except (KeyboardInterrupt, Exception) as error:
+            if progress.has_saved and not isinstance(error, NameTakenError):
                 error.add_note(
                     f"the finished games are saved in {folder}; "
                     "the same command with --resume goes on from there"
                 )
             raise
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """The system drops this lock when the process dies, so a kill blocks no later run."""
-    path = folder / _LOCK_FILE
-    with ExitStack() as holding:
-        try:
-            holding.enter_context(filelock.FileLock(path, timeout=0))
-        except filelock.Timeout:
-            raise JungleError(f"another tournament is running in {folder}") from None
-        except OSError:  # Some network file systems have no locks.
-            pass
-        try:
-            yield
-        finally:
-            # Removed while it is held, so that no other run is left holding a removed file.
-            # Windows refuses that, and there filelock removes it on release.
-            with suppress(OSError):
-                path.unlink()
-
-
-def _append(path: Path, data: bytes) -> None:
-    try:
-        with path.open("ab") as file:
-            file.write(data)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 def _lines(path: Path) -> Iterator[str]:

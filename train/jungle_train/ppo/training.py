@@ -18,8 +18,9 @@ from jungle_train.ppo.settings import PpoSettings
 from jungle_train.ppo.snapshots import SnapshotPool
 from jungle_train.ppo.vec_env import VersusVecEnv
 from jungle_train.runs import checkpoints, checks
+from jungle_train.runs.devices import can_fuse, checked_device
 from jungle_train.runs.final_scores import show_final_scores
-from jungle_train.runs.run import Run, decayed, seed_for
+from jungle_train.runs.run import decayed, open_run, seed_for
 from jungle_train.runs.settings import flag
 
 SELF = "self"
@@ -28,10 +29,11 @@ SELF = "self"
 def train(settings: PpoSettings) -> None:
     games = checks.check_run_settings(settings)
     learner = PpoLearner(settings, games)
-    run = Run(settings, "ppo", games, learner, settings.steps, "steps")
-    with run.watching():
-        learner.learn(run.done, run.report)
-    show_final_scores(run, [name for name in settings.opponents if not _is_self(name)])
+    opponents = [name for name in settings.opponents if not _is_self(name)]
+    with open_run(settings, "ppo", games, learner, settings.steps, "steps", opponents) as run:
+        with run.watching():
+            learner.learn(run.done, run.report)
+        show_final_scores(run, opponents)
 
 
 class PpoLearner:
@@ -48,6 +50,7 @@ class PpoLearner:
             layout=games[0].layout,
             reward=parse_reward(settings.reward),
         )
+        device = checked_device(settings.device, settings.bfloat16)
         self.model = MaskablePPO(
             MaskedPolicy,
             self.env,
@@ -69,10 +72,10 @@ class PpoLearner:
                 "net_arch": list(settings.hidden[1:]),
                 "half_precision": settings.bfloat16,
                 "activation_fn": torch.nn.ReLU,
-                "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+                "optimizer_kwargs": {"eps": 1e-5, "fused": can_fuse(device)},
             },
             seed=seed_for(settings, "network"),
-            device=checks.checked_device(settings.device),
+            device=device,
         )
         self.model.set_logger(Logger(None, []))
 

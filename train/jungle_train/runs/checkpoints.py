@@ -1,7 +1,7 @@
 """A run's checkpoint: tensors and some JSON in one safetensors file, so nothing is pickled."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,9 @@ from safetensors import SafetensorError, safe_open
 from jungle_agents.weights_file import CHECKPOINT_PREFIX
 from jungle_env import JungleError
 from jungle_env.support import json_text
+from jungle_env.support.file_kinds import CHECKPOINT, expecting
 from jungle_env.support.files import write_atomically
+from jungle_eval.storage.identity import differences
 
 FORMAT = 1
 FILE = "checkpoint.safetensors"
@@ -30,29 +32,69 @@ class Progress:
     rows: list[dict[str, Any]] = field(default_factory=list)
 
 
-def save(folder: Path, progress: Progress, tensors: Tensors) -> None:
-    header = json.dumps({"format": FORMAT, **vars(progress)})
+@dataclass
+class Origin:
+    """Ties a checkpoint to its run. Older checkpoints have none."""
+
+    run: str | None
+    """The id in settings.json."""
+    fixed: dict[str, Any]
+    """What must not change, under the name that a refusal gives it."""
+    previous_agent: str | None = None
+    """The SHA-256 of the agent that this checkpoint's own is about to replace."""
+
+
+def check_origin(folder: Path, saved: Origin | None, now: Origin) -> None:
+    if (saved.run if saved else None) != now.run:
+        raise JungleError(f"{folder}: its {FILE} and its settings.json are of different runs")
+    if saved and (changes := differences(saved.fixed, now.fixed)):
+        raise JungleError(f"{folder}: cannot be resumed: {'; '.join(changes)}")
+
+
+def save(folder: Path, progress: Progress, origin: Origin, tensors: Tensors) -> None:
+    metadata = {
+        "junglefeest": json.dumps({"format": FORMAT, **vars(progress)}),
+        "origin": json.dumps(asdict(origin)),
+    }
     copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
-    write_atomically(folder / FILE, safetensors.torch.save(copies, {"junglefeest": header}))
+    for name, tensor in copies.items():
+        if name.startswith(CHECKPOINT_PREFIX) and not tensor.isfinite().all():
+            raise JungleError(
+                f"training has diverged: {name} holds numbers that are not finite. What was saved "
+                f"in {folder} is kept; start a new run with a lower --learning-rate"
+            )
+    write_atomically(folder / FILE, safetensors.torch.save(copies, metadata))
 
 
-def load(folder: Path) -> tuple[Progress, Tensors]:
+def load(folder: Path) -> tuple[Progress, Origin | None, Tensors]:
     """A run that was stopped before its first checkpoint has no tensors."""
     path = folder / FILE
     if not path.exists():
-        return Progress(), {}
+        return Progress(), None, {}
+    with expecting(CHECKPOINT, path):
+        return _read(path)
+
+
+def _read(path: Path) -> tuple[Progress, Origin | None, Tensors]:
     try:
         with safe_open(path, "pt") as file:
-            header = (file.metadata() or {}).get("junglefeest", "{}")
+            metadata = file.metadata() or {}
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-    except SafetensorError as error:
+    except (SafetensorError, OSError) as error:
         raise JungleError(f"{path}: is cut off or is not a checkpoint ({error})") from None
+    if tensors and not any(name.startswith(CHECKPOINT_PREFIX) for name in tensors):
+        raise JungleError(f"{path}: is not a checkpoint, though it may be an agent's weights")
+    header = metadata.get("junglefeest", "{}")
     document = json_text.parse_object(header, str(path), _MAX_HEADER_BYTES)
     json_text.check_format(document, str(path), FORMAT)
     del document["format"]
     if not tensors:
         raise JungleError(f"{path}: holds no network")
-    return json_text.convert(document, Progress, str(path)), tensors
+    origin = None
+    if "origin" in metadata:
+        fields = json_text.parse_object(metadata["origin"], str(path), _MAX_HEADER_BYTES)
+        origin = json_text.convert(fields, Origin, str(path))
+    return json_text.convert(document, Progress, str(path)), origin, tensors
 
 
 def learner_tensors(network: torch.nn.Module, optimizer: torch.optim.Optimizer) -> Tensors:

@@ -1,8 +1,11 @@
 """Refusing bad settings before a run claims its folder."""
 
+from itertools import pairwise
+
 import torch
 
 from jungle_agents.kernels.dense import MAX_WIDTH
+from jungle_agents.weights_file import MAX_FILE_BYTES
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
 from jungle_eval.schedule.plan import MAX_GAMES
@@ -38,15 +41,6 @@ def check_fractions(settings: RunSettings, *names: str) -> None:
 def check_hidden(widths: tuple[int, ...]) -> None:
     for width in widths or (0,):
         whole_number("each of --hidden", width, 1, MAX_WIDTH)
-
-
-def checked_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        probe = torch.zeros(1, device=name)
-        probe.cpu()  # Some devices, such as meta, hold no numbers.
-        return probe.device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        reason = str(error).splitlines()[0][:200]
-        raise JungleError(f"--device {name} cannot be used: {reason}") from None
+    sizes = MAX_WIDTH, *widths, MAX_WIDTH
+    if sum(4 * (inputs + 1) * outputs for inputs, outputs in pairwise(sizes)) > MAX_FILE_BYTES:
+        raise JungleError(f"--hidden is too large for a weights file of {MAX_FILE_BYTES >> 20} MiB")

@@ -1,8 +1,11 @@
 """The table that closes a run: the saved agent against the bots, in games it has never seen."""
 
 import json
+import sys
 from collections.abc import Iterable
 from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.table import Column, Table
@@ -10,8 +13,10 @@ from rich.text import Text
 
 import jungle_eval
 from jungle_agents.specs import AGENT_FILE
+from jungle_env import JungleError
 from jungle_env.support.commands import printable
 from jungle_env.support.files import write_atomically
+from jungle_train.runs.outputs import SCORES_FILE
 from jungle_train.runs.run import Run, seed_for
 
 FORMAT = 1
@@ -19,26 +24,42 @@ _BOTS = ("random", "greedy", "heuristic")
 
 
 def show_final_scores(run: Run, more_opponents: Iterable[str] = ()) -> None:
-    settings, agent = run.settings, run.folder / AGENT_FILE
-    seed = seed_for(settings, "final scores")
+    opponents, path = list(dict.fromkeys((*_BOTS, *more_opponents))), run.folder / SCORES_FILE
+    with Console(stderr=True).status("scoring the new agent"):
+        document = _scores(run, opponents, run.settings.final_games)
+        text = json.dumps(document, indent=2) + "\n"
+        if not path.exists() or _is_own_of_other_size(path, run, opponents, document):
+            write_atomically(path, text)
+        elif path.read_bytes() != text.encode():
+            print(f"{path} differs from these scores, and is kept as it is", file=sys.stderr)
     headings = ("players", "score", "95% interval", "games")
     table = Table("against", *(Column(heading, justify="right") for heading in headings))
-    rows = []
-    with Console(stderr=True).status("scoring the new agent"):
-        for game in run.games:
-            for opponent in dict.fromkeys((*_BOTS, *more_opponents)):
-                result = jungle_eval.score(
-                    agent, opponent, settings.final_games, game.players, game.layout, seed
-                )
-                rows.append({"opponent": opponent, "players": game.players, **asdict(result)})
-                table.add_row(
-                    Text(printable(opponent)),
-                    str(game.players),
-                    f"{result.score:.1%}",
-                    f"{result.low:.1%} to {result.high:.1%}",
-                    f"{result.games:,}",
-                )
-    document = {"format": FORMAT, "seed": seed, "scores": rows}
-    write_atomically(run.folder / "scores.json", json.dumps(document, indent=2) + "\n")
+    for row in document["scores"]:
+        table.add_row(
+            Text(printable(row["opponent"])),
+            str(row["players"]),
+            f"{row['score']:.1%}",
+            f"{row['low']:.1%} to {row['high']:.1%}",
+            f"{row['games']:,}",
+        )
     Console().print(table)
-    print(f"The agent is {agent}")
+    print(f"The agent is {run.folder / AGENT_FILE}")
+
+
+def _scores(run: Run, opponents: list[str], games: int) -> dict[str, Any]:
+    agent, seed, rows = run.folder / AGENT_FILE, seed_for(run.settings, "final scores"), []
+    for game in run.games:
+        for opponent in opponents:
+            result = jungle_eval.score(agent, opponent, games, game.players, game.layout, seed)
+            rows.append({"opponent": opponent, "players": game.players, **asdict(result)})
+    return {"format": FORMAT, "seed": seed, "scores": rows}
+
+
+def _is_own_of_other_size(path: Path, run: Run, opponents: list[str], new: dict[str, Any]) -> bool:
+    """Whether the file holds just what this run gives for another --final-games."""
+    try:
+        saved = json.loads(path.read_bytes())
+        before, now = ([row["games"] for row in scores["scores"]] for scores in (saved, new))
+        return before != now and saved == _scores(run, opponents, min(before))
+    except (ValueError, KeyError, TypeError, RecursionError, JungleError):
+        return False

@@ -2,6 +2,9 @@
 
 import json
 import platform
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.metadata import version
 from itertools import count
@@ -10,7 +13,10 @@ from typing import Any
 
 from jungle_env import ENV_VERSION, JungleError, Layout
 from jungle_env.support import json_text
+from jungle_env.support.file_kinds import SETTINGS, expecting
 from jungle_env.support.files import read_bytes, write_atomically
+from jungle_eval.storage.lock import LOCK_FILE, locked
+from jungle_eval.storage.progress import PROGRESS_FILE
 from jungle_train.runs.settings import RunSettings, Settings, flag
 
 FORMAT = 1
@@ -18,7 +24,8 @@ RUNS = Path("runs")
 SETTINGS_FILE = "settings.json"
 _MAX_BYTES = 2**20
 _LIBRARIES = ("junglefeest", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
-_MAY_CHANGE = ("device", "threads", "final_games")
+# A layout is known by its fingerprint, so its file may move.
+_MAY_CHANGE = ("device", "threads", "final_games", "layout")
 
 
 def recipe(settings: RunSettings) -> dict[str, Any]:
@@ -29,23 +36,43 @@ def recipe(settings: RunSettings) -> dict[str, Any]:
     return json.loads(json.dumps(kept))
 
 
-def open_folder(settings: RunSettings, method: str, layout: Layout) -> Path:
-    """Claim a new folder, or check that the run in it is the one to resume."""
+def fixed_settings(recipe: dict[str, Any]) -> dict[str, Any]:
+    """Those that a resumed run must keep, under their flags."""
+    return {flag(name): value for name, value in recipe.items() if name not in _MAY_CHANGE}
+
+
+@contextmanager
+def open_folder(
+    settings: RunSettings, method: str, layout: Layout
+) -> Iterator[tuple[Path, str | None]]:
+    """Hold a new folder, or that of the run to resume. Yields it with the run's id."""
     if settings.resume:
         folder = find_run(settings.out, method)
-        _check_same_run(folder, settings, method, layout)
-        return folder
-    folder = _claim_numbered(method) if settings.out is None else _claim(settings.out)
+    elif settings.out is None:
+        folder = _claim_numbered(method)
+    else:
+        _check_free(folder := settings.out)
+        folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder, "a tournament or another training run"):
+        if settings.resume:
+            _check_same_run(folder, settings, method, layout)
+        else:
+            _check_free(folder)  # Another run may have come and gone before the lock.
+            _write_settings(folder, settings, method, layout)
+        yield folder, _read(folder, method).get("run")
+
+
+def _write_settings(folder: Path, settings: RunSettings, method: str, layout: Layout) -> None:
     document = {
         "format": FORMAT,
         "method": method,
+        "run": secrets.token_hex(8),
         "env": ENV_VERSION,
         "fingerprint": layout.fingerprint,
         "settings": recipe(settings),
         "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
     }
     write_atomically(folder / SETTINGS_FILE, json.dumps(document, indent=2) + "\n")
-    return folder
 
 
 def find_run(out: Path | None, method: str) -> Path:
@@ -57,6 +84,8 @@ def find_run(out: Path | None, method: str) -> Path:
             )
         return max(runs, key=lambda path: path.stat().st_mtime).parent
     if not (out / SETTINGS_FILE).is_file():
+        if (out / PROGRESS_FILE).exists():
+            raise JungleError(f"{out}: holds a tournament, and no training run to resume")
         raise JungleError(f"{out}: there is no run to resume here; leave out --resume to start one")
     return out
 
@@ -67,10 +96,11 @@ def saved_settings(folder: Path, shape: type[Settings], method: str) -> Settings
 
 def _read(folder: Path, method: str) -> dict[str, Any]:
     path = folder / SETTINGS_FILE
-    document = json_text.parse_object(read_bytes(path, _MAX_BYTES), str(path), _MAX_BYTES)
-    json_text.check_format(document, str(path), FORMAT)
-    if document.get("method") != method or not isinstance(document.get("settings"), dict):
-        raise JungleError(f"{path}: does not hold the settings of a {method} run")
+    with expecting(SETTINGS, path):
+        document = json_text.parse_object(read_bytes(path, _MAX_BYTES), str(path), _MAX_BYTES)
+        json_text.check_format(document, str(path), FORMAT)
+        if document.get("method") != method or not isinstance(document.get("settings"), dict):
+            raise JungleError(f"{path}: does not hold the settings of a {method} run")
     return document
 
 
@@ -78,17 +108,22 @@ def _check_same_run(folder: Path, settings: RunSettings, method: str, layout: La
     document = _read(folder, method)
     if (document.get("env"), document.get("fingerprint")) != (ENV_VERSION, layout.fingerprint):
         raise JungleError(f"{folder}: was trained on another layout or environment version")
-    saved = recipe(saved_settings(folder, type(settings), method))
-    for name, value in recipe(settings).items():
-        if value != saved[name] and name not in (*_MAY_CHANGE, "layout"):
-            raise JungleError(f"{folder}: was started with {flag(name)} {saved[name]}, not {value}")
+    saved = fixed_settings(recipe(saved_settings(folder, type(settings), method)))
+    for name, value in fixed_settings(recipe(settings)).items():
+        if value != saved[name]:
+            raise JungleError(f"{folder}: was started with {name} {saved[name]}, not {value}")
 
 
-def _claim(folder: Path) -> Path:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+def _check_free(folder: Path) -> None:
+    """A run that was killed before it had saved its settings leaves the folder free."""
+    if folder.exists() and (
+        not folder.is_dir()
+        or any(
+            path.name != LOCK_FILE and not path.match(".settings.*.partial.json")
+            for path in folder.iterdir()
+        )
+    ):
         raise JungleError(f"{folder}: is in use; choose another --out, or go on with --resume")
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 def _claim_numbered(method: str) -> Path:

@@ -1,16 +1,15 @@
 """What surrounds any training loop: the progress bar, evaluation, logs and checkpoints."""
 
-import csv
-import io
 import shlex
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, Protocol
 
 from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
-from torch.utils.tensorboard import SummaryWriter
 
 import jungle_eval
 from jungle_agents import Agent
@@ -20,8 +19,11 @@ from jungle_env import Game
 from jungle_env.kernels.dice import stream_key
 from jungle_env.support.files import write_atomically
 from jungle_eval.running import protocol_score
-from jungle_train.runs import checkpoints
-from jungle_train.runs.folder import open_folder, recipe
+from jungle_eval.schedule.entrants import Entrant
+from jungle_eval.storage.identity import agent_files
+from jungle_train.runs import checkpoints, outputs
+from jungle_train.runs.board import Board
+from jungle_train.runs.folder import fixed_settings, open_folder, recipe
 from jungle_train.runs.learning_curve import draw_learning_curve
 from jungle_train.runs.settings import RunSettings
 
@@ -60,13 +62,25 @@ class Run:
         learner: Learner,
         total: int,
         unit: str,
+        folder: Path,
+        origin: checkpoints.Origin,
     ) -> None:
-        self.settings, self.games = settings, games
+        self.settings, self.games, self.folder, self._origin = settings, games, folder, origin
         self._method, self._learner, self._total, self._unit = method, learner, total, unit
-        self.folder = open_folder(settings, method, games[0].layout)
-        self._progress, tensors = checkpoints.load(self.folder)
-        if tensors:
-            learner.restore(tensors)
+        self._progress, saved, tensors = checkpoints.load(folder)
+        if not tensors:
+            outputs.check_no_outputs(folder)
+            return
+        checkpoints.check_origin(folder, saved, origin)
+        learner.restore(tensors)
+        has_agent = outputs.agent_is_current(
+            folder, games[0], learner.layers(), self._training(), unit, saved
+        )
+        if self.done < total:
+            outputs.check_unfinished(folder, self._progress.rows)
+        if not has_agent:
+            self._write_agent()
+        self._catch_up_logs()
 
     @property
     def done(self) -> int:
@@ -77,16 +91,11 @@ class Run:
         columns = *Progress.get_default_columns(), TimeElapsedColumn()
         self._bar = Progress(*columns, console=Console(stderr=True), refresh_per_second=2)
         self._task = self._bar.add_task("training", total=self._total, completed=self.done)
-        self._board = SummaryWriter(self.folder / "tensorboard", purge_step=self.done + 1)
+        if self.done < self._total:
+            self._board = Board(self.folder / "tensorboard", self.done + 1)
         self._reported = self._saved = time.monotonic()
-        try:
-            with self._bar, self._board:
-                yield
-                self._publish()
-        except (KeyboardInterrupt, OSError) as stop:
-            out = shlex.quote(str(self.folder))
-            stop.add_note(f"go on from the last checkpoint with: --resume --out {out}")
-            raise
+        with self._bar:
+            yield
 
     def report(self, done: int, measures: dict[str, float]) -> None:
         progress, points = self._progress, self.settings.evaluations
@@ -98,11 +107,13 @@ class Run:
         row = {self._unit: done, "seconds": round(progress.seconds, 2), **measures}
         row |= self._evaluate() if is_point else {}
         progress.rows.append(row)
-        for name, value in row.items():
-            self._board.add_scalar(name, value, done)
+        self._board.add(done, row)
         if is_point or time.monotonic() - self._saved > _CHECKPOINT_SECONDS:
-            checkpoints.save(self.folder, progress, self._learner.tensors())
-            self._publish()
+            origin = replace(self._origin, previous_agent=outputs.agent_hash(self.folder))
+            checkpoints.save(self.folder, progress, origin, self._learner.tensors())
+            self._write_agent()
+            self._draw_curve()
+            self._write_log()
             self._saved = time.monotonic()
         self._bar.update(self._task, completed=done)
         self._reported = time.monotonic()
@@ -126,20 +137,54 @@ class Run:
             self._bar.console.print(description)
         return measures
 
-    def _publish(self) -> None:
-        """Write the files that follow from the checkpoint."""
-        progress, learner = self._progress, self._learner
+    def _training(self) -> dict[str, Any]:
         training: dict[str, Any] = {"method": self._method, "settings": recipe(self.settings)}
-        training |= {self._unit: progress.done, "seconds": round(progress.seconds)}
-        save_weights(self.folder / AGENT_FILE, learner.kind, learner.layers(), self.games, training)
+        return training | {self._unit: self.done, "seconds": round(self._progress.seconds)}
 
-        table = io.StringIO()
-        names = list(dict.fromkeys(name for row in progress.rows for name in row))
-        writer = csv.DictWriter(table, names, lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(progress.rows)
-        write_atomically(self.folder / "progress.csv", table.getvalue())
+    def _write_agent(self) -> None:
+        kind, layers = self._learner.kind, self._learner.layers()
+        save_weights(self.folder / AGENT_FILE, kind, layers, self.games, self._training())
 
-        if points := [row for row in progress.rows if any("/score" in name for name in row)]:
-            picture = self.folder / "learning_curve.png"
+    def _draw_curve(self) -> None:
+        rows, picture = self._progress.rows, self.folder / outputs.CURVE_FILE
+        if points := [row for row in rows if any("/score" in name for name in row)]:
             draw_learning_curve(picture, points, self._unit, self.settings.evaluation_games)
+
+    def _write_log(self) -> None:
+        write_atomically(self.folder / outputs.LOG_FILE, outputs.log_text(self._progress.rows))
+
+    def _catch_up_logs(self) -> None:
+        """Write what is missing or what a crash left behind the checkpoint, and keep the rest."""
+        logged = outputs.logged_rows(self.folder, self._progress.rows)
+        has_ended = (self.folder / outputs.SCORES_FILE).exists()
+        is_behind = bool(logged) and logged != len(self._progress.rows) and not has_ended
+        # The log is written last, so the curve is behind only if the log is.
+        if is_behind or not (self.folder / outputs.CURVE_FILE).exists():
+            self._draw_curve()
+        if is_behind or logged == 0:
+            self._write_log()
+
+
+@contextmanager
+def open_run(
+    settings: RunSettings,
+    method: str,
+    games: list[Game],
+    learner: Learner,
+    total: int,
+    unit: str,
+    opponents: Iterable[str] = (),
+) -> Iterator[Run]:
+    """A new or resumed run, whose folder nothing else can use until the block ends."""
+    fixed = fixed_settings(recipe(settings)) | {"the layout": games[0].layout.fingerprint}
+    for name in opponents:
+        fixed |= agent_files(Entrant(name, name))
+    with open_folder(settings, method, games[0].layout) as (folder, run_id):
+        origin = checkpoints.Origin(run_id, fixed)
+        run = Run(settings, method, games, learner, total, unit, folder, origin)
+        try:
+            yield run
+        except (KeyboardInterrupt, Exception) as stop:
+            out = shlex.quote(str(folder))
+            stop.add_note(f"go on from the last checkpoint with: --resume --out {out}")
+            raise

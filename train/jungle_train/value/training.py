@@ -21,9 +21,10 @@ from jungle_env.kernels.schema import Array
 from jungle_env.layout import MAX_PLAYERS
 from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_train.runs import checkpoints, checks
+from jungle_train.runs.devices import can_fuse, checked_device, precision
 from jungle_train.runs.final_scores import show_final_scores
 from jungle_train.runs.layers import to_layer
-from jungle_train.runs.run import Run, decayed, seed_for
+from jungle_train.runs.run import decayed, open_run, seed_for
 from jungle_train.runs.settings import flag
 from jungle_train.value.settings import ValueSettings
 
@@ -37,10 +38,10 @@ _ABSENT_LOGIT = -1e4
 def train(settings: ValueSettings) -> None:
     games = checks.check_run_settings(settings)
     learner = ValueLearner(settings, games)
-    run = Run(settings, "value", games, learner, settings.games, "games")
-    with run.watching():
-        learner.learn(run.done, run.report)
-    show_final_scores(run)
+    with open_run(settings, "value", games, learner, settings.games, "games") as run:
+        with run.watching():
+            learner.learn(run.done, run.report)
+        show_final_scores(run)
 
 
 class Memory:
@@ -67,7 +68,7 @@ class ValueLearner:
         _check(settings)
         self._settings = settings
         self._games = {game.players: game for game in games}
-        self._device = checks.checked_device(settings.device)
+        self._device = checked_device(settings.device, settings.bfloat16)
         features = feature_count(tables_of(games[0]).compiled)
         self._memory = Memory(settings.memory, features)
 
@@ -75,7 +76,7 @@ class ValueLearner:
         sizes = pairwise((features, *settings.hidden, OUTPUTS))
         parts = [part for size in sizes for part in (nn.Linear(*size), nn.ReLU(inplace=True))]
         self._network = nn.Sequential(*parts[:-1]).to(self._device)
-        self._optimizer = torch.optim.Adam(self._network.parameters(), fused=True)
+        self._optimizer = torch.optim.Adam(self._network.parameters(), fused=can_fuse(self._device))
 
     def learn(self, done: int, report: Callable[[int, dict[str, float]], None]) -> None:
         """Go on after `done` games, and report after each update."""
@@ -132,7 +133,7 @@ class ValueLearner:
             torch.as_tensor(array[rows], device=self._device)
             for array in (memory.features, memory.targets, memory.players)
         )
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._settings.bfloat16):
+        with precision(self._device, self._settings.bfloat16):
             hidden = self._network[:-1](features.float())
         loss = _loss(self._network[-1](hidden.float()), targets, players)
         self._optimizer.zero_grad()

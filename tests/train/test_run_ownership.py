@@ -1,0 +1,147 @@
+"""A resumed run takes up only what it wrote itself."""
+
+import errno
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from jungle_env import JungleError
+from jungle_eval import tournament
+from jungle_train.command import ppo
+from jungle_train.runs.run import Run
+
+TINY = (
+    "--steps 192 --envs 8 --rollout-steps 8 --hidden 2 --evaluations 3 --evaluation-games 2 "
+    "--final-games 2 --opponents random"
+)
+AGENT, CHECKPOINT = "agent.safetensors", "checkpoint.safetensors"
+
+
+def contents(run):
+    return {path: path.read_bytes() for path in Path(run).rglob("*") if path.is_file()}
+
+
+def train(arguments, after_update):
+    report = Run.report
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Run, "report", lambda run, *a: (report(run, *a), after_update(run)))
+        ppo(f"{TINY} {arguments}".split())
+
+
+def refusal(capsys, arguments="--resume --out run"):
+    before = contents("run")
+    with pytest.raises(SystemExit) as stop:
+        ppo(arguments.split())
+    assert stop.value.code == 2
+    assert contents("run") == before
+    return capsys.readouterr().err
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    """One run after each update and at its end, and another with the same settings."""
+    folder = tmp_path_factory.mktemp("samples")
+    train(f"--out {folder}/end", lambda run: shutil.copytree(run.folder, folder / str(run.done)))
+    for lock in folder.glob("*/.lock"):
+        lock.unlink()
+    ppo(f"{TINY} --out {folder}/twin".split())
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("stage", "source", "cause"),
+    [
+        ("128", f"64/{CHECKPOINT}", "put the newer checkpoint back"),
+        ("128", f"twin/{CHECKPOINT}", "are of different runs"),
+        ("128", "twin/settings.json", "are of different runs"),
+        ("128", "twin/progress.csv", "progress.csv: is not what this run wrote"),
+        ("192", f"64/{AGENT}", f"{AGENT}: is not what this run wrote"),
+        ("end", f"128/{AGENT}", f"{AGENT}: is not what this run wrote"),
+    ],
+)
+def test_a_file_from_another_run_or_time_is_refused(stage, source, cause, samples, capsys):
+    shutil.copy(samples / source, shutil.copytree(samples / stage, "run"))
+    assert cause in refusal(capsys)
+
+
+def test_an_agent_whose_checkpoint_is_gone_is_kept(samples, capsys):
+    Path(shutil.copytree(samples / "end", "run"), CHECKPOINT).unlink()
+    assert f"but no {CHECKPOINT}" in refusal(capsys)
+
+
+def test_edited_settings_are_refused(samples, capsys):
+    path = Path(shutil.copytree(samples / "64", "run"), "settings.json")
+    path.write_text(path.read_text().replace('"seed": 0', '"seed": 5'))
+    assert "--seed has changed from 0 to 5" in refusal(capsys)
+
+
+def test_a_changed_opponent_is_refused(samples, capsys):
+    shutil.copy(samples / "64" / AGENT, "rival.safetensors")
+    ppo(f"{TINY} rival.safetensors --steps 64 --out run".split())
+    shutil.copy(samples / "end" / AGENT, "rival.safetensors")
+    assert "rival.safetensors' has changed" in refusal(capsys)
+
+
+def test_a_crash_just_after_the_last_checkpoint_is_made_good(samples):
+    shutil.copy(samples / "192" / CHECKPOINT, shutil.copytree(samples / "128", "run"))
+    Path("run/.lock").touch()
+    ppo(["--resume", "--out", "run"])
+    for name in (AGENT, "progress.csv", "learning_curve.png", "scores.json"):
+        assert Path("run", name).read_bytes() == (samples / "end" / name).read_bytes()
+
+
+def test_a_finished_run_keeps_every_edit(samples):
+    shutil.copytree(samples / "end", "run")
+    ppo(["--resume", "--out", "run", "--final-games", "4"])
+    assert json.loads(Path("run/scores.json").read_text())["scores"][0]["games"] == 4
+    for name in ("progress.csv", "learning_curve.png", "scores.json"):
+        Path("run", name).write_text("mine")
+    before = contents("run")
+    ppo(["--resume", "--out", "run"])
+    assert contents("run") == before
+
+
+def test_a_folder_serves_one_run_at_a_time_by_any_path(capsys):
+    def intrude(run):
+        assert "another training run is running" in refusal(capsys, "--resume --out link")
+        assert "is in use" in refusal(capsys, f"{TINY} --out link")
+        with pytest.raises(JungleError, match="a training run or another tournament"):
+            tournament(["greedy", "random"], 2, out="link")
+
+    Path("link").symlink_to("run")
+    train("--steps 64 --out run", intrude)
+
+
+def test_tensorboard_reads_each_update_once_after_a_resume(samples):
+    shutil.copytree(samples / "64", "run")
+    shutil.copytree(samples / "end/tensorboard", "run/tensorboard", dirs_exist_ok=True)
+    ppo(["--resume", "--out", "run"])
+    events = EventAccumulator("run/tensorboard").Reload().Scalars("greedy/2p/score")
+    assert [event.step for event in events] == [64, 128, 192]
+
+
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [
+        (MemoryError(), "more memory"),
+        (RuntimeError("DefaultCPUAllocator: can't allocate memory"), "out of memory"),
+        (OSError(errno.ENOSPC, "No space left on device"), "No space left"),
+    ],
+)
+def test_exhaustion_names_its_cause_and_the_way_on(failure, cause, capsys):
+    def fail(run):
+        raise failure
+
+    with pytest.raises(SystemExit):
+        train("--out run", fail)
+    *_, first, second = capsys.readouterr().err.splitlines()
+    assert cause in first
+    assert second.endswith("--resume --out run")

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,13 @@ from jungle_agents.agent import Agent, BuiltInAgent
 from jungle_agents.built_in import BUILT_IN_AGENTS, Factory
 from jungle_agents.policy import PolicyAgent
 from jungle_agents.search import ValueAgent
-from jungle_agents.specs import parse_spec
-from jungle_agents.user_bots import find_factory
+from jungle_agents.specs import Spec, parse_spec
+from jungle_agents.user_bots import opened_factory
 from jungle_agents.weights_file import load_weights
 from jungle_env import Game, JungleError, load_layout
 from jungle_env.errors import suggest
 from jungle_env.stepping.settings import checked_seed
+from jungle_env.support.process_state import ProcessState
 
 _NETWORK_AGENTS: dict[str, Factory] = {"policy": PolicyAgent, "value": ValueAgent}
 
@@ -43,22 +45,29 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
     seed = checked_seed(seed)
     if hasattr(source, "act") and not isinstance(source, type):
         return _as_given(source, game, options)
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, str | os.PathLike | Spec):
         if not callable(source):
             raise JungleError(f"an agent needs a name, a factory or an act method, not {source!r}")
-        return _make(source, getattr(source, "__name__", repr(source)), game, seed, options)
+        state, name = ProcessState(), getattr(source, "__name__", repr(source))
+        with state:
+            agent = _make(source, name, game, seed, options)
+        state.give_to(agent)
+        return agent
 
-    name = os.fsdecode(source)
-    spec = parse_spec(name)
-    if spec.kind in ("module", "file"):
-        try:
-            factory = find_factory(spec)
-        except JungleError as error:
-            raise JungleError(f"agent {name!r}: {error}") from error
-    else:
+    name = source.text if isinstance(source, Spec) else os.fsdecode(source)
+    spec = source if isinstance(source, Spec) else parse_spec(name)
+    if spec.kind in ("built_in", "weights"):
         entry = spec.path or BUILT_IN_AGENTS[spec.target]
         factory = _network_factory(entry, game) if isinstance(entry, Path) else entry
-    return _make(factory, name, game, seed, spec.options | options)
+        return _make(factory, name, game, seed, spec.options | options)
+    with ExitStack() as opened:
+        try:
+            factory, state = opened.enter_context(opened_factory(spec))
+        except JungleError as error:
+            raise JungleError(f"agent {name!r}: {error}") from error
+        agent = _make(factory, name, game, seed, spec.options | options)
+    state.give_to(agent)
+    return agent
 
 
 def built_in_names(game: Game) -> list[str]:
@@ -97,7 +106,9 @@ def _make(factory: Factory, name: str, game: Game, seed: int, options: dict[str,
         agent = factory(game, seed, **options)
     except JungleError as error:
         raise JungleError(f"agent {name!r}: {error}") from error
-    except Exception as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         reason = f"{type(error).__name__}: {error}"
         raise JungleError(f"agent {name!r}: its factory raised {reason}") from error
     if not callable(getattr(agent, "act", None)):

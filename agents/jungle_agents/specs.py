@@ -18,12 +18,17 @@ _FACTORY = re.compile(r"(.+):([^\W\d][\w.]*)")
 
 @dataclass(frozen=True)
 class Spec:
-    """An agent's name, taken apart. `target` is a built-in name, a path or a module."""
+    """An agent's name, taken apart. `target` is a built-in name, a path or a module.
+
+    A module is looked for in `folder`, or else in the working folder. Errors quote `text`.
+    """
 
     kind: Literal["built_in", "weights", "module", "file"]
     target: str
     factory: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
+    folder: Path | None = None
+    text: str = ""
 
     @property
     def path(self) -> Path | None:

@@ -11,13 +11,14 @@ from jungle_env.game import LayoutLike
 from jungle_env.kernels.schema import Array
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import MAX_ROUNDS
-from jungle_eval.games.chunks import play_chunk
+from jungle_env.support.process_state import PROCESS_LOCK
 from jungle_eval.results import Score
 from jungle_eval.schedule.entrants import labelled
 from jungle_eval.schedule.plan import Plan, round_robin
 from jungle_eval.stats.sequential import SequentialTest, Verdict
 from jungle_eval.stats.tally import UNIT, block_totals
 from jungle_eval.storage.folder import save_position
+from jungle_eval.workers.jobs import Job
 
 MAX_GAMES = 10**7
 _FIRST_BATCH_GAMES = 32
@@ -95,12 +96,15 @@ def compare(
     max_games = whole_number("max_games", max_games, 1, MAX_GAMES)
     if isinstance(agent, list | tuple) or isinstance(opponent, list | tuple):
         raise JungleError("compare takes two single agents; enter methods in a tournament")
-    game, entrants = Game(players, layout), (labelled(agent), labelled(opponent))
-    plan = _GrowingPlan(game, entrants, *round_robin(2, game.players), max_games, seed, MAX_ROUNDS)
+    with PROCESS_LOCK:
+        game, entrants = Game(players, layout), (labelled(agent), labelled(opponent))
+        seatings = round_robin(2, game.players)
+        plan = _GrowingPlan(game, entrants, *seatings, max_games, seed, MAX_ROUNDS)
+        job = Job(plan)
     block_games, chunk = len(plan.orders), 0
     while test.verdict == "undecided" and test.blocks < plan.blocks:
         try:
-            outcomes = play_chunk(plan, chunk)
+            outcomes = job.outcomes(chunk)
         except AgentError as error:
             save_position(error, None)
             raise

@@ -1,7 +1,7 @@
 """What a tournament found. The fields are also the keys of results.json."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from jungle_env import JungleError
 from jungle_env.errors import suggest
@@ -85,6 +85,7 @@ class Standing(Score):
         sha256: The hash of its weights or bot file, or None if it has no such file.
         rating: Its rating.
         habits: How it plays.
+        option_sha256: The hash of each file or folder that an option names, by the option's name.
     """
 
     margin: Margin
@@ -93,6 +94,11 @@ class Standing(Score):
     sha256: str | None
     rating: Rating
     habits: Habits
+    option_sha256: dict[str, str] = field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """Older pickles have no `option_sha256`."""
+        vars(self).update({"option_sha256": {}} | state)
 
 
 @dataclass(frozen=True)
@@ -267,4 +273,8 @@ class Results:
         Returns:
             The text of a results.json, which `load_results` opens.
         """
-        return json.dumps({"format": FORMAT} | asdict(self), indent=2, allow_nan=False) + "\n"
+        content = asdict(self)
+        for agent in content["agents"]:
+            if not agent["option_sha256"]:
+                del agent["option_sha256"]
+        return json.dumps({"format": FORMAT} | content, indent=2, allow_nan=False) + "\n"

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from pathlib import Path
 
 from jungle_env import AgentError, Game, JungleError
 from jungle_env.game import LayoutLike
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_env.support.files import PathLike
-from jungle_eval.games.chunks import seat_agents
-from jungle_eval.reports.writing import write_reports
+from jungle_env.support.process_state import PROCESS_LOCK
+from jungle_eval.reports.writing import write_missing_reports
 from jungle_eval.results import Results, Score
 from jungle_eval.schedule.entrants import Agents, enter, labelled
 from jungle_eval.schedule.plan import Plan, one_among_copies, round_robin
 from jungle_eval.schedule.protocol import protocol_match, protocol_plan
 from jungle_eval.stats.summary import score_of, summarize
 from jungle_eval.stats.tally import Tally
-from jungle_eval.storage.folder import prepare_folder, save_position, save_results
+from jungle_eval.storage.folder import earlier_results, prepare_folder, save_position, save_results
 from jungle_eval.storage.progress import ProgressFile, open_progress
 from jungle_eval.workers.dispatch import Dispatcher
 from jungle_eval.workers.jobs import Job
@@ -42,6 +43,7 @@ def tournament(
     ray: str | bool | None = None,
     progress: Progress | None = None,
     command: str | None = None,
+    gzip: bool = False,
 ) -> Results:
     """Play agents against each other on paired dice, and rate them.
 
@@ -69,6 +71,7 @@ def tournament(
         progress: A function that is called with the games played and the games in all, at the
             start and after each chunk.
         command: A command line for the results to quote.
+        gzip: Whether to compress the records, as records.jsonl.gz. It needs `records`.
 
     Returns:
         The scores and ratings with their 95% intervals, and what reproduces them.
@@ -80,28 +83,32 @@ def tournament(
             resumed, or the workers keep dying.
         OSError: A file in `out` cannot be written.
     """
+    if gzip and not records:
+        raise JungleError("--gzip compresses the records: give --records too")
     if out is None and (resume or records):
         raise JungleError(f"{'--resume' if resume else '--records'} needs a folder: give --out")
-    game, dispatcher = Game(players, layout), Dispatcher(workers, ray)
-    if protocol is None:
-        entrants = enter(agents, game)
-        line_ups, orders = round_robin(len(entrants), game.players)
-        games, seed = GAMES if games is None else games, 0 if seed is None else seed
-        plan = Plan(game, entrants, line_ups, orders, games, seed, max_rounds)
-    else:
-        plan = protocol_plan(protocol, agents, game, games, seed, max_rounds)
-    seat_agents(plan, 0)  # An agent that cannot be made is refused before any folder is.
-    job, hashes = Job(plan, records), [entrant.file_hash() for entrant in plan.entrants]
+    with PROCESS_LOCK:  # Another thread's bot may have moved the working folder for its move.
+        game, dispatcher = Game(players, layout), Dispatcher(workers, ray)
+        if protocol is None:
+            entrants = enter(agents, game)
+            line_ups, orders = round_robin(len(entrants), game.players)
+            games, seed = GAMES if games is None else games, 0 if seed is None else seed
+            plan = Plan(game, entrants, line_ups, orders, games, seed, max_rounds)
+        else:
+            plan = protocol_plan(protocol, agents, game, games, seed, max_rounds)
+        out = None if out is None else Path(out).expanduser().absolute()
+        job = Job(plan, records, out)
     folder = None if out is None else prepare_folder(out)
     try:
         if folder is None:
             tally = _play(job, dispatcher, progress)
-            return summarize(plan, tally, hashes, command)
-        with open_progress(folder, job, command, resume) as file:
+            return _results(job, tally, command)
+        with open_progress(folder, job, command, resume, gzip) as file:
             tally = _play(job, dispatcher, progress, file)
-            results = summarize(plan, tally, hashes, file.command)
-            if save_results(results, folder, overwrite=file.resumed):
-                write_reports(results, folder)
+            results = _results(job, tally, file.command)
+            earlier = earlier_results(results, folder) if file.resumed else None
+            if earlier or save_results(results, folder):
+                write_missing_reports(earlier or results, folder)
             return results
     except AgentError as error:
         save_position(error, folder)
@@ -133,17 +140,25 @@ def score(
         AgentError: An agent raised an error or played illegally.
         JungleError: An argument is invalid, or an agent cannot be loaded.
     """
-    game, entrants = Game(players, layout), (labelled(agent), labelled(opponent))
-    plan = Plan(game, entrants, *one_among_copies(game.players), games, seed, MAX_ROUNDS)
-    return score_of(plan, _play(Job(plan), Dispatcher()), 0)
+    with PROCESS_LOCK:
+        game, entrants = Game(players, layout), (labelled(agent), labelled(opponent))
+        job = Job(Plan(game, entrants, *one_among_copies(game.players), games, seed, MAX_ROUNDS))
+    return score_of(job.plan, _play(job, Dispatcher()), 0)
 
 
 def protocol_score(
     agent: AgentLike, opponent: str, players: int, games: int, protocol: str = "v1"
 ) -> Score:
     """The pair's score over the protocol's first `games` games against one of its opponents."""
-    plan = protocol_match(protocol, agent, opponent, players, games)
-    return score_of(plan, _play(Job(plan), Dispatcher()), 0, 1)
+    with PROCESS_LOCK:
+        job = Job(protocol_match(protocol, agent, opponent, players, games))
+    return score_of(job.plan, _play(job, Dispatcher()), 0, 1)
+
+
+def _results(job: Job, tally: Tally, command: str | None) -> Results:
+    hashes = [bundle.sha256 if bundle else None for bundle in job.bundles]
+    option_hashes = [bundle.option_hashes if bundle else {} for bundle in job.bundles]
+    return summarize(job.plan, tally, hashes, command, option_hashes)
 
 
 def _play(

@@ -1,6 +1,7 @@
 """Asking agents for their moves, without importing the package that makes them."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cache, cached_property
 from importlib.metadata import entry_points
 from typing import Any, Protocol, runtime_checkable
@@ -13,6 +14,7 @@ from jungle_env.internal import action_number, illegal_action, is_legal
 from jungle_env.kernels.schema import Array
 from jungle_env.state import State
 from jungle_env.stepping.many_games import BatchStepper
+from jungle_env.support.process_state import ProcessState
 
 # A name in any form that `jungle_agents.load` takes, a factory, or an agent.
 AgentLike = Any
@@ -46,6 +48,7 @@ class SeatedAgent:
     def __init__(self, source: AgentLike, game: Game, seed: int, name: str | None = None) -> None:
         self.name = name or str(source)
         self.agent = _loader()(source, game, seed)
+        self._state = ProcessState.of(self.agent)
 
     @cached_property
     def is_compiled(self) -> bool:
@@ -59,16 +62,10 @@ class SeatedAgent:
 
     def reset(self, seed: int, state: State) -> None:
         if hasattr(self.agent, "reset"):
-            try:
-                self.agent.reset(seed)
-            except (Exception, SystemExit) as error:
-                raise self._raised(error, state) from error
+            self._ask(lambda: self.agent.reset(seed), lambda: state)
 
     def act(self, state: State) -> int:
-        try:
-            action = self.agent.act(state.clone())
-        except (Exception, SystemExit) as error:
-            raise self._raised(error, state) from error
+        action = self._ask(lambda: self.agent.act(state.clone()), lambda: state)
         if not is_legal(state, number := action_number(state, action)):
             raise self._played_illegally(action, state)
         return number
@@ -79,10 +76,10 @@ class SeatedAgent:
             return self.agent.act_on_states(slots.states, games, slots.draw_luck(games))
         if not hasattr(self.agent, "act_batch"):
             return np.array([self.act(slots.position(game)) for game in games], np.int64)
-        try:
-            actions = np.asarray(self.agent.act_batch(*slots.observe(games)))
-        except (Exception, SystemExit) as error:
-            raise self._raised(error, self._failing_position(slots, games)) from error
+        actions = self._ask(
+            lambda: np.asarray(self.agent.act_batch(*slots.observe(games))),
+            lambda: self._failing_position(slots, games),
+        )
         if actions.shape != games.shape or actions.dtype.kind not in "iu":
             problem = f"returned {actions.dtype} {actions.shape} for {len(games)} observations"
             raise AgentError(self.name, problem, slots.position(games[0]).to_json())
@@ -96,12 +93,22 @@ class SeatedAgent:
         for index, game in enumerate(games):
             try:
                 self.agent.act_batch(*slots.observe(games[index : index + 1]))
-            except (Exception, SystemExit):
+            except KeyboardInterrupt:
+                raise
+            except BaseException:
                 return slots.position(game)
         return slots.position(games[0])
 
-    def _raised(self, error: BaseException, state: State) -> AgentError:
-        return AgentError(self.name, f"raised {type(error).__name__}: {error}", state.to_json())
+    def _ask(self, call: Callable[[], Any], position: Callable[[], State]) -> Any:
+        """What the call does to the process stays with the agent, and only Ctrl-C passes."""
+        with nullcontext() if self.is_compiled else self._state:
+            try:
+                return call()
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
+                problem = f"raised {type(error).__name__}: {error}"
+                raise AgentError(self.name, problem, position().to_json()) from error
 
     def _played_illegally(self, action: object, state: State) -> AgentError:
         return AgentError(

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import tyro
 
+from jungle_eval.cli.endings import run_command
+
 EXIT_STATUS = {"better": 0, "not better": 1, "undecided": 3}
 
 
@@ -13,7 +15,7 @@ EXIT_STATUS = {"better": 0, "not better": 1, "undecided": 3}
 class Options:
     """Play until it is clear whether AGENT is better than OPPONENT.
 
-    Exit status: 0 better, 1 not better, 3 undecided at the cap, 2 bad input, 130 interrupted.
+    Exit status: 0 better, 1 not better, 3 undecided at the cap, 2 no verdict, 130 interrupted.
     """
 
     agent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="AGENT")]
@@ -40,13 +42,8 @@ class Options:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = tyro.cli(Options, args=arguments)
-
-    # Imported late, so that --help does not wait for Numba.
-    from jungle_env.support.commands import plain_errors
-
-    with plain_errors():
-        status = _run(options)
-    raise SystemExit(status)
+    watched = arguments is None and ":" in options.agent + options.opponent
+    raise SystemExit(run_command(lambda: _run(options), watched))
 
 
 def _run(options: Options) -> int:

@@ -10,6 +10,8 @@ from typing import Annotated
 
 import tyro
 
+from jungle_eval.cli.endings import run_command
+
 _ADDRESS = re.compile(r"auto|local|\w+://.+|.+:\d+")
 
 
@@ -38,6 +40,8 @@ class Options:
     """Finish the tournament that the same command began in --out."""
     records: tyro.conf.FlagCreatePairsOff[bool] = False
     """Write every game to records.jsonl in --out."""
+    gzip: tyro.conf.FlagCreatePairsOff[bool] = False
+    """With --records, write them compressed, as records.jsonl.gz."""
     protocol: Annotated[str | None, tyro.conf.arg(metavar="VERSION")] = None
     """Play the standard protocol, v1, which fixes the opponents, layout, dice and games."""
     workers: Annotated[int | None, tyro.conf.arg(metavar="INT")] = None
@@ -48,15 +52,14 @@ class Options:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    is_program = arguments is None
     arguments = sys.argv[1:] if arguments is None else arguments
     options = tyro.cli(Options, args=_with_ray_address(arguments))
-
-    # Imported late, so that --help does not wait for Numba.
-    from jungle_env.support.commands import plain_errors
-
-    with plain_errors():
-        quoted = [argument for argument in arguments if argument != "--resume"]
-        _run(options, shlex.join(["jungle-tournament", *quoted]))
+    command = shlex.join(["jungle-tournament", *(one for one in arguments if one != "--resume")])
+    plays_here = options.workers in (None, 1) and options.ray is None
+    watched = is_program and plays_here and ":" in "".join(options.agents)
+    if status := run_command(lambda: _run(options, command), watched):
+        raise SystemExit(status)
 
 
 def _with_ray_address(arguments: Sequence[str]) -> list[str]:
@@ -67,7 +70,7 @@ def _with_ray_address(arguments: Sequence[str]) -> list[str]:
     ]
 
 
-def _run(options: Options, command: str) -> None:
+def _run(options: Options, command: str) -> int:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -87,3 +90,4 @@ def _run(options: Options, command: str) -> None:
     Console().print(table(results))
     if options.out:
         print(f"\nThe results are saved in {printable(str(options.out))}")
+    return 0

@@ -1,16 +1,17 @@
 """Playing one chunk of a plan. Its games depend on the plan and the chunk's number alone."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
 
+from jungle_agents.global_seeds import seeded_globals
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import COLOR_COUNT, Array
 from jungle_env.stepping.many_games import BatchStepper
 from jungle_env.stepping.seating import Seating
 from jungle_env.stepping.settings import Settings
 from jungle_env.stepping.streams import Streams, words_of
-from jungle_eval.games.global_seeds import seeded_globals
 from jungle_eval.kernels.colors import count_colors
 from jungle_eval.schedule.plan import Plan
 
@@ -58,12 +59,19 @@ class _MoveLog:
 
 def seat_agents(plan: Plan, chunk: int, games: int = 1) -> Seating:
     """The agents of one chunk, freshly made and seeded, with slots for their games."""
-    return Seating(
-        BatchStepper(plan.game, games, Settings(max_rounds=plan.max_rounds)),
-        [entrant.source for entrant in plan.entrants],
-        [_agent_seed(plan, chunk, entrant, 0) for entrant in range(len(plan.entrants))],
-        [entrant.label for entrant in plan.entrants],
-    )
+    with _seeded(plan, f"factories {chunk}"):
+        return Seating(
+            BatchStepper(plan.game, games, Settings(max_rounds=plan.max_rounds)),
+            [entrant.source for entrant in plan.entrants],
+            [_agent_seed(plan, chunk, entrant, 0) for entrant in range(len(plan.entrants))],
+            [entrant.label for entrant in plan.entrants],
+        )
+
+
+def _seeded(plan: Plan, purpose: str) -> AbstractContextManager[None]:
+    if any(entrant.is_outside for entrant in plan.entrants):
+        return seeded_globals(plan.key(purpose) % _SEED_RANGE)
+    return nullcontext()
 
 
 def play_chunk(plan: Plan, chunk: int, keep_actions: bool = False) -> Outcomes:
@@ -78,7 +86,7 @@ def play_chunk(plan: Plan, chunk: int, keep_actions: bool = False) -> Outcomes:
     # Games with an agent that has a memory are played one by one, so that few instances will do.
     alone = np.array([agent.has_memory for agent in seating.agents])[line_ups].any(axis=1)
     moves = _MoveLog(slots, keep_actions)
-    with seeded_globals(plan.key(f"globals {chunk}") % _SEED_RANGE, seating.agents):
+    with _seeded(plan, f"globals {chunk}"):
         seating.play(slots.all[~alone], moves)
         for game in slots.all[alone]:
             _seat_memories(plan, chunk, seating, game, int(luck_keys[game]))

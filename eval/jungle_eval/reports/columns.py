@@ -53,6 +53,7 @@ def sources(results: Results) -> Section:
     rows = [[name.replace("_", " "), value] for name, value in provenance(results).items()]
     for agent in results.agents:
         digest = f", SHA-256 {agent.sha256}" if agent.sha256 else ""
+        digest += "".join(f", {name} SHA-256 {one}" for name, one in agent.option_sha256.items())
         rows.append([f"agent {agent.label}", (agent.spec or "a Python object") + digest])
     return Section("To reproduce", "", ["setting", "value"], rows, names=2)
 

@@ -1,6 +1,5 @@
 """Who takes part in a tournament, and under which label."""
 
-import hashlib
 import os
 import re
 from collections import Counter
@@ -9,11 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from jungle_agents import built_in_names
-from jungle_agents.specs import parse_spec
+from jungle_agents.specs import Spec, parse_spec
 from jungle_env import Game, JungleError
 from jungle_env.stepping.agents import AgentLike
 
 MAX_AGENTS = 64
+# results.json repeats the labels in every pair, and must stay small enough to be read again.
+_MAX_LABEL_CHARACTERS = 50_000
 
 Agents = Iterable[AgentLike] | Mapping[str, AgentLike | Sequence[AgentLike]] | None
 
@@ -34,12 +35,13 @@ class Entrant:
         """The text that names the agent, unless it was given as an object."""
         return os.fsdecode(self.source) if isinstance(self.source, str | os.PathLike) else None
 
-    def file_hash(self) -> str | None:
-        """The SHA-256 of its weights or its bot file."""
-        if self.spec is None or (path := parse_spec(self.spec).path) is None:
-            return None
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+    @property
+    def is_outside(self) -> bool:
+        """Whether it runs code that is not ours."""
+        source = self.source if self.spec is None else parse_spec(self.spec)
+        if isinstance(source, Spec):
+            return source.kind in ("module", "file")
+        return not type(source).__module__.startswith("jungle_agents.")
 
 
 def enter(agents: Agents, game: Game, fewest: int = 2) -> tuple[Entrant, ...]:
@@ -52,6 +54,8 @@ def enter(agents: Agents, game: Game, fewest: int = 2) -> tuple[Entrant, ...]:
         entrants = [] if agents is None else [labelled(agents)]
     if len(entrants) > MAX_AGENTS:
         raise JungleError(f"a tournament takes at most {MAX_AGENTS} agents, not {len(entrants)}")
+    if sum(len(entrant.label) for entrant in entrants) > _MAX_LABEL_CHARACTERS:
+        raise JungleError(f"the labels have over {_MAX_LABEL_CHARACTERS:,} characters in all")
     if len(entrants) < fewest:
         named = [(entrant.spec or "").strip().lower() for entrant in entrants]
         entrants += [Entrant(name, name) for name in built_in_names(game) if name not in named]

@@ -19,9 +19,13 @@ from jungle_eval.stats.tally import UNIT, Tally, meetings
 
 
 def summarize(
-    plan: Plan, tally: Tally, hashes: Sequence[str | None], command: str | None
+    plan: Plan,
+    tally: Tally,
+    hashes: Sequence[str | None],
+    command: str | None,
+    option_hashes: Sequence[dict[str, str]] = (),
 ) -> Results:
-    """`hashes` has the SHA-256 of each entrant's file."""
+    """`hashes` has the SHA-256 of each entrant's file, and `option_hashes` of its options'."""
     entrants, block_games = plan.entrants, meetings(plan)
     ratings, anchor = Ratings(tally, block_games), _anchor(plan)
     anchored = sides(entrants)[anchor]
@@ -33,6 +37,7 @@ def summarize(
             hashes[number],
             ratings.above([number], anchored),
             mean_habits(tally.sums[f"habits {number}"]),
+            option_hashes[number] if option_hashes else {},
         )
         for number, entrant in enumerate(entrants)
     ]

@@ -1,17 +1,15 @@
 """What must stay the same for a tournament to be resumed."""
 
-import hashlib
-import sys
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-from jungle_agents.specs import parse_spec
 from jungle_env import ENV_VERSION
 from jungle_eval.schedule.entrants import Entrant
+from jungle_eval.workers.bundles import Bundle
 from jungle_eval.workers.jobs import Job
 
 RELEASE = "junglefeest's version"
+_OPTION_FILE = "the file that option"
 
 
 def identity(job: Job) -> dict[str, Any]:
@@ -29,11 +27,31 @@ def identity(job: Job) -> dict[str, Any]:
         "--records": job.keeps_records,
         "the list of agents": [entrant.label for entrant in plan.entrants],
     }
-    for entrant in plan.entrants:
+    for entrant, bundle in zip(plan.entrants, job.bundles, strict=True):
         settings[f"agent {entrant.label!r}"] = entrant.spec
         settings[f"the method of agent {entrant.label!r}"] = entrant.method
-        settings[f"the file of agent {entrant.label!r}"] = _file_hash(entrant)
+        settings |= _hashes(entrant.label, bundle)
     return settings | {"the number of chunks": plan.chunks}
+
+
+def agent_files(entrant: Entrant) -> dict[str, Any]:
+    """The hashes of the files that an agent is made from."""
+    bundle = None if entrant.spec is None else Bundle(entrant.spec, None)
+    if bundle:
+        bundle.add_own_files()
+    return _hashes(entrant.label, bundle)
+
+
+def _hashes(label: str, bundle: Bundle | None) -> dict[str, Any]:
+    hashes = {f"the file of agent {label!r}": bundle.sha256 if bundle else None}
+    if bundle:
+        for name, value in bundle.spec.options.items():
+            if isinstance(value, str):
+                key = f"{_OPTION_FILE} {name!r} of agent {label!r} names"
+                hashes[key] = bundle.option_hashes.get(name)
+        for name, digest in bundle.helper_hashes.items():
+            hashes[f"the module {name} of agent {label!r}"] = digest
+    return hashes
 
 
 def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
@@ -42,11 +60,6 @@ def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
         f"{name} has changed from {before[name]!r} to {value!r}"
         for name, value in now.items()
         if name != RELEASE and name in before and before[name] != value
+        # A file that was not there at the start is one that the bot has written.
+        if not (name.startswith(_OPTION_FILE) and before[name] is None)
     ]
-
-
-def _file_hash(entrant: Entrant) -> str | None:
-    if entrant.spec is None or (spec := parse_spec(entrant.spec)).kind != "module":
-        return entrant.file_hash()
-    source = Path(getattr(sys.modules.get(spec.target), "__file__", None) or "")
-    return hashlib.sha256(source.read_bytes()).hexdigest() if source.is_file() else None

@@ -1,91 +1,71 @@
-"""An agent's files as they were when a tournament began, ready for use on any machine."""
+"""An agent's code, its weights and the files that its options name."""
 
-import hashlib
-import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cached_property
+import os
+from dataclasses import replace
 from pathlib import Path
 
 from jungle_agents.specs import Spec, parse_spec
-from jungle_agents.user_bots import on_import_path
-from jungle_eval.schedule.entrants import Entrant
-
-# Held until the process ends, so that a bot file is unpacked and run only once.
-_unpacked: dict[str, tempfile.TemporaryDirectory[str]] = {}
+from jungle_agents.user_bots import source_files
+from jungle_eval.workers.snapshots import Snapshot
 
 
-@dataclass(frozen=True)
 class Bundle:
-    """`files` are named relative to `folder`."""
+    """Make this before the agent, which may write files, and then call `add_own_files`."""
 
-    spec: Spec
-    folder: str
-    files: dict[str, bytes]
+    def __init__(self, text: str, out: Path | None) -> None:
+        self.spec = spec = replace(parse_spec(text), folder=Path.cwd(), text=text)
+        if spec.path and spec.kind != "built_in":
+            target = spec.path.resolve() if spec.kind == "file" else spec.path.absolute()
+            self.spec = replace(spec, target=str(target))
+        self._own: Snapshot | None = None
+        self._options: dict[str, tuple[Path, Snapshot]] = {}
+        self.sha256: str | None = None
+        self.option_hashes: dict[str, str] = {}
+        self.helper_hashes: dict[str, str] = {}
+        folders = [Path.cwd(), *([Path(self.spec.target).parent] if spec.kind == "file" else [])]
+        for name, value in spec.options.items():
+            if isinstance(value, str) and value:
+                self._add_option(name, [one / os.path.expanduser(value) for one in folders], out)  # noqa: PTH111
 
-    @classmethod
-    def of(cls, entrant: Entrant) -> "Bundle | None":
-        """Call this once the agent has been made, when its imports are known."""
-        if entrant.spec is None or (spec := parse_spec(entrant.spec)).kind == "built_in":
-            return None
-        if spec.path is None:
-            return cls(spec, str(Path.cwd()), _modules_in(Path.cwd()))
-        path = spec.path.resolve() if spec.kind == "file" else spec.path.absolute()
-        files = _modules_in(path.parent) if spec.kind == "file" else {}
-        files[path.name] = path.read_bytes()
-        return cls(replace(spec, target=path.name), str(path.parent), files)
-
-    @contextmanager
-    def opened(self, entrant: Entrant) -> Iterator[Entrant]:
-        """The entrant, with its own files if they are here and unchanged, or else with copies."""
-        spec, folder = self.spec, Path(self.folder) if self._is_in_place() else self._unpack()
-        if spec.kind == "module":
-            with on_import_path(folder):
-                yield entrant
+    def _add_option(self, name: str, candidates: list[Path], out: Path | None) -> None:
+        for path in candidates:
+            # Unlike Path's, these take any text for a name.
+            if os.path.isfile(path):  # noqa: PTH113
+                snapshot = Snapshot(path.parent, [path])
+                self.option_hashes[name] = snapshot.hashes[path]
+            elif os.path.isdir(path) and path.resolve() != out:  # noqa: PTH112
+                snapshot = Snapshot(path, skipped=out)
+                self.option_hashes[name] = snapshot.digest
+            else:
+                continue
+            self._options[name] = path, snapshot
             return
-        factory = f":{spec.factory}" if spec.factory else ""
-        options = "".join(f",{name}={value}" for name, value in spec.options.items())
-        yield replace(entrant, source=f"{folder / spec.target}{factory}{options}")
 
-    def _is_in_place(self) -> bool:
-        try:
-            return all(
-                Path(self.folder, name).read_bytes() == content
-                for name, content in self.files.items()
-            )
-        except OSError:
-            return False
+    def add_own_files(self) -> None:
+        """Call this once the agent has been made, when its imports are known."""
+        spec = self.spec
+        files = source_files(spec) if spec.factory else [spec.path] if spec.path else []
+        if not files:
+            return
+        home = files[0].parent if spec.path else Path(str(spec.folder))
+        own = Snapshot(Path(os.path.commonpath([home, *(file.parent for file in files)])), files)
+        self.sha256 = own.hashes[files[0]]
+        self.helper_hashes = {os.path.relpath(file, home): own.hashes[file] for file in files[1:]}
+        if spec.kind != "built_in" and files[0].is_relative_to(home):
+            self._own = own
 
-    @cached_property
-    def _digest(self) -> str:
-        digest = hashlib.sha256()
-        for name, content in self.files.items():
-            digest.update(f"{name!r} {len(content)}".encode() + content)
-        return digest.hexdigest()
-
-    def _unpack(self) -> Path:
-        if self._digest not in _unpacked:
-            folder = tempfile.TemporaryDirectory(prefix="junglefeest-")
-            for name, content in self.files.items():
-                path = Path(folder.name, name)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
-            _unpacked[self._digest] = folder
-        return Path(_unpacked[self._digest].name)
-
-
-def _modules_in(folder: Path) -> dict[str, bytes]:
-    """The source of the modules that were imported from this folder, apart from our own."""
-    files = {}
-    for name, module in list(sys.modules.items()):
-        # Some modules compute their attributes, and warn or import when asked.
-        source = getattr(module, "__dict__", {}).get("__file__")
-        if name.startswith("jungle_") or not str(source).startswith(str(folder)):
-            continue
-        stem = name.replace(".", "/")
-        for relative in f"{stem}.py", f"{stem}/__init__.py":
-            if (path := folder / relative) == Path(str(source)) and path.is_file():
-                files[relative] = path.read_bytes()
-    return files
+    def opened(self) -> Spec:
+        """The agent, with its own files if they are here and unchanged, or else with copies."""
+        spec, options = self.spec, dict(self.spec.options)
+        for name, (path, snapshot) in self._options.items():
+            place, typed = snapshot.place(), options[name]
+            # A plain word may name a file by chance, so it stays as it is while it can.
+            is_word = Path(typed).stem == typed and Path(typed).absolute() == path
+            if place != snapshot.root or not (is_word or spec.folder / typed != path):
+                options[name] = str(place / path.relative_to(snapshot.root))
+        if self._own and spec.path:
+            target = self._own.place() / spec.path.relative_to(self._own.root)
+            spec = replace(spec, target=str(target))
+        elif self._own and spec.folder:
+            spec = replace(spec, folder=self._own.place() / spec.folder.relative_to(self._own.root))
+        return replace(spec, options=options)

@@ -1,19 +1,22 @@
 """What a worker is given, and what it hands back for a chunk."""
 
+import os
 import pickle
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
 import cloudpickle
 
+from jungle_agents.bot_modules import install_finder
 from jungle_env import JungleError
 from jungle_env.records.record import record_from_decisions
-from jungle_eval.games.chunks import Outcomes, play_chunk
+from jungle_env.support.process_state import PROCESS_LOCK
+from jungle_eval.games.chunks import Outcomes, play_chunk, seat_agents
 from jungle_eval.schedule.plan import Plan
 from jungle_eval.stats.tally import Tally, count
 from jungle_eval.workers.bundles import Bundle
@@ -42,18 +45,38 @@ class WorkerPool:
 class Job:
     """A plan with its agents' files, which is all that playing a chunk takes."""
 
-    def __init__(self, plan: Plan, keeps_records: bool = False) -> None:
-        self.plan, self.keeps_records = plan, bool(keeps_records)
-        self._bundles = [Bundle.of(entrant) for entrant in plan.entrants]
+    def __init__(self, plan: Plan, keeps_records: bool = False, out: Path | None = None) -> None:
+        """Make each agent once, so that one that cannot be made is refused now."""
+        self.plan, self.keeps_records, self._folder = plan, bool(keeps_records), Path.cwd()
+        self.bundles = [
+            None if entrant.spec is None else Bundle(entrant.spec, out and out.resolve())
+            for entrant in plan.entrants
+        ]
+        seat_agents(self._opened(), 0)
+        for bundle in filter(None, self.bundles):
+            bundle.add_own_files()
+
+    def _opened(self) -> Plan:
+        entrants = tuple(
+            replace(entrant, source=bundle.opened()) if bundle else entrant
+            for bundle, entrant in zip(self.bundles, self.plan.entrants, strict=True)
+        )
+        return replace(self.plan, entrants=entrants)
+
+    def outcomes(self, chunk: int) -> Outcomes:
+        """Outside agents start each chunk in the working folder in which the job began."""
+        with ExitStack() as setting:
+            if any(
+                bundle.spec.factory if bundle else entrant.is_outside
+                for bundle, entrant in zip(self.bundles, self.plan.entrants, strict=True)
+            ):
+                setting.enter_context(PROCESS_LOCK)
+                if self._folder.is_dir():
+                    setting.enter_context(chdir(self._folder))
+            return play_chunk(self._opened(), chunk, keep_actions=self.keeps_records)
 
     def play(self, chunk: int) -> ChunkResult:
-        with ExitStack() as bundles:
-            entrants = tuple(
-                bundles.enter_context(bundle.opened(entrant)) if bundle else entrant
-                for bundle, entrant in zip(self._bundles, self.plan.entrants, strict=True)
-            )
-            plan = replace(self.plan, entrants=entrants)
-            outcomes = play_chunk(plan, chunk, keep_actions=self.keeps_records)
+        outcomes = self.outcomes(chunk)
         return ChunkResult(chunk, count(self.plan, outcomes), self._records(outcomes))
 
     def _records(self, outcomes: Outcomes) -> bytes:
@@ -71,7 +94,10 @@ class Job:
 
     def packed(self) -> "PackedJob":
         try:
-            return PackedJob(version("junglefeest"), list(sys.path), cloudpickle.dumps(self))
+            with PROCESS_LOCK:
+                path = [str(Path(entry).absolute()) for entry in sys.path]
+                job = cloudpickle.dumps(self)
+                return PackedJob(version("junglefeest"), path, job, dict(os.environ))
         except Exception as error:
             raise _unsendable_error(error) from error
 
@@ -83,6 +109,7 @@ class PackedJob:
     version: str
     import_path: list[str]
     job: bytes
+    environment: dict[str, str]
 
     def play(self, chunk: int) -> ChunkResult | Exception:
         """An error is returned, so that it arrives as itself and is not taken for a crash."""
@@ -91,6 +118,7 @@ class PackedJob:
         sys.path += [
             entry for entry in self.import_path if entry not in sys.path and Path(entry).exists()
         ]
+        install_finder()
         try:
             # Unpacked for each chunk, so that no agent object remembers the worker's earlier ones.
             job = pickle.loads(self.job)

@@ -87,7 +87,7 @@ class _Worker:
             [sys.executable, "-u", "-c", _START, *map(str, self._job.import_path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={"OMP_NUM_THREADS": "1", **os.environ},
+            env={"OMP_NUM_THREADS": "1", **self._job.environment},
             start_new_session=True,  # Ctrl-C is for the tournament to handle.
         )
 

@@ -1,0 +1,178 @@
+"""An outside agent has its own modules, and can change neither a result nor where it goes."""
+
+import hashlib
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+import pytest
+
+from jungle_agents import load
+from jungle_env import AgentError, Game, JungleError
+from jungle_eval import load_results, tournament
+
+COMPARE = Path(__file__).parents[2] / "eval/compare.py"
+STATE = Game().position(table=["joker"] * 5)
+BOT = """
+import importlib, os, pickle, random, sys
+from pathlib import Path
+{top}
+class Bot:
+    def __init__(self, game, seed, weights=None):
+        {factory}
+    def act(self, state):
+        {act}
+        return state.legal_actions()[{index}]
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(path, text):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text)
+
+
+def bot(path="bot.py", top="", factory="pass", act="pass", index="0"):
+    write(path, BOT.format(top=top, factory=factory, act=act, index=index))
+    return f"{path}:Bot"
+
+
+def pairs(first, second, **options):
+    return tournament({"a": first, "b": second}, 66, max_rounds=4, **options).pairs
+
+
+def first_against_last():
+    return pairs(bot("first.py"), bot("last.py", index="-1"))
+
+
+def versions(**code):
+    for name, index in ("v1", 0), ("v2", -1):
+        for module in "model", "parts/inner", "src/deep":
+            write(f"{name}/{module}.py", f"INDEX = {index}\nclass Net: index = {index}")
+        write(f"{name}/helper.py", "def index():\n    import model\n    return model.INDEX")
+    return [bot(f"{name}/bot.py", **code) for name in ("v1", "v2")]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        {"top": "import model", "index": "model.INDEX"},
+        {"factory": "import model; self.index = model.INDEX", "index": "self.index"},
+        {"act": "from model import INDEX", "index": "INDEX"},
+        {"act": "from . import model", "index": "model.INDEX"},
+        {"act": "import parts.inner", "index": "parts.inner.INDEX"},
+        {"top": "import helper", "index": "helper.index()"},
+        {"index": "importlib.import_module('model').INDEX"},
+        {"top": "import model", "index": "pickle.loads(pickle.dumps(model.Net())).index"},
+        {
+            "top": "sys.path.insert(0, str(Path(__file__).parent / 'src'))",
+            "act": "import deep",
+            "index": "deep.INDEX",
+        },
+    ],
+)
+def test_each_bot_gets_its_own_modules(code, monkeypatch):
+    monkeypatch.setitem(sys.modules, "model", ModuleType("model"))
+    names, legal = versions(**code), STATE.legal_actions()
+    agents = [load(name, Game()) for name in names]
+    assert [agent.act(STATE) for agent in agents] == [legal[0], legal[-1]]
+    assert pairs(*names) == first_against_last()
+
+
+def test_a_pickle_that_names_a_helper_gets_the_bots_own():
+    names = versions(index="pickle.loads(b'cparts.inner\\nNet\\n.').index")
+    assert pairs(*names) == first_against_last()
+    assert "parts" not in sys.modules
+
+
+def test_workers_keep_a_module_and_a_loaded_bot_apart():
+    _, second = versions(
+        top="sys.path.insert(0, os.path.dirname(__file__))", act="import model", index="model.INDEX"
+    )
+    agent = pickle.loads(pickle.dumps(load(second, Game())))
+    assert pairs("v1.bot:Bot", agent, workers=2) == first_against_last()
+
+
+def test_an_edited_helper_is_read_anew_and_ends_a_resume():
+    name, _ = versions(top="import helper", index="helper.index()")
+    edit = lambda *_: write("v1/model.py", "INDEX = 1")  # noqa: E731
+    assert pairs(name, bot(index="-1"), out="out", progress=edit) == first_against_last()
+    assert load(name, Game()).act(STATE) == STATE.legal_actions()[1]
+    with pytest.raises(JungleError, match=r"model\.py of agent 'a' has changed"):
+        pairs(name, "bot.py:Bot", out="out", resume=True)
+
+
+@pytest.mark.parametrize("place", ["top", "factory", "act"])
+def test_what_a_bot_does_to_the_process_stays_with_it(place, tmp_path):
+    mess = (
+        "os.chdir(Path(__file__).parent); os.environ['BOT_INDEX'] = Path('index').read_text(); "
+        "sys.stdout = None; import numpy; numpy.seterr(all='raise')"
+    )
+    write("v1/index", "0")
+    write("v2/index", "-1")
+    index = "int(os.environ['BOT_INDEX']) * -int(Path('index').read_text())"
+    before = tmp_path, sys.stdout, np.geterr(), None
+    assert pairs(*versions(index=index, **{place: mess}), out="out") == first_against_last()
+    assert (Path.cwd(), sys.stdout, np.geterr(), os.environ.get("BOT_INDEX")) == before
+    assert Path("out/results.json").exists()
+
+
+def test_global_draws_repeat_whatever_another_thread_does():
+    code = {
+        "top": "SALT = random.randrange(99)",
+        "factory": "self.salt = SALT + random.randrange(99)",
+        "index": "(self.salt + random.randrange(99)) % len(state.legal_actions())",
+    }
+    names = [bot(f"bot{number}.py", **code) for number in range(3)]
+    with ThreadPoolExecutor(2) as threads:
+        together = list(threads.map(lambda name: pairs(name, "random"), names[1:]))
+    assert together == [pairs(names[0], "random")] * 2
+
+
+@pytest.mark.parametrize("option", ["net/index", "net"])
+def test_an_options_file_is_hashed_kept_and_checked_on_resume(option):
+    write("net/index", "0")
+    read = "path = Path(weights); self.index = int((path / 'index' if path.is_dir() else path).read_text())"  # noqa: E501
+    names = f"{bot(factory=read, index='self.index')},weights={option}", bot("z.py", index="-1")
+    found = pairs(*names, out="out", progress=lambda *_: write("net/index", "1"))
+    assert found == first_against_last()
+    digest = hashlib.sha256(b"0").hexdigest()
+    if option == "net":
+        digest = hashlib.sha256(f"{digest}  index\n".encode()).hexdigest()
+    assert load_results("out").agent("a").option_sha256 == {"weights": digest}
+    with pytest.raises(JungleError, match="option 'weights' of agent 'a' names has changed"):
+        pairs(*names, out="out", resume=True)
+
+
+@pytest.mark.parametrize("ending", ["sys.exit()", "raise GeneratorExit"])
+@pytest.mark.parametrize(
+    ("place", "kind"), [("top", JungleError), ("factory", JungleError), ("act", AgentError)]
+)
+def test_any_exception_is_the_agents_fault(place, kind, ending):
+    with pytest.raises(kind, match="Exit"):
+        pairs(bot(**{place: ending}), "random", out="out")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork and POSIX signals")
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        ("os._exit(0)", 2),
+        ("os.kill(os.getpid(), 9)", 2),
+        ("raise KeyboardInterrupt", 2),
+        ("os.kill(os.getppid(), 2); import time; time.sleep(60)", 130),
+    ],
+)
+def test_compare_gives_no_verdicts_status_without_a_verdict(ending, status):
+    command = [sys.executable, COMPARE, bot(top=ending)]
+    done = subprocess.run(command, capture_output=True, text=True, start_new_session=True)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (status, "", 1)

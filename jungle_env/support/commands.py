@@ -45,6 +45,10 @@ def cause_in_a_line(error: BaseException | None) -> str | None:
     """The message for bad input, a failing disk or exhausted memory. None means a bug."""
     if isinstance(error, JungleError | OSError):
         return str(error)
+    return _exhaustion(error)
+
+
+def _exhaustion(error: BaseException | None) -> str | None:
     detail = str(error).strip().partition("\n")[0][:300]
     if isinstance(error, MemoryError):
         return f"out of memory: {detail}".removesuffix(": ")
@@ -101,7 +105,7 @@ def _stopping_for_other_threads(failures: list[BaseException]) -> Iterator[None]
     usual_hook = threading.excepthook
 
     def hook(failure: Any) -> None:
-        if cause_in_a_line(failure.exc_value) is None:
+        if _exhaustion(failure.exc_value) is None:
             usual_hook(failure)
         elif not failures:
             failures.append(failure.exc_value)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from gymnasium.spaces import Dict, Discrete
+from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 
 from jungle_env.envs import spaces
@@ -24,6 +25,9 @@ class JunglefeestEnv(AECEnv):
     actions and the order of calls on its own, and so needs none of PettingZoo's wrappers, which
     would cost more time than the game.
 
+    A wrapper may end the game by setting `terminations` or `truncations`. The game cannot go on
+    with an empty seat, so once one agent has left, the others are truncated.
+
     Args:
         players: The number of seats, from 2 to 4.
         layout: A shipped layout's name, the path of a layout file, or a `Layout`.
@@ -31,6 +35,7 @@ class JunglefeestEnv(AECEnv):
         max_rounds: A game is truncated after this many rounds.
         on_illegal: `"raise"` refuses an illegal action. With `"forfeit"` it loses the game.
         render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
+        dtype: The type of the observations. Wrappers that rescale them need `"float32"`.
 
     Raises:
         JungleError: An argument is unknown or out of range, or the layout is refused.
@@ -41,6 +46,7 @@ class JunglefeestEnv(AECEnv):
         **render_metadata(),
         "is_parallelizable": False,
     }
+    _converts = False  # for an env that release 1.0 pickled
 
     def __init__(
         self,
@@ -50,6 +56,7 @@ class JunglefeestEnv(AECEnv):
         max_rounds: int = MAX_ROUNDS,
         on_illegal: str = "raise",
         render_mode: str | None = None,
+        dtype: DTypeLike = "int8",
     ) -> None:
         super().__init__()
         self.game = game = Game(players, layout)
@@ -63,10 +70,13 @@ class JunglefeestEnv(AECEnv):
         self.agents: list[str] = []
         self.action_spaces = {agent: spaces.action_space(game) for agent in self._seats}
         self.observation_spaces = {
-            agent: Dict(observation=spaces.observation_box(game), action_mask=spaces.mask_box(game))
+            agent: Dict(
+                observation=spaces.observation_box(game, dtype), action_mask=spaces.mask_box(game)
+            )
             for agent in self._seats
         }
-        self.state_space = spaces.observation_box(game)
+        self.state_space = spaces.observation_box(game, dtype)
+        self._converts = self.state_space.dtype != "int8"
         self._steps = 0
 
     @property
@@ -131,7 +141,8 @@ class JunglefeestEnv(AECEnv):
         """Play for `agent_selection`, and run the game to its next real choice.
 
         Args:
-            action: The id or name of a legal action, or None once the game has ended.
+            action: The id or name of a legal action, or None if the agent is terminated or
+                truncated.
 
         Raises:
             IllegalActionError: The action is illegal, and `on_illegal` is `"raise"`.
@@ -143,16 +154,13 @@ class JunglefeestEnv(AECEnv):
         if not (self.agents and episode.started):
             self._require_reset()
             raise JungleError("the game is over and every agent has left: call reset()")
-        if episode.ended:
-            if action is not None:
-                raise IllegalActionError(
-                    f"action {action!r} is illegal: the game is over, so each agent steps with None"
-                )
-            self._was_dead_step(None)
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent] or episode.ended:
+            self._was_dead_step(action)
             return
         episode.clear_log()
         rewards = episode.step(action)
-        self._cumulative_rewards[self.agent_selection] = 0.0
+        self._cumulative_rewards[agent] = 0.0
         self._publish_step(rewards)
 
     def observe(self, agent: str) -> dict[str, Array]:
@@ -169,6 +177,8 @@ class JunglefeestEnv(AECEnv):
         """
         self._require_reset()
         observation, mask = self._episode.observe(self._seat(agent))
+        if self._converts:
+            observation = observation.astype(self.state_space.dtype)
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -213,7 +223,7 @@ class JunglefeestEnv(AECEnv):
         Returns:
             Player 0's observation, since everything is public.
         """
-        return self.position.observation(0)
+        return self.position.observation(0).astype(self.state_space.dtype, copy=False)
 
     def render(self) -> Any:
         """Show the game in the environment's `render_mode`.
@@ -228,15 +238,26 @@ class JunglefeestEnv(AECEnv):
         """Close the window, if one was opened."""
         self._renderer.close()
 
+    def _was_dead_step(self, action: Any) -> None:
+        if action is not None:
+            raise IllegalActionError(
+                f"action {action!r} is illegal: the game is over, so each agent steps with None"
+            )
+        for agent in self.agents:
+            if not self.terminations[agent]:
+                self.truncations[agent] = True
+        super()._was_dead_step(None)
+
     def _publish_step(self, rewards: list[float]) -> None:
         episode, agents = self._episode, self.possible_agents
         for agent, reward in zip(agents, rewards, strict=True):
             self.rewards[agent] = reward
             self._cumulative_rewards[agent] += reward
         self.agent_selection = agents[episode.position.turn_player]
-        if episode.terminated or episode.truncated:
-            self.terminations = dict.fromkeys(agents, episode.terminated)
-            self.truncations = dict.fromkeys(agents, episode.truncated)
+        if episode.terminated:
+            self.terminations = dict.fromkeys(agents, True)
+        if episode.truncated:
+            self.truncations = dict.fromkeys(agents, True)
         if self.render_mode == "human":
             self.render()
 

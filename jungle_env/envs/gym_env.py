@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import gymnasium
+from numpy.typing import DTypeLike
 
 from jungle_env.envs import spaces
 from jungle_env.envs.learner_games import checked_seat
@@ -34,6 +35,7 @@ class VersusEnv(gymnasium.Env):
         max_rounds: A game is truncated after this many rounds.
         on_illegal: `"raise"` refuses an illegal action. With `"forfeit"` it loses the game.
         render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
+        dtype: The type of the observations. Wrappers that rescale them need `"float32"`.
 
     Raises:
         JungleError: An argument is unknown or out of range, or the layout is refused.
@@ -51,9 +53,10 @@ class VersusEnv(gymnasium.Env):
         max_rounds: int = MAX_ROUNDS,
         on_illegal: str = "raise",
         render_mode: str | None = None,
+        dtype: DTypeLike = "int8",
     ) -> None:
         self.game = Game(players, layout)
-        self.observation_space = spaces.observation_box(self.game)
+        self.observation_space = spaces.observation_box(self.game, dtype)
         self.action_space = spaces.action_space(self.game)
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
@@ -189,6 +192,7 @@ class VersusEnv(gymnasium.Env):
         if self.render_mode == "human":
             self.render()
         observation, mask = self._episode.observe(self._seat)
+        observation = observation.astype(self.observation_space.dtype, copy=False)
         return observation, {"action_mask": mask, "seat": self._seat}
 
     def _require_reset(self) -> None:

@@ -102,6 +102,10 @@ class LearnerGames:
             slots.movers[game] = NONE
         return rewards, terminated, running & (slots.movers == NONE) & ~terminated
 
+    def abandon(self, games: Array) -> None:
+        """Have `step` pass over these games until they are restarted."""
+        self.slots.movers[games] = NONE
+
     def observe(self, games: Array) -> tuple[Array, Array]:
         observations, masks = self.slots.observe(games, self.seats[games])
         masks[self.slots.movers[games] == NONE] = 0

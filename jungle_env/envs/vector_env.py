@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy.typing import DTypeLike
 
 from jungle_env.envs import spaces
 from jungle_env.envs.learner_games import LearnerGames
 from jungle_env.envs.rendering import Renderer, render_metadata
-from jungle_env.errors import JungleError, suggest
+from jungle_env.errors import JungleError, suggest, whole_number
 from jungle_env.game import Game, LayoutLike
 from jungle_env.kernels.schema import Array
 from jungle_env.stepping.agents import AgentLike
@@ -33,10 +34,15 @@ class VersusVectorEnv(VectorEnv):
         on_illegal: `"raise"` refuses an illegal action. With `"forfeit"` it loses the game.
         render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
         autoreset_mode: When a finished game is replaced, as an `AutoresetMode` or its value.
+        dtype: The type of the observations. Wrappers that rescale them need `"float32"`.
+        max_episode_steps: A game is truncated after this many of the learner's steps, as by
+            Gymnasium's `TimeLimit`. None and -1 set no limit.
 
     Raises:
         JungleError: An argument is unknown or out of range, or the layout is refused.
     """
+
+    _step_limit: int | None = None
 
     def __init__(
         self,
@@ -50,6 +56,8 @@ class VersusVectorEnv(VectorEnv):
         on_illegal: str = "raise",
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        dtype: DTypeLike = "int8",
+        max_episode_steps: int | None = None,
     ) -> None:
         self.game = Game(players, layout)
         self.autoreset_mode = _checked_mode(autoreset_mode)
@@ -59,11 +67,14 @@ class VersusVectorEnv(VectorEnv):
         settings = Settings(reward, max_rounds, on_illegal)
         self._games = LearnerGames(self.game, num_envs, opponents, seat, settings)
         self.num_envs = self._games.slots.count
-        self.single_observation_space = spaces.observation_box(self.game)
+        self.single_observation_space = spaces.observation_box(self.game, dtype)
         self.single_action_space = spaces.action_space(self.game)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._ended = np.zeros(self.num_envs, bool)
+        if not isinstance(max_episode_steps, int | None) or max_episode_steps not in (None, -1):
+            self._step_limit = whole_number("max_episode_steps", max_episode_steps, 1)
+        self._steps = np.zeros(self.num_envs, np.int64)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -81,6 +92,11 @@ class VersusVectorEnv(VectorEnv):
             AgentError: An opponent raised or played illegally.
             JungleError: The seed or an option is refused.
         """
+        if isinstance(seed, list | tuple):
+            raise JungleError(
+                "seed must be one number for the whole batch: "
+                'a list of seeds needs vectorization_mode="sync"'
+            )
         seed = None if seed is None else checked_seed(seed)
         chosen = self._chosen(options)
         super().reset(seed=seed)
@@ -109,7 +125,12 @@ class VersusVectorEnv(VectorEnv):
                 f"env {waiting.argmax()}: the game is over: "
                 'call reset(options={"reset_mask": terminated | truncated})'
             )
+        # A game that the step limit ended still has a mover, so that its last mask is a real one.
+        self._games.abandon(np.flatnonzero(waiting))
         rewards, terminated, truncated = self._games.step(actions)
+        if self._step_limit:
+            self._steps += 1
+            truncated |= (self._steps >= self._step_limit) & ~waiting
         self._ended = terminated | truncated
         finals: Info = {}
         if self.autoreset_mode == AutoresetMode.NEXT_STEP:
@@ -124,7 +145,7 @@ class VersusVectorEnv(VectorEnv):
         """Find the legal actions.
 
         Returns:
-            A row for each env, which is all zeros while its finished game waits for a reset.
+            A row for each env, which is all zeros if its game has no decision left.
         """
         self._games.require_games()
         return self._games.observe(self._games.slots.all)[1]
@@ -162,9 +183,15 @@ class VersusVectorEnv(VectorEnv):
     def _restart(self, chosen: Array) -> None:
         self._games.restart(np.flatnonzero(chosen))
         self._ended = self._ended & ~chosen
+        if self._step_limit:
+            self._steps[chosen] = 0
+
+    def _views(self, games: Array) -> tuple[Array, Array]:
+        observations, masks = self._games.observe(games)
+        return observations.astype(self.single_observation_space.dtype, copy=False), masks
 
     def _observe(self, valid: Array) -> tuple[Array, Info]:
-        observations, masks = self._games.observe(self._games.slots.all)
+        observations, masks = self._views(self._games.slots.all)
         if self.render_mode == "human":
             self.render()
         return observations, _with_masks(valid, action_mask=masks, seat=self._seats())
@@ -172,10 +199,10 @@ class VersusVectorEnv(VectorEnv):
     def _finals(self, ended: Array) -> Info:
         games = np.flatnonzero(ended)
         observations = np.full(self.num_envs, None, object)
-        for game, observation in zip(games, self._games.observe(games)[0], strict=True):
-            observations[game] = observation
-        no_actions = np.zeros((self.num_envs, len(self.game.action_names)), np.int8)
-        info = _with_masks(ended, action_mask=no_actions, seat=self._seats() * ended)
+        masks = np.zeros((self.num_envs, len(self.game.action_names)), np.int8)
+        for game, observation, mask in zip(games, *self._views(games), strict=True):
+            observations[game], masks[game] = observation, mask
+        info = _with_masks(ended, action_mask=masks, seat=self._seats() * ended)
         return _with_masks(ended, final_obs=observations, final_info=info)
 
     def _seats(self) -> Array:

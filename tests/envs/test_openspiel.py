@@ -87,3 +87,11 @@ def test_the_search_enters_a_tournament_on_any_layout():
 def test_a_bad_search_option_is_named(option):
     with pytest.raises(jungle_env.JungleError, match=f"{option.split('=')[0]} must be"):
         jungle_agents.load(f"{BOT},{option}", jungle_env.Game())
+
+
+def test_the_compiled_search_plays_through_the_base_class_and_mcts_search():
+    game = pyspiel.load_game("junglefeest(max_rounds=2)")
+    state = game.new_initial_state(jungle_env.Game().position(table=TABLE))
+    bot = pyspiel.MCTSBot(game, pyspiel.RandomRolloutEvaluator(1, 0), 2.0, 5, 100, False, 0, False)
+    assert pyspiel.Bot.step(bot, state) in state.legal_actions()
+    assert bot.mcts_search(state).best_child().action in state.legal_actions()

@@ -162,6 +162,7 @@ def test_games_depend_on_the_seed_and_not_on_the_number_of_envs():
     assert history(env) == first
 
 
+@pytest.mark.filterwarnings("ignore:The environment is already wrapped")
 def test_stock_maskable_ppo_trains_and_evaluates_through_a_monitor():
     env = VecMonitor(VersusVecEnv(8, "random", reward="stars"))
     model = MaskablePPO("MlpPolicy", env, n_steps=80, batch_size=320, n_epochs=1, seed=0).learn(640)

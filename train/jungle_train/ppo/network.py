@@ -13,6 +13,7 @@ from jungle_agents.weights_file import Layers
 from jungle_env import Game
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import MAX_PLAYERS
+from jungle_train.runs.devices import precision
 from jungle_train.runs.layers import to_layer, to_numpy
 
 _ILLEGAL_LOGIT = -1e8
@@ -89,7 +90,7 @@ class MaskedPolicy(MaskableActorCriticPolicy):
         return [(weight, to_numpy(first.linear.bias)), *map(to_layer, [*rest, self.action_net])]
 
     def _outputs(self, observations: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.half_precision):
+        with precision(self.device, self.half_precision):
             for_policy, for_value = self.mlp_extractor(self.features_extractor(observations))
         logits = self.action_net(for_policy.float())
         if masks is not None:

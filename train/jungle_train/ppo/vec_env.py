@@ -1,15 +1,22 @@
 """One seat against agents, as a Stable-Baselines3 `VecEnv`."""
 
+import inspect
+import time
+import warnings
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
 from jungle_env import Game, JungleError
 from jungle_env.envs import spaces
 from jungle_env.envs.learner_games import LearnerGames
+from jungle_env.envs.rendering import Renderer, render_metadata
 from jungle_env.errors import whole_number
 from jungle_env.game import LayoutLike
 from jungle_env.kernels.dice import stream_key
@@ -18,13 +25,15 @@ from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.many_games import MAX_SLOTS
 from jungle_env.stepping.settings import MAX_ROUNDS, Reward, Settings, checked_seed
 
+_OWN_ATTRIBUTES = ("game", "seat", "position", "get_wrapper_attr")
+
 
 class VersusVecEnv(VecEnv):
     """The learner has one seat in each of `num_envs` games, and `opponents` fill the others.
 
     Each game draws its opponents from the mix. Several `players` counts share the envs equally;
     name a count or an opponent twice to double its share. A game that ends is restarted in the
-    same step.
+    same step. The games count as wrapped in a `Monitor`, since they report their own returns.
 
     Args:
         num_envs: How many games are played side by side.
@@ -36,12 +45,12 @@ class VersusVecEnv(VecEnv):
         seat: The learner's seat. By default it is drawn for each game.
         max_rounds: The number of rounds after which a game is truncated.
         on_illegal: Whether an illegal action should `"raise"` an error or `"forfeit"` the game.
+        render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
+        dtype: The type of the observations. `VecNormalize` needs `"float32"`.
 
     Raises:
         JungleError: If an argument is invalid or an opponent cannot be loaded.
     """
-
-    render_mode = None
 
     def __init__(
         self,
@@ -54,6 +63,8 @@ class VersusVecEnv(VecEnv):
         seat: int | None = None,
         max_rounds: int = MAX_ROUNDS,
         on_illegal: str = "raise",
+        render_mode: str | None = None,
+        dtype: DTypeLike = "int8",
     ) -> None:
         counts: list[Any] = list(players) if isinstance(players, list | tuple) else [players]
         if not counts:
@@ -68,7 +79,16 @@ class VersusVecEnv(VecEnv):
         self._splits = np.cumsum(list(sizes.values()))[:-1]
         self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, int)
         self._masks: Array | None = None
-        super().__init__(num_envs, spaces.observation_box(games[0]), spaces.action_space(games[0]))
+        self._places = [
+            (group, slot) for group in self._groups for slot in range(group.slots.count)
+        ]
+        self._labels: dict[tuple[int, str], Any] = {}
+        self._started = time.time()
+        self._renderer = Renderer(render_mode)
+        self.render_mode = render_mode
+        observations = spaces.observation_box(games[0], dtype)
+        super().__init__(num_envs, observations, spaces.action_space(games[0]))
+        self.metadata["render_fps"] = render_metadata()["render_fps"]
         self.seed(seed)
 
     def seed(self, seed: int | None = None) -> list[int | None]:
@@ -90,12 +110,12 @@ class VersusVecEnv(VecEnv):
         """Refuse reset options, which only the Gymnasium environment takes.
 
         Args:
-            options: Must be empty or None.
+            options: Must be None, empty, or a list of empty ones.
 
         Raises:
             JungleError: If there are any options.
         """
-        if options:
+        if any(options) if isinstance(options, list) else options:
             raise JungleError("a VersusVecEnv takes no reset options; use the Gymnasium env")
 
     def reset(self) -> Array:
@@ -111,7 +131,7 @@ class VersusVecEnv(VecEnv):
             group.restart(group.slots.all)
         self._next_seed = None
         self._returns[:] = self._lengths[:] = 0
-        return self._observe()
+        return self._observe(restarted=np.arange(self.num_envs))
 
     def step_async(self, actions: Array) -> None:
         """Note the actions that `step_wait` will play.
@@ -131,7 +151,7 @@ class VersusVecEnv(VecEnv):
 
         Returns:
             The observations, rewards, done flags and infos. The info of a game that ended holds
-            `terminal_observation`, `TimeLimit.truncated` and `episode`.
+            `terminal_observation`, `TimeLimit.truncated`, `episode` and `seat`.
 
         Raises:
             IllegalActionError: If an action is illegal and `on_illegal` is `"raise"`.
@@ -146,21 +166,28 @@ class VersusVecEnv(VecEnv):
         self._returns += rewards
         self._lengths += 1
 
-        final_observations: list[Array] = []
+        endings: list[tuple[Array, int]] = []
         for group, (_, ended, cut_short) in zip(self._groups, steps, strict=True):
             finished = np.flatnonzero(ended | cut_short)
-            final_observations.extend(group.observe(finished)[0])
+            last = group.observe(finished)[0].astype(self.observation_space.dtype, copy=False)
+            endings.extend(zip(last, group.seats[finished].tolist(), strict=True))
             group.restart(finished)
         dones = terminated | truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for env, observation in zip(np.flatnonzero(dones), final_observations, strict=True):
+        restarted, seconds = np.flatnonzero(dones), round(time.time() - self._started, 6)
+        for env, (observation, seat) in zip(restarted, endings, strict=True):
             infos[env] = {
                 "terminal_observation": observation,
                 "TimeLimit.truncated": bool(truncated[env]),
-                "episode": {"r": float(self._returns[env]), "l": int(self._lengths[env])},
+                "episode": {
+                    "r": float(self._returns[env]),
+                    "l": int(self._lengths[env]),
+                    "t": seconds,
+                },
+                "seat": seat,
             }
         self._returns[dones] = self._lengths[dones] = 0
-        return self._observe(), rewards, dones, infos
+        return self._observe(restarted), rewards, dones, infos
 
     def action_masks(self) -> Array:
         """Tell which actions are legal now.
@@ -175,62 +202,131 @@ class VersusVecEnv(VecEnv):
             raise JungleError("call reset() first")
         return self._masks.copy()
 
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
-        """Answer the call by which sb3-contrib asks for masks.
-
-        Args:
-            method_name: Must be `"action_masks"`.
-            *args: Ignored.
-            indices: The envs to ask. By default all are asked.
-            **kwargs: Ignored.
+    def get_images(self) -> list[Array | None]:
+        """Draw every game. `render` tiles these pictures into one.
 
         Returns:
-            The masks of those envs.
+            An array of height × width × RGB for each env, or None for each, with a warning, if
+            `render_mode` is not `"rgb_array"`.
+
+        Raises:
+            JungleError: If `reset` has not been called.
+        """
+        if self.render_mode != "rgb_array":
+            warnings.warn('get_images() needs render_mode="rgb_array"', stacklevel=2)
+            return [None] * self.num_envs
+        return [self._render(env) for env in range(self.num_envs)]
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        """Call a method that each game shares with the Gymnasium environment.
+
+        Args:
+            method_name: `"action_masks"`, `"render"` or `"get_wrapper_attr"`.
+            *args: The method's arguments.
+            indices: The envs to ask. By default all are asked.
+            **kwargs: The method's keyword arguments.
+
+        Returns:
+            The answer of each of those envs.
 
         Raises:
             AttributeError: If another method is named.
         """
-        if method_name != "action_masks":
+        if method_name == "action_masks":  # sb3-contrib asks at every step
+            masks = self.action_masks()
+            return masks if indices is None else masks[self._chosen(indices)]
+        if method_name not in ("render", "get_wrapper_attr"):
             raise AttributeError(f"the games in a VersusVecEnv have no method {method_name!r}")
-        masks = self.action_masks()
-        return masks if indices is None else masks[list(self._get_indices(indices))]
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        """Read an attribute, which all the games share with this object.
+        """Read an attribute of the games.
+
+        Each has its own `game`, `seat` and `position`, which is a copy, the methods of
+        `env_method`, and whatever `set_attr` gave it. It shares all others with this object.
 
         Args:
             attr_name: The attribute's name.
             indices: The envs to ask. By default all are asked.
 
         Returns:
-            Its value, once for each of those envs.
-        """
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
-
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        """Refuse to set an attribute, since the games have none of their own.
+            Its value in each of those envs.
 
         Raises:
-            AttributeError: Always.
+            AttributeError: If there is no such attribute.
         """
-        raise AttributeError("the games in a VersusVecEnv have no attributes of their own")
+        return [self._attribute(env, attr_name) for env in self._chosen(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        """Keep a value of your own with some games, for `get_attr` to read.
+
+        Args:
+            attr_name: The attribute's name.
+            value: Its value.
+            indices: The envs to give it to. By default all get it.
+
+        Raises:
+            AttributeError: If the name is that of a setting or of an attribute that the games
+                have already, since setting it would not change them.
+        """
+        taken = {*inspect.signature(VersusVecEnv).parameters, *dir(self), *_OWN_ATTRIBUTES}
+        if attr_name in taken:
+            raise AttributeError(f"{attr_name!r} cannot be set: make a new VersusVecEnv instead")
+        self._labels |= {(env, attr_name): value for env in self._chosen(indices)}
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
-        """Tell whether the games have a Gymnasium wrapper, which they never do.
+        """Tell whether the games do the work of a Gymnasium wrapper.
+
+        They do that of `Monitor`, so `evaluate_policy` reports their own returns, whatever other
+        wrappers make of the rewards.
 
         Args:
             wrapper_class: The wrapper to look for.
             indices: The envs to ask. By default all are asked.
 
         Returns:
-            False for each of those envs.
+            For each of those envs, whether the wrapper is `Monitor`.
         """
-        return [False for _ in self._get_indices(indices)]
+        return [wrapper_class is Monitor] * len(self._chosen(indices))
 
     def close(self) -> None:
-        """Do nothing, since there are no processes or files to release."""
+        """Close the window, if one was opened."""
+        self._renderer.close()
 
-    def _observe(self) -> Array:
+    def _chosen(self, indices: Any) -> list[int]:
+        envs = range(self.num_envs)
+        given = [indices] if isinstance(indices, np.integer) else self._get_indices(indices)
+        return [envs[index] for index in given]
+
+    def _attribute(self, env: int, name: str) -> Any:
+        group, slot = self._places[env]
+        match name:
+            case "game":
+                return group.slots.game
+            case "seat":
+                return int(group.seats[slot])
+            case "position":
+                group.require_games()
+                return group.slots.position(slot)
+            case "action_masks":
+                return lambda: self.action_masks()[env]
+            case "render":
+                return partial(self._render, env)
+            case "get_wrapper_attr":
+                return partial(self._attribute, env)
+        return self._labels[env, name] if (env, name) in self._labels else getattr(self, name)
+
+    def _render(self, env: int) -> Any:
+        if self.render_mode == "human" and env > 0:  # one window, so one game
+            return None
+        return self._renderer.render(self._attribute(env, "position"))
+
+    def _observe(self, restarted: Array) -> Array:
         views = [group.observe(group.slots.all) for group in self._groups]
-        observations, self._masks = map(np.concatenate, zip(*views, strict=True))
-        return observations
+        observations, masks = map(np.concatenate, zip(*views, strict=True))
+        self._masks = masks
+        for env, mask in zip(restarted.tolist(), masks[restarted], strict=True):
+            self.reset_infos[env] = {"action_mask": mask, "seat": self._attribute(env, "seat")}
+        if self.render_mode == "human":
+            self._render(0)
+        return observations.astype(self.observation_space.dtype, copy=False)

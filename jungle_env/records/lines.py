@@ -23,7 +23,7 @@ _PIECE_BYTES = 512
 _MOST_BYTES_SEARCHED_FOR_DAMAGE = 2**28
 # No valid text decodes to half a surrogate pair, whereas a name may well hold U+FFFD.
 _BAD_BYTES = "\udfff"
-codecs.register_error("junglefeest.mark", lambda error: (_BAD_BYTES, error.end))  # type: ignore[attr-defined]
+codecs.register_error("junglefeest.mark", lambda error: (_BAD_BYTES, error.end))
 
 
 class DamagedGzipError(JungleError):

@@ -2,13 +2,14 @@ import gzip
 import io
 import json
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jungle_env import Game, JungleError, Record, read_records, write_records
+from jungle_env import Game, JungleError, Record, load_layout, read_records, write_records
 from jungle_eval.cli.records import main
 from jungle_play.command import main as play
 from jungle_play.session.replay import RecordFile
@@ -100,3 +101,17 @@ def test_a_replacement_character_in_a_name_is_no_encoding_fault():
     record = Record(Game(), [0], ["caf\ufffd", "a\u2028b"])
     resaved = json.dumps(json.loads(record.to_json()), ensure_ascii=False)
     assert list(read_records(resaved.encode())) == [record]
+
+
+def test_a_game_that_stalls_for_thousands_of_rounds_is_read_back(tmp_path):
+    standard = load_layout("standard")
+    dice = (("banana", *[f"flower:{standard.rows[0].flowers[0]}"] * 5),) * 5
+    game = Game(4, replace(standard, dice=dice))
+    state, steps = game.new_state(), []
+    while len(steps) < 400_000:
+        steps.append(1 if state.is_chance else game.action_id("pass"))
+        state.apply(steps[-1])
+    record = Record(game, steps)
+    assert len(record.to_json()) > 2**20
+    write_records(tmp_path / "long.jsonl.gz", [record])
+    assert list(read_records(tmp_path / "long.jsonl.gz")) == [record]

@@ -1,8 +1,8 @@
 """Playing chunks as Ray tasks."""
 
 from collections.abc import Iterator
-from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from jungle_env import JungleError
@@ -18,22 +18,39 @@ def ray_pool(job: PackedJob, address: str, count: int | None) -> Iterator[Worker
     with ExitStack() as cleanup:
         if not ray.is_initialized():
             cleanup.enter_context(connect_ray(address, count))
-        task, shared_job = ray.remote(max_retries=ATTEMPTS - 1)(_play), ray.put(job)
+        # Retries are ours: allowed any, Ray retries a task that was killed for memory without end.
+        task, shared_job = ray.remote(max_retries=0)(_play), ray.put(job)
+        kinds = ray.exceptions
+        losses = (
+            kinds.WorkerCrashedError,
+            kinds.OutOfMemoryError,
+            kinds.NodeDiedError,
+            kinds.LocalRayletDiedError,
+            kinds.ObjectLostError,
+        )
         running: dict[int, Any] = {}
+        # Ray calls `finish` on a thread of its own, which must not wait for Ray.
+        retries = ThreadPoolExecutor(1)
 
-        def submit(chunk: int) -> Future[ChunkResult | Exception]:
-            played: Future[ChunkResult | Exception] = Future()
-
+        def attempt(chunk: int, played: Future[ChunkResult | Exception], number: int) -> None:
             def finish(done: Future[ChunkResult | Exception]) -> None:
                 running.pop(chunk, None)
                 error = done.exception()
-                if isinstance(error, ray.exceptions.WorkerCrashedError):
-                    played.set_result(crash_error(chunk))
-                else:
-                    played.set_result(_failure(error) if error else done.result())
+                if isinstance(error, losses) and number < ATTEMPTS:
+                    with suppress(RuntimeError):  # The pool has been closed.
+                        retries.submit(attempt, chunk, played, number + 1)
+                        return
+                played.set_result(_failure(error, chunk) if error else done.result())
 
-            reference = running[chunk] = task.remote(shared_job, chunk)
-            reference.future().add_done_callback(finish)
+            try:
+                reference = running[chunk] = task.remote(shared_job, chunk)
+                reference.future().add_done_callback(finish)
+            except Exception as error:
+                played.set_result(_failure(error, chunk))
+
+        def submit(chunk: int) -> Future[ChunkResult | Exception]:
+            played: Future[ChunkResult | Exception] = Future()
+            attempt(chunk, played, 1)
             return played
 
         try:
@@ -42,6 +59,7 @@ def ray_pool(job: PackedJob, address: str, count: int | None) -> Iterator[Worker
                 submit, lambda: count or 2 * max(1, int(ray.cluster_resources().get("CPU", 0)))
             )
         finally:
+            retries.shutdown(cancel_futures=True)
             for reference in list(running.values()):
                 ray.cancel(reference)
 
@@ -50,5 +68,25 @@ def _play(job: PackedJob, chunk: int) -> ChunkResult | Exception:
     return job.play(chunk)
 
 
-def _failure(error: BaseException) -> JungleError:
-    return JungleError(f"Ray could not play a chunk (each node needs junglefeest): {error}")
+def _failure(error: BaseException, chunk: int) -> JungleError:
+    """Names the cause in one line, where Ray's own messages run to dozens."""
+    kinds = import_extra("ray", "ray").exceptions
+    match error:
+        case kinds.WorkerCrashedError():
+            return crash_error(chunk)
+        case kinds.OutOfMemoryError():
+            cause = "its worker was killed because the node ran out of memory; use fewer --workers"
+        case MemoryError() | kinds.ObjectStoreFullError():
+            cause = "a node ran out of memory"
+        case kinds.OutOfDiskError():
+            cause = "a node's disk is full"
+        case kinds.NodeDiedError() | kinds.LocalRayletDiedError():
+            cause = "its worker was lost with its node, which died or left the cluster"
+        case kinds.ObjectLostError():
+            cause = "its data was lost, as happens when a node dies or leaves the cluster"
+        case _:
+            last_line = str(error).strip().rpartition("\n")[2]
+            cause = f"{type(error).__name__}: {last_line}"
+            if "No module named 'jungle_" in str(error):
+                cause += " (each node needs junglefeest)"
+    return JungleError(f"Ray could not play chunk {chunk}: {cause}")

@@ -1,5 +1,7 @@
 """What the training commands do before they need PyTorch."""
 
+import atexit
+import gc
 from dataclasses import replace
 
 import tyro
@@ -15,6 +17,8 @@ def run_command(shape: type[Settings], method: str, arguments: list[str] | None)
     from jungle_env.errors import JungleError, import_extra
     from jungle_env.support.commands import plain_errors
 
+    # Collecting PyTorch's and Numba's objects at exit would hold up the end after Ctrl-C.
+    atexit.register(gc.freeze)
     with plain_errors():
         from jungle_train.runs.folder import find_run, saved_settings
 

@@ -1,7 +1,7 @@
 """Asking agents for their moves, without importing the package that makes them."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, cached_property
 from importlib.metadata import entry_points
 from typing import Any, Protocol, runtime_checkable
@@ -62,9 +62,14 @@ class SeatedAgent:
 
     def reset(self, seed: int, state: State) -> None:
         if hasattr(self.agent, "reset"):
-            self._ask(lambda: self.agent.reset(seed), lambda: state)
+            with self._surroundings():
+                self._ask(lambda: self.agent.reset(seed), lambda: state)
 
     def act(self, state: State) -> int:
+        with self._surroundings():
+            return self._act(state)
+
+    def _act(self, state: State) -> int:
         action = self._ask(lambda: self.agent.act(state.clone()), lambda: state)
         if not is_legal(state, number := action_number(state, action)):
             raise self._played_illegally(action, state)
@@ -74,8 +79,12 @@ class SeatedAgent:
         """A legal action for each of these games, by the fastest way that the agent offers."""
         if self.is_compiled:
             return self.agent.act_on_states(slots.states, games, slots.draw_luck(games))
+        with self._state:
+            return self._act_in(slots, games)
+
+    def _act_in(self, slots: BatchStepper, games: Array) -> Array:
         if not hasattr(self.agent, "act_batch"):
-            return np.array([self.act(slots.position(game)) for game in games], np.int64)
+            return np.array([self._act(slots.position(game)) for game in games], np.int64)
         actions = self._ask(
             lambda: np.asarray(self.agent.act_batch(*slots.observe(games))),
             lambda: self._failing_position(slots, games),
@@ -99,16 +108,18 @@ class SeatedAgent:
                 return slots.position(game)
         return slots.position(games[0])
 
+    def _surroundings(self) -> AbstractContextManager[None]:
+        """What an outside agent does to the process stays with it."""
+        return nullcontext() if self.is_compiled else self._state
+
     def _ask(self, call: Callable[[], Any], position: Callable[[], State]) -> Any:
-        """What the call does to the process stays with the agent, and only Ctrl-C passes."""
-        with nullcontext() if self.is_compiled else self._state:
-            try:
-                return call()
-            except KeyboardInterrupt:
-                raise
-            except BaseException as error:
-                problem = f"raised {type(error).__name__}: {error}"
-                raise AgentError(self.name, problem, position().to_json()) from error
+        try:
+            return call()
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            problem = f"raised {type(error).__name__}: {error}"
+            raise AgentError(self.name, problem, position().to_json()) from error
 
     def _played_illegally(self, action: object, state: State) -> AgentError:
         return AgentError(

@@ -52,6 +52,8 @@ class VersusVecEnv(VecEnv):
         JungleError: If an argument is invalid or an opponent cannot be loaded.
     """
 
+    render_mode: str | None = None
+
     def __init__(
         self,
         num_envs: int = 512,

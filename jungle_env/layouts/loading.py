@@ -1,12 +1,9 @@
 """Finding a layout by name or path, and parsing its file."""
 
 import os
-import re
-import tomllib
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 from jungle_env.errors import JungleError, LayoutError, suggest
 from jungle_env.layout import Layout
@@ -14,22 +11,10 @@ from jungle_env.layouts.checks import find_faults
 from jungle_env.layouts.reading import LayoutReader
 from jungle_env.support.file_kinds import LAYOUT, expecting
 from jungle_env.support.files import PathLike, read_text
+from jungle_env.support.toml_text import parse_table
 
 SHIPPED_LAYOUTS = ("standard", "patterns")
 MAX_FILE_BYTES = 64 * 1024
-MAX_NESTING = 16
-
-# Strings and comments are matched whole, so that nothing inside them is taken for syntax.
-_TOML_TOKEN = re.compile(
-    r'"""(?:\\.?|[^\\])*?(?:"{3,5}|\Z)'
-    r"|'''.*?(?:'{3,5}|\Z)"
-    r'|"(?:\\.|[^"\\\n])*"?'
-    r"|'[^'\n]*'?"
-    r"|#[^\n]*"
-    r"|[\w-]+"
-    r"|.",
-    re.DOTALL,
-)
 
 
 def load_layout(source: PathLike | Layout) -> Layout:
@@ -85,7 +70,7 @@ def _checked(layout: Layout) -> Layout:
 @cache
 def _shipped(name: str) -> Layout:
     text = (resources.files(__package__) / f"{name}.toml").read_text("utf-8")
-    return layout_from_dict(_parse(text, name), name)
+    return layout_from_dict(parse_table(text, name), name)
 
 
 def _from_file(path: str) -> Layout:
@@ -94,43 +79,8 @@ def _from_file(path: str) -> Layout:
         raise LayoutError(path or "''", [f"layout: no such file or shipped layout; {hint}"])
     try:
         with expecting(LAYOUT, path):
-            return layout_from_dict(_parse(read_text(path, MAX_FILE_BYTES), path), path)
+            return layout_from_dict(parse_table(read_text(path, MAX_FILE_BYTES), path), path)
     except LayoutError:
         raise
     except JungleError as error:
         raise LayoutError(path, ["file: " + str(error).removeprefix(f"{path}: ")]) from None
-
-
-def _parse(text: str, source: str) -> dict[str, Any]:
-    tokens = _TOML_TOKEN.findall(text)
-    if _nests_too_deeply(tokens):
-        raise LayoutError(source, [f"file: nests deeper than the limit of {MAX_NESTING} levels"])
-    try:
-        return tomllib.loads("".join(map(_as_toml_spells_it, tokens)))
-    except tomllib.TOMLDecodeError as error:
-        raise LayoutError(source, [f"file: is not valid TOML: {error}"]) from None
-    except ValueError:
-        raise LayoutError(source, ["file: holds a number that is too long"]) from None
-
-
-def _as_toml_spells_it(token: str) -> str:
-    if token == "\N{NO-BREAK SPACE}":  # comes with text pasted from a web page
-        return " "
-    return token.lower() if token.lower() in ("true", "false") else token
-
-
-def _nests_too_deeply(tokens: list[str]) -> bool:
-    """tomllib recurses on brackets, and needs quadratic memory for a dotted key."""
-    brackets = dots = 0
-    for token in tokens:
-        if token in ("[", "{"):
-            brackets += 1
-        elif token in ("]", "}"):
-            brackets -= 1
-        elif token == ".":
-            dots += 1
-        elif token in ("=", ",", "\n"):
-            dots = 0
-        if brackets > MAX_NESTING or dots >= MAX_NESTING:
-            return True
-    return False

@@ -6,15 +6,22 @@ The names in `__all__` are the public interface. The modules behind them may cha
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jungle_train.functions import train_ppo, train_value
     from jungle_train.ppo.vec_env import VersusVecEnv
 
-__all__ = ["VersusVecEnv"]
+__all__ = ["VersusVecEnv", "train_ppo", "train_value"]
+
+_MODULES = {"VersusVecEnv": "ppo.vec_env", "train_ppo": "functions", "train_value": "functions"}
 
 
 def __getattr__(name: str) -> Any:
     # Importing on first use lets --help answer without waiting for PyTorch.
-    if name != "VersusVecEnv":
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from jungle_env.errors import import_extra
 
-    return import_extra("jungle_train.ppo.vec_env", "train").VersusVecEnv
+    return getattr(import_extra(f"jungle_train.{_MODULES[name]}", "train"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -1,8 +1,7 @@
-"""What the training commands do before they need PyTorch."""
+"""The training commands."""
 
 import atexit
 import gc
-from dataclasses import replace
 
 import tyro
 
@@ -12,31 +11,19 @@ from jungle_train.value.settings import ValueSettings
 
 
 def run_command(shape: type[Settings], method: str, arguments: list[str] | None) -> None:
-    settings = _parse(shape, shape(), arguments)
-    # Imported only now, so that --help answers at once.
-    from jungle_env.errors import JungleError, import_extra
+    def with_flags(default: Settings) -> Settings:
+        return tyro.cli(shape, default=default, args=arguments)
+
+    # The rest is imported only after this, so that --help and a wrong flag are answered at once.
+    with_flags(shape())
     from jungle_env.support.commands import plain_errors
 
     # Collecting PyTorch's and Numba's objects at exit would hold up the end after Ctrl-C.
     atexit.register(gc.freeze)
     with plain_errors():
-        from jungle_train.runs.folder import find_run, saved_settings
+        from jungle_train.running import run_training
 
-        if settings.resume:
-            folder = find_run(settings.out, method)
-            saved = saved_settings(folder, shape, method)
-            settings = replace(_parse(shape, saved, arguments), out=folder, resume=True)
-        try:
-            import_extra(f"jungle_train.{method}.training", "train").train(settings)
-        except MemoryError as error:
-            refusal = JungleError(f"these settings need more memory than there is: {error}")
-            refusal.__notes__ = getattr(error, "__notes__", [])
-            raise refusal from None
-
-
-def _parse(shape: type[Settings], default: Settings, arguments: list[str] | None) -> Settings:
-    config = (tyro.conf.FlagCreatePairsOff,)
-    return tyro.cli(shape, default=default, args=arguments, config=config)
+        run_training(shape, method, with_flags)
 
 
 def ppo(arguments: list[str] | None = None) -> None:

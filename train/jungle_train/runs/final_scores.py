@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -11,19 +12,23 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-import jungle_eval
 from jungle_agents.specs import AGENT_FILE
 from jungle_env import JungleError
 from jungle_env.support.commands import printable
 from jungle_env.support.files import write_atomically
 from jungle_train.runs.outputs import SCORES_FILE
 from jungle_train.runs.run import Run, seed_for
+from jungle_train.runs.scoring import score
 
 FORMAT = 1
 _BOTS = ("random", "greedy", "heuristic")
 
 
 def show_final_scores(run: Run, more_opponents: Iterable[str] = ()) -> None:
+    """A run that its callback has stopped gets them when it is resumed and finished."""
+    if not run.is_finished:
+        return
+    began = time.monotonic()
     opponents, path = list(dict.fromkeys((*_BOTS, *more_opponents))), run.folder / SCORES_FILE
     with Console(stderr=True).status("scoring the new agent"):
         document = _scores(run, opponents, run.settings.final_games)
@@ -32,6 +37,7 @@ def show_final_scores(run: Run, more_opponents: Iterable[str] = ()) -> None:
             write_atomically(path, text)
         elif path.read_bytes() != text.encode():
             print(f"{path} differs from these scores, and is kept as it is", file=sys.stderr)
+    print(f"scoring took {time.monotonic() - began:.0f} s", file=sys.stderr)
     headings = ("players", "score", "95% interval", "games")
     table = Table("against", *(Column(heading, justify="right") for heading in headings))
     for row in document["scores"]:
@@ -50,7 +56,7 @@ def _scores(run: Run, opponents: list[str], games: int) -> dict[str, Any]:
     agent, seed, rows = run.folder / AGENT_FILE, seed_for(run.settings, "final scores"), []
     for game in run.games:
         for opponent in opponents:
-            result = jungle_eval.score(agent, opponent, games, game.players, game.layout, seed)
+            result = score(lambda: agent, opponent, game, games, seed, run.settings.threads)
             rows.append({"opponent": opponent, "players": game.players, **asdict(result)})
     return {"format": FORMAT, "seed": seed, "scores": rows}
 

@@ -19,20 +19,19 @@ from jungle_eval.storage.lock import LOCK_FILE, locked
 from jungle_eval.storage.progress import PROGRESS_FILE
 from jungle_train.runs.settings import RunSettings, Settings, flag
 
-FORMAT = 1
+FORMAT = 2
 RUNS = Path("runs")
 SETTINGS_FILE = "settings.json"
-_MAX_BYTES = 2**20
+MAX_BYTES = 2**20
 _LIBRARIES = ("junglefeest", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 # A layout is known by its fingerprint, so its file may move.
 _MAY_CHANGE = ("device", "threads", "final_games", "layout")
+_NOT_SAVED = ("out", "resume", "config")
 
 
 def recipe(settings: RunSettings) -> dict[str, Any]:
-    """The settings as JSON values, without those that say where the run is kept."""
-    kept = {
-        name: value for name, value in asdict(settings).items() if name not in ("out", "resume")
-    }
+    """The settings as JSON values, without those that say where the run and they are kept."""
+    kept = {name: value for name, value in asdict(settings).items() if name not in _NOT_SAVED}
     return json.loads(json.dumps(kept))
 
 
@@ -43,9 +42,12 @@ def fixed_settings(recipe: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def open_folder(
-    settings: RunSettings, method: str, layout: Layout
-) -> Iterator[tuple[Path, str | None]]:
-    """Hold a new folder, or that of the run to resume. Yields it with the run's id."""
+    settings: RunSettings, method: str, layout: Layout, source: dict[str, Any] | None
+) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Hold a new folder, or that of the run to resume. Yields it with its settings.json.
+
+    `source` describes the agent that the learner has just started from, if it has.
+    """
     if settings.resume:
         folder = find_run(settings.out, method)
     elif settings.out is None:
@@ -55,20 +57,23 @@ def open_folder(
         folder.mkdir(parents=True, exist_ok=True)
     with locked(folder, "a tournament or another training run"):
         if settings.resume:
-            _check_same_run(folder, settings, method, layout)
+            _check_same_run(folder, settings, method, layout, source)
         else:
             _check_free(folder)  # Another run may have come and gone before the lock.
-            _write_settings(folder, settings, method, layout)
-        yield folder, _read(folder, method).get("run")
+            _write_settings(folder, settings, method, layout, source)
+        yield folder, _read(folder, method)
 
 
-def _write_settings(folder: Path, settings: RunSettings, method: str, layout: Layout) -> None:
+def _write_settings(
+    folder: Path, settings: RunSettings, method: str, layout: Layout, source: dict[str, Any] | None
+) -> None:
     document = {
         "format": FORMAT,
         "method": method,
         "run": secrets.token_hex(8),
         "env": ENV_VERSION,
         "fingerprint": layout.fingerprint,
+        "init": source,
         "settings": recipe(settings),
         "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
     }
@@ -91,20 +96,36 @@ def find_run(out: Path | None, method: str) -> Path:
 
 
 def saved_settings(folder: Path, shape: type[Settings], method: str) -> Settings:
-    return json_text.convert(_read(folder, method)["settings"], shape, str(folder / SETTINGS_FILE))
+    path = folder / SETTINGS_FILE
+    values = settings_in(_read(folder, method), shape, method, path)
+    return json_text.convert(values, shape, str(path))
+
+
+def settings_in(
+    document: dict[str, Any], shape: type[RunSettings], method: str, path: Path
+) -> dict[str, Any]:
+    """The settings in a settings.json, with the meaning that they had when it was written."""
+    _check_document(document, method, path)
+    return (shape.FORMAT_1 if document["format"] == 1 else {}) | document["settings"]
 
 
 def _read(folder: Path, method: str) -> dict[str, Any]:
     path = folder / SETTINGS_FILE
     with expecting(SETTINGS, path):
-        document = json_text.parse_object(read_bytes(path, _MAX_BYTES), str(path), _MAX_BYTES)
-        json_text.check_format(document, str(path), FORMAT)
-        if document.get("method") != method or not isinstance(document.get("settings"), dict):
-            raise JungleError(f"{path}: does not hold the settings of a {method} run")
+        document = json_text.parse_object(read_bytes(path, MAX_BYTES), str(path), MAX_BYTES)
+        _check_document(document, method, path)
     return document
 
 
-def _check_same_run(folder: Path, settings: RunSettings, method: str, layout: Layout) -> None:
+def _check_document(document: dict[str, Any], method: str, path: Path) -> None:
+    json_text.check_format(document, str(path), FORMAT)
+    if document.get("method") != method or not isinstance(document.get("settings"), dict):
+        raise JungleError(f"{path}: does not hold the settings of a {method} run")
+
+
+def _check_same_run(
+    folder: Path, settings: RunSettings, method: str, layout: Layout, source: dict[str, Any] | None
+) -> None:
     document = _read(folder, method)
     if (document.get("env"), document.get("fingerprint")) != (ENV_VERSION, layout.fingerprint):
         raise JungleError(f"{folder}: was trained on another layout or environment version")
@@ -112,6 +133,8 @@ def _check_same_run(folder: Path, settings: RunSettings, method: str, layout: La
     for name, value in fixed_settings(recipe(settings)).items():
         if value != saved[name]:
             raise JungleError(f"{folder}: was started with {name} {saved[name]}, not {value}")
+    if source and source != document.get("init"):
+        raise JungleError(f"{folder}: has no checkpoint, and --init {settings.init} has changed")
 
 
 def _check_free(folder: Path) -> None:

@@ -1,12 +1,20 @@
-"""The picture of a run's scores."""
+"""Pictures of scores as training goes on."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
+from jungle_env.kernels.schema import Array
 from jungle_env.support.files import replacing
+
+DOTS_PER_INCH = 130
+
+Numbers = Sequence[float] | Array
 
 
 def draw_learning_curve(path: Path, rows: list[dict[str, Any]], unit: str, games: int) -> None:
@@ -19,13 +27,30 @@ def draw_learning_curve(path: Path, rows: list[dict[str, Any]], unit: str, games
             [row[key] for row in points] for key in (unit, name, f"{stem}/low", f"{stem}/high")
         )
         opponent, players = stem.split("/")
-        axes.plot(done, score, marker=".", label=f"against {opponent}, {players[0]} players")
-        axes.fill_between(done, low, high, alpha=0.2, linewidth=0)
-    axes.set(xlabel=f"training {unit}", ylabel="score", ylim=(0, 1), xlim=(0, None))
+        draw_band(axes, done, score, low, high, label=f"against {opponent}, {players[0]} players")
+    label_axes(axes, unit, "score")
+    axes.set_ylim(0, 1)
     axes.set_title(f"Score with its 95% interval, {games:,} unseen games a point", fontsize=11)
-    axes.xaxis.set_major_formatter(EngFormatter())
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
     with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=130)
+        figure.savefig(scratch, dpi=DOTS_PER_INCH)
+
+
+def draw_band(
+    axes: Axes, done: Numbers, score: Numbers, low: Numbers, high: Numbers, **style: Any
+) -> Line2D:
+    """A line of scores inside its interval."""
+    (line,) = axes.plot(done, score, marker=".", **style)
+    if len(done) == 1:  # A band would have no width.
+        axes.vlines(done, low, high, color=line.get_color(), alpha=0.3, linewidth=4)
+    axes.fill_between(done, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+    return line
+
+
+def label_axes(axes: Axes, unit: str, score: str) -> None:
+    """Call this once the lines are drawn, since it fixes the range."""
+    axes.set(xlabel=f"training {unit}", ylabel=score, xlim=(0, None))
+    if unit != "seconds":
+        axes.xaxis.set_major_formatter(EngFormatter())
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(alpha=0.3)

@@ -1,33 +1,45 @@
 """What surrounds any training loop: the progress bar, evaluation, logs and checkpoints."""
 
+import math
 import shlex
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
 from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
 
-import jungle_eval
 from jungle_agents import Agent
 from jungle_agents.specs import AGENT_FILE
 from jungle_agents.weights_file import Layers, save_weights
 from jungle_env import Game
 from jungle_env.kernels.dice import stream_key
 from jungle_env.support.files import write_atomically
-from jungle_eval.running import protocol_score
 from jungle_eval.schedule.entrants import Entrant
 from jungle_eval.storage.identity import agent_files
 from jungle_train.runs import checkpoints, outputs
 from jungle_train.runs.board import Board
-from jungle_train.runs.folder import fixed_settings, open_folder, recipe
+from jungle_train.runs.folder import find_run, fixed_settings, open_folder, recipe
+from jungle_train.runs.generators import kept_generators
 from jungle_train.runs.learning_curve import draw_learning_curve
+from jungle_train.runs.scoring import score
 from jungle_train.runs.settings import RunSettings
+from jungle_train.runs.start import Start, load_start
 
 _CHECKPOINT_SECONDS = 60
+_DRAWING_SECONDS = 30
+_SCORING_TIME = "evaluation_seconds"
+
+Callback = Callable[[dict[str, Any]], object]
+
+
+class _Stopped(BaseException):
+    """Leaves the training loop when the callback asks for that."""
 
 
 class Learner(Protocol):
@@ -40,6 +52,8 @@ class Learner(Protocol):
     def tensors(self) -> checkpoints.Tensors: ...
 
     def restore(self, tensors: checkpoints.Tensors) -> None: ...
+
+    def start_from(self, start: Start) -> None: ...
 
 
 def seed_for(settings: RunSettings, purpose: str) -> int:
@@ -64,19 +78,24 @@ class Run:
         unit: str,
         folder: Path,
         origin: checkpoints.Origin,
+        source: dict[str, Any] | None,
+        callback: Callback | None,
     ) -> None:
         self.settings, self.games, self.folder, self._origin = settings, games, folder, origin
         self._method, self._learner, self._total, self._unit = method, learner, total, unit
+        self._source, self._callback = source, callback
         self._progress, saved, tensors = checkpoints.load(folder)
         if not tensors:
             outputs.check_no_outputs(folder)
+            if source:  # From now on the run can resume without its source.
+                self._save()
             return
         checkpoints.check_origin(folder, saved, origin)
         learner.restore(tensors)
         has_agent = outputs.agent_is_current(
             folder, games[0], learner.layers(), self._training(), unit, saved
         )
-        if self.done < total:
+        if not self.is_finished:
             outputs.check_unfinished(folder, self._progress.rows)
         if not has_agent:
             self._write_agent()
@@ -86,16 +105,28 @@ class Run:
     def done(self) -> int:
         return self._progress.done
 
+    @property
+    def is_finished(self) -> bool:
+        return self.done >= self._total
+
     @contextmanager
     def watching(self) -> Iterator[None]:
+        """Show the progress. The block ends early, without an error, if the callback stops it."""
         columns = *Progress.get_default_columns(), TimeElapsedColumn()
         self._bar = Progress(*columns, console=Console(stderr=True), refresh_per_second=2)
         self._task = self._bar.add_task("training", total=self._total, completed=self.done)
-        if self.done < self._total:
+        if not self.is_finished:
             self._board = Board(self.folder / "tensorboard", self.done + 1)
         self._reported = self._saved = time.monotonic()
-        with self._bar:
-            yield
+        self._drawn = -math.inf
+        try:
+            with self._bar:
+                yield
+        except _Stopped:
+            self._draw_curve()
+            self._bar.console.print(
+                f"stopped; {_way_on(self.folder)}", markup=False, soft_wrap=True
+            )
 
     def report(self, done: int, measures: dict[str, float]) -> None:
         progress, points = self._progress, self.settings.evaluations
@@ -109,25 +140,32 @@ class Run:
         progress.rows.append(row)
         self._board.add(done, row)
         if is_point or time.monotonic() - self._saved > _CHECKPOINT_SECONDS:
-            origin = replace(self._origin, previous_agent=outputs.agent_hash(self.folder))
-            checkpoints.save(self.folder, progress, origin, self._learner.tensors())
-            self._write_agent()
-            self._draw_curve()
+            self._save()
+            if self.is_finished or time.monotonic() - self._drawn > _DRAWING_SECONDS:
+                self._draw_curve()
             self._write_log()
             self._saved = time.monotonic()
         self._bar.update(self._task, completed=done)
+        if is_point and self._callback_stops(row) and not self.is_finished:
+            raise _Stopped
         self._reported = time.monotonic()
+
+    def _callback_stops(self, row: dict[str, Any]) -> bool:
+        """Only False stops a run, so that `print` or a logger cannot do so by returning None."""
+        if self._callback is None:
+            return False
+        with kept_generators():  # A seed gives the same run with any callback.
+            answer = self._callback(dict(row))
+        return isinstance(answer, bool | np.bool_) and not answer
 
     def _evaluate(self) -> dict[str, float]:
         """Tournament dice are keyed apart from training's, so these games are unseen."""
-        games, seed = self.settings.evaluation_games, seed_for(self.settings, "learning curve")
+        settings, began = self.settings, time.monotonic()
+        games, seed = settings.evaluation_games, seed_for(settings, "learning curve")
         measures, summary = {}, []
         for game in self.games:
-            agent = self._learner.agent(game)
-            if protocol := self.settings.protocol:
-                result = protocol_score(agent, "greedy", game.players, games, protocol)
-            else:
-                result = jungle_eval.score(agent, "greedy", games, game.players, game.layout, seed)
+            agent = partial(self._learner.agent, game)
+            result = score(agent, "greedy", game, games, seed, settings.threads, settings.protocol)
             for name in ("score", "low", "high"):
                 measures[f"greedy/{game.players}p/{name}"] = round(getattr(result, name), 5)
             summary.append(f"{result.score:.1%}")
@@ -135,11 +173,18 @@ class Run:
         self._bar.update(self._task, description=description)
         if not self._bar.console.is_terminal:
             self._bar.console.print(description)
-        return measures
+        earlier = max((row.get(_SCORING_TIME, 0) for row in self._progress.rows), default=0)
+        return measures | {_SCORING_TIME: round(earlier + time.monotonic() - began, 2)}
 
     def _training(self) -> dict[str, Any]:
         training: dict[str, Any] = {"method": self._method, "settings": recipe(self.settings)}
+        training |= {"init": self._source} if self._source else {}
         return training | {self._unit: self.done, "seconds": round(self._progress.seconds)}
+
+    def _save(self) -> None:
+        origin = replace(self._origin, previous_agent=outputs.agent_hash(self.folder))
+        checkpoints.save(self.folder, self._progress, origin, self._learner.tensors())
+        self._write_agent()
 
     def _write_agent(self) -> None:
         kind, layers = self._learner.kind, self._learner.layers()
@@ -149,9 +194,11 @@ class Run:
         rows, picture = self._progress.rows, self.folder / outputs.CURVE_FILE
         if points := [row for row in rows if any("/score" in name for name in row)]:
             draw_learning_curve(picture, points, self._unit, self.settings.evaluation_games)
+            self._drawn = time.monotonic()
 
     def _write_log(self) -> None:
-        write_atomically(self.folder / outputs.LOG_FILE, outputs.log_text(self._progress.rows))
+        if self._progress.rows:
+            write_atomically(self.folder / outputs.LOG_FILE, outputs.log_text(self._progress.rows))
 
     def _catch_up_logs(self) -> None:
         """Write what is missing or what a crash left behind the checkpoint, and keep the rest."""
@@ -174,17 +221,37 @@ def open_run(
     total: int,
     unit: str,
     opponents: Iterable[str] = (),
+    callback: Callback | None = None,
 ) -> Iterator[Run]:
     """A new or resumed run, whose folder nothing else can use until the block ends."""
     fixed = fixed_settings(recipe(settings)) | {"the layout": games[0].layout.fingerprint}
     for name in opponents:
         fixed |= agent_files(Entrant(name, name))
-    with open_folder(settings, method, games[0].layout) as (folder, run_id):
-        origin = checkpoints.Origin(run_id, fixed)
-        run = Run(settings, method, games, learner, total, unit, folder, origin)
+    if network := getattr(settings, "network", None):
+        for name, digest in agent_files(Entrant(network, network)).items():
+            fixed[name.replace(" of agent ", " of --network ", 1)] = digest
+    source = _start_learner(settings, method, games, learner)
+    with open_folder(settings, method, games[0].layout, source) as (folder, document):
+        origin, source = checkpoints.Origin(document.get("run"), fixed), document.get("init")
+        run = Run(settings, method, games, learner, total, unit, folder, origin, source, callback)
         try:
             yield run
         except (KeyboardInterrupt, Exception) as stop:
-            out = shlex.quote(str(folder))
-            stop.add_note(f"go on from the last checkpoint with: --resume --out {out}")
+            stop.add_note(_way_on(folder))
             raise
+
+
+def _start_learner(
+    settings: RunSettings, method: str, games: list[Game], learner: Learner
+) -> dict[str, Any] | None:
+    """Apply --init, unless there is a checkpoint to resume. Returns what describes its agent."""
+    if settings.resume and (find_run(settings.out, method) / checkpoints.FILE).exists():
+        return None
+    if (start := load_start(settings, games)) is None:
+        return None
+    learner.start_from(start)
+    return start.source
+
+
+def _way_on(folder: Path) -> str:
+    return f"go on from the last checkpoint with: --resume --out {shlex.quote(str(folder))}"

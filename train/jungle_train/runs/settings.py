@@ -2,11 +2,21 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+if TYPE_CHECKING:
+    from jungle_agents.weights_file import Header, Layers
 
 
 @dataclass(frozen=True)
 class RunSettings:
+    # What a format-1 settings.json means for the settings that it could not yet name.
+    FORMAT_1: ClassVar[dict[str, Any]] = {}
+
+    config: Path | None = None
+    """A file of settings: JSON, TOML or a run's settings.json. Other settings override it."""
+    init: str | None = None
+    """Start from a shipped agent, a weights file or a run folder, and not from a new network."""
     players: tuple[int, ...] = (2,)
     """One count, or several for one network that plays them all. Repeat one for more of it."""
     layout: str = "standard"
@@ -20,7 +30,7 @@ class RunSettings:
     device: str = "cpu"
     """Where PyTorch runs: cpu, cuda, mps, or auto."""
     threads: int = 1
-    """PyTorch's threads. A seed gives the same run only with the same number."""
+    """Threads for learning and scoring. A seed gives the same run only with the same number."""
     bfloat16: bool = False
     """Learn in half precision: about twice as fast on hardware that has it, slower elsewhere."""
     evaluations: int = 20
@@ -31,6 +41,11 @@ class RunSettings:
     """Play those games on the reserved dice of a standard protocol, such as v1."""
     final_games: int = 10_000
     """Games for each row of the closing table."""
+
+    @classmethod
+    def defaults_after(cls, header: "Header", layers: "Layers") -> dict[str, Any]:
+        """The defaults that differ for a run that starts from this agent."""
+        return {}
 
 
 Settings = TypeVar("Settings", bound=RunSettings)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from jungle_agents.kernels.judging import OUTPUTS
 from jungle_agents.kernels.self_play import TURN, write_examples
 from jungle_agents.search import ValueAgent
 from jungle_agents.weights_file import Layers
-from jungle_env import Game
+from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
 from jungle_env.internal import blank_states, tables_of
 from jungle_env.kernels.dice import stream_key
@@ -24,8 +25,9 @@ from jungle_train.runs import checkpoints, checks
 from jungle_train.runs.devices import can_fuse, checked_device, precision
 from jungle_train.runs.final_scores import show_final_scores
 from jungle_train.runs.layers import to_layer
-from jungle_train.runs.run import decayed, open_run, seed_for
+from jungle_train.runs.run import Callback, decayed, open_run, seed_for
 from jungle_train.runs.settings import flag
+from jungle_train.runs.start import Start
 from jungle_train.value.settings import ValueSettings
 
 _LONGEST_GAME = MAX_ROUNDS * MAX_PLAYERS
@@ -35,13 +37,14 @@ _MARGIN_WEIGHT = 0.02
 _ABSENT_LOGIT = -1e4
 
 
-def train(settings: ValueSettings) -> None:
+def train(settings: ValueSettings, callback: Callback | None = None) -> Path:
     games = checks.check_run_settings(settings)
     learner = ValueLearner(settings, games)
-    with open_run(settings, "value", games, learner, settings.games, "games") as run:
+    with open_run(settings, "value", games, learner, settings.games, "games", (), callback) as run:
         with run.watching():
             learner.learn(run.done, run.report)
         show_final_scores(run)
+    return run.folder
 
 
 class Memory:
@@ -105,6 +108,25 @@ class ValueLearner:
     def restore(self, tensors: checkpoints.Tensors) -> None:
         checkpoints.restore_learner(self._network, self._optimizer, tensors)
 
+    def start_from(self, start: Start) -> None:
+        name, ours = f"--init {self._settings.init}", self.layers()
+        if start.header.kind != self.kind:
+            raise JungleError(
+                f"{name}: holds a {start.header.kind} network, not a value network; "
+                "`jungle ppo` trains policies"
+            )
+        if (widths := tuple(len(bias) for _, bias in start.layers[:-1])) != self._settings.hidden:
+            raise JungleError(
+                f"{name}: has hidden layers of {widths}, not {self._settings.hidden}; "
+                "leave out --hidden"
+            )
+        if [weight.shape for weight, _ in start.layers] != [weight.shape for weight, _ in ours]:
+            raise JungleError(f"{name}: its inputs or outputs are not those of a value network")
+        if start.checkpoint:  # It has the optimiser too.
+            self.restore(start.checkpoint)
+        for linear, (weight, bias) in zip(self._network[::2], start.layers, strict=True):
+            linear.load_state_dict({"weight": torch.tensor(weight.T), "bias": torch.tensor(bias)})
+
     def _play(self, numbers: range) -> int:
         """Play these games into the memory, and return how many turns they had."""
         settings, memory = self._settings, self._memory
@@ -114,10 +136,11 @@ class ValueLearner:
         turns = np.zeros(_LONGEST_GAME, TURN)
         features = np.zeros((_LONGEST_GAME, memory.features.shape[1]), np.int8)
         targets = np.zeros((_LONGEST_GAME, OUTPUTS), np.float32)
-        total = 0
+        # A run that extends another one with the same seed must not meet its games again.
+        total, after = 0, f" after {settings.init}" if settings.init else ""
         for number in numbers:
             game = self._games[settings.players[number % len(settings.players)]]
-            dice_key = stream_key(settings.seed, f"self-play game {number}")
+            dice_key = stream_key(settings.seed, f"self-play game {number}{after}")
             state = blank_states(game, 1)
             count = write_examples(
                 search, state, dice_key, float(settings.trace_decay), turns, features, targets

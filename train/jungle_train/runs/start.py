@@ -1,0 +1,78 @@
+"""The agent that a run starts from, which `--init` names."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jungle_agents.specs import AGENT_FILE, parse_spec
+from jungle_agents.weights_file import MAX_FILE_BYTES, Header, Layers, load_weights_and_module
+from jungle_env import Game, JungleError
+from jungle_env.kernels.schema import Array
+from jungle_env.support.files import read_bytes
+from jungle_train.runs import checkpoints
+from jungle_train.runs.settings import RunSettings
+
+_UNITS = ("steps", "games")
+
+
+@dataclass(frozen=True)
+class Start:
+    header: Header
+    layers: Layers
+    module: dict[str, Array]
+    """The tensors of a user's network. Ours have none."""
+    checkpoint: checkpoints.Tensors
+    """Those of the checkpoint that the agent was saved with, if it is still beside it."""
+    source: dict[str, Any]
+    """What the new run records: the agent's name, its SHA-256 and its steps or games."""
+
+
+def load_start(settings: RunSettings, games: list[Game]) -> Start | None:
+    if settings.init is None:
+        return None
+    try:
+        path = _weights_path(settings.init)
+        header, layers, module = load_weights_and_module(path, games[0])
+        digest = hashlib.sha256(read_bytes(path, MAX_FILE_BYTES)).hexdigest()
+    except JungleError as error:
+        raise JungleError(f"--init: {error}") from None
+    done = {unit: header.training[unit] for unit in _UNITS if unit in header.training}
+    source = {"name": settings.init, "sha256": digest, **done}
+    return Start(header, layers, module, _own_checkpoint(path, layers), source)
+
+
+def trained_players(header: Header) -> tuple[int, ...]:
+    """The agent's counts of players, repeated as they were in its training."""
+    with suppress(KeyError, TypeError):
+        mix = tuple(header.training["settings"]["players"])
+        if set(mix) == set(header.players):
+            return mix
+    return header.players
+
+
+def _weights_path(name: str) -> Path:
+    spec = parse_spec(name)
+    if spec.factory or spec.path is None:
+        raise JungleError(
+            f"{name!r} has no weights to start from; name a shipped network, a weights file or a "
+            "run folder"
+        )
+    if spec.options:
+        raise JungleError(f"{name!r}: name the agent alone, without options")
+    return spec.path
+
+
+def _own_checkpoint(path: Path, layers: Layers) -> checkpoints.Tensors:
+    if path.name == AGENT_FILE:
+        # The agent is enough to start from, so a damaged checkpoint is no obstacle.
+        with suppress(JungleError):
+            *_, tensors = checkpoints.load(path.parent)
+            # Every update moves the last bias, which both files hold as it is.
+            _, bias = layers[-1]
+            if any(np.array_equal(tensor.float(), bias) for tensor in tensors.values()):
+                return tensors
+    return {}

@@ -61,7 +61,9 @@ bench-training: $(VENV)/.has-train
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
+# PyTorch alone comes from TORCH_INDEX, which may lack the pinned versions of what it needs.
 .PRECIOUS: $(VENV)/.has-%
 $(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(if $(TORCH_INDEX),$(INSTALL) --no-deps --index-url "$(TORCH_INDEX)" torch)
 	$(INSTALL) --editable ".[train,$*]"
 	touch $@

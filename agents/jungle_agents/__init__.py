@@ -6,5 +6,6 @@ The names in `__all__` are the public interface. The modules behind them may cha
 from jungle_agents.agent import Agent
 from jungle_agents.chances import win_chances
 from jungle_agents.loading import built_in_names, load
+from jungle_agents.saving import save_policy
 
-__all__ = ["Agent", "built_in_names", "load", "win_chances"]
+__all__ = ["Agent", "built_in_names", "load", "save_policy", "win_chances"]

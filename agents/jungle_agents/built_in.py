@@ -6,6 +6,7 @@ from pathlib import Path
 from jungle_agents.agent import Agent
 from jungle_agents.bots import GreedyBot, HeuristicBot, RandomBot
 from jungle_agents.search import MonteCarloAgent
+from jungle_env import Game, load_layout
 
 Factory = Callable[..., Agent]
 
@@ -21,3 +22,12 @@ BUILT_IN_AGENTS: dict[str, Factory | Path] = {
     "ppo": _WEIGHTS / "ppo.safetensors",
     "expert": _WEIGHTS / "expert.safetensors",
 }
+
+# Who plays when nobody is named. Published results depend on it, so a new agent does not join.
+LINE_UP = ("random", "greedy", "heuristic", "mcts", "ppo", "expert")
+
+
+def names_for(game: Game) -> list[str]:
+    """Every built-in agent that can play this game, in the line-up or not."""
+    is_standard = game.layout.fingerprint == load_layout("standard").fingerprint
+    return [name for name, entry in BUILT_IN_AGENTS.items() if is_standard or callable(entry)]

@@ -8,18 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from jungle_agents.agent import Agent, BuiltInAgent
-from jungle_agents.built_in import BUILT_IN_AGENTS, Factory
-from jungle_agents.policy import PolicyAgent
+from jungle_agents.built_in import BUILT_IN_AGENTS, LINE_UP, Factory, names_for
+from jungle_agents.policy import POLICY_AGENTS
 from jungle_agents.search import ValueAgent
 from jungle_agents.specs import Spec, parse_spec
 from jungle_agents.user_bots import opened_factory
-from jungle_agents.weights_file import load_weights
-from jungle_env import Game, JungleError, load_layout
+from jungle_agents.user_networks import module_agent
+from jungle_agents.weights_file import MODULE_KIND, load_weights_and_module
+from jungle_env import Game, JungleError
 from jungle_env.errors import suggest
 from jungle_env.stepping.settings import checked_seed
 from jungle_env.support.process_state import ProcessState
 
-_NETWORK_AGENTS: dict[str, Factory] = {"policy": PolicyAgent, "value": ValueAgent}
+_NETWORK_AGENTS: dict[str, Factory] = {**POLICY_AGENTS, "value": ValueAgent}
 
 
 def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
@@ -31,7 +32,9 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
             may also be a `factory(game, seed)`, or an agent, which is returned as it is.
         game: The game that the agent is to play.
         seed: The seed of the agent's own random choices.
-        **options: Keywords for the agent's factory. They override the options in `source`.
+        **options: Keywords for the agent's factory. They override the options in `source`. A run
+            that trained a module of your own needs `network`, as `path/network.py:factory` or as
+            the factory itself. Code that an agent's files name is never run.
 
     Returns:
         The agent, whose `act(state)` gives its action.
@@ -71,7 +74,10 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
 
 
 def built_in_names(game: Game) -> list[str]:
-    """List the built-in agents that can play a game.
+    """List the built-in agents of the default line-up that can play a game.
+
+    The line-up is fixed, so that results stay comparable. A shipped agent outside it is loaded by
+    its name all the same.
 
     Args:
         game: The game. The shipped networks play only on the standard layout.
@@ -79,8 +85,7 @@ def built_in_names(game: Game) -> list[str]:
     Returns:
         Names that `load` takes, with the weakest agent first.
     """
-    is_standard = game.layout.fingerprint == load_layout("standard").fingerprint
-    return [name for name, entry in BUILT_IN_AGENTS.items() if is_standard or callable(entry)]
+    return [name for name in names_for(game) if name in LINE_UP]
 
 
 def _as_given(agent: Any, game: Game, options: dict[str, Any]) -> Agent:
@@ -92,7 +97,11 @@ def _as_given(agent: Any, game: Game, options: dict[str, Any]) -> Agent:
 
 
 def _network_factory(path: Path, game: Game) -> Factory:
-    header, layers = load_weights(path, game)
+    header, layers, module = load_weights_and_module(path, game)
+    if header.kind == MODULE_KIND:
+        settings = header.training.get("settings")
+        trained_with = settings.get("network") if isinstance(settings, dict) else None
+        return partial(module_agent, module, layers, trained_with)
     if header.kind not in _NETWORK_AGENTS:
         hint = suggest(header.kind, _NETWORK_AGENTS)
         raise JungleError(f"{path}: holds an unknown kind of network, {header.kind!r}; {hint}")

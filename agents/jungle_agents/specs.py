@@ -3,7 +3,7 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -37,6 +37,12 @@ class Spec:
             return entry
         return _expanded(self.target) if self.kind in ("weights", "file") else None
 
+    @property
+    def network(self) -> str | None:
+        """The user's module that is named for these weights, if one is."""
+        named = self.options.get("network") if self.kind == "weights" else None
+        return named if isinstance(named, str) and _FACTORY.fullmatch(named) else None
+
 
 def parse_spec(text: str) -> Spec:
     """Work out which form a name has, without loading the agent."""
@@ -57,9 +63,8 @@ def parse_spec(text: str) -> Spec:
         raise JungleError(f"agent {text!r}: name the factory too, as in {target}:make_agent")
     if _is_file(target) or target.lower().endswith(".safetensors"):
         return Spec("weights", target, None, options)
-    if named := _FACTORY.fullmatch(target):
-        kind: Literal["file", "module"] = "file" if named[1].lower().endswith(".py") else "module"
-        return Spec(kind, named[1], named[2], options)
+    if _FACTORY.fullmatch(target):
+        return replace(parse_factory(target), options=options, text="")
     if "," in target:
         raise JungleError(f"agent {text!r}: options are written as name=value, after commas")
     if target and os.path.isdir(_expanded(target)):  # noqa: PTH112 (is_dir fails on long names)
@@ -70,6 +75,14 @@ def parse_spec(text: str) -> Spec:
         f"unknown agent {target!r}: {suggest(target.lower(), BUILT_IN_AGENTS)} "
         "(or a weights file, module:factory or path/bot.py:factory)"
     )
+
+
+def parse_factory(text: str) -> Spec:
+    """Take `module:factory` or `path/file.py:factory` apart."""
+    if not (named := _FACTORY.fullmatch(text.strip())):
+        raise JungleError("name a file and the factory in it, as in network.py:make_network")
+    kind: Literal["file", "module"] = "file" if named[1].lower().endswith(".py") else "module"
+    return Spec(kind, named[1], named[2], text=text)
 
 
 def _run_weights(folder: str) -> str | None:

@@ -20,10 +20,14 @@ FORMAT = 1
 MAX_FILE_BYTES = 256 * 2**20
 # What a training checkpoint puts before the names of its network's tensors.
 CHECKPOINT_PREFIX = "network/"
+# The kind whose body is a user's module, and what stands before the names of its tensors.
+MODULE_KIND = "module"
+_MODULE_PREFIX = "module/"
 _MAX_HEADER_BYTES = 2**20
 _HEADER_KEY = "junglefeest"
 
 Layers = list[tuple[Array, Array]]
+ModuleTensors = dict[str, Array]
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ def save_weights(
     games: list[Game],
     training: dict[str, Any],
     dtype: type = np.float32,
+    module: ModuleTensors | None = None,
 ) -> None:
     """Each layer is a weight of shape (inputs, outputs) and a bias.
 
@@ -56,17 +61,24 @@ def save_weights(
     for index, (weight, bias) in enumerate(layers):
         tensors[f"{index}.weight"] = np.ascontiguousarray(weight, dtype)
         tensors[f"{index}.bias"] = np.ascontiguousarray(bias, dtype)
+    for name, tensor in (module or {}).items():
+        tensors[_MODULE_PREFIX + name] = np.asarray(tensor, order="C")
     metadata = {_HEADER_KEY: json.dumps(vars(header))}
     data, source = safetensors.numpy.save(tensors, metadata), f"{path}: not written"
     if len(data) > MAX_FILE_BYTES:
         raise JungleError(f"{source}: is larger than the limit of {MAX_FILE_BYTES:,} bytes")
     _read_header(data, source)
-    _read_layers(tensors, source)
+    _read_network(kind, tensors, source)
     write_atomically(path, data)
 
 
 def load_weights(path: PathLike, game: Game) -> tuple[Header, Layers]:
     """Read and check a weights file, which must have been trained on this game's layout."""
+    return load_weights_and_module(path, game)[:2]
+
+
+def load_weights_and_module(path: PathLike, game: Game) -> tuple[Header, Layers, ModuleTensors]:
+    """The same with the tensors of a user's module, of which other kinds have none."""
     source = str(path)
     with expecting(WEIGHTS, path):
         data = read_bytes(path, MAX_FILE_BYTES)
@@ -84,7 +96,7 @@ def load_weights(path: PathLike, game: Game) -> tuple[Header, Layers]:
             f"{source}: was trained on layout {header.layout!r} (fingerprint "
             f"{header.fingerprint!r}), not on {game.layout.name!r} ({game.layout.fingerprint!r})"
         )
-    return header, _read_layers(tensors, source)
+    return header, *_read_network(header.kind, tensors, source)
 
 
 def packed(layers: Layers, inputs: int, outputs: int) -> tuple[Array, Array]:
@@ -116,6 +128,19 @@ def _read_header(data: bytes, source: str) -> Header:
     document = json_text.parse_object(text, source, _MAX_HEADER_BYTES)
     json_text.check_format(document, source, FORMAT)
     return json_text.convert(document, Header, source)
+
+
+def _read_network(
+    kind: str, tensors: dict[str, Array], source: str
+) -> tuple[Layers, ModuleTensors]:
+    layers, module = dict(tensors), {}
+    for name in tensors:
+        if kind == MODULE_KIND and name.startswith(_MODULE_PREFIX):
+            # A buffer may hold infinities on purpose, as an attention mask does.
+            if np.isnan(tensors[name]).any():
+                raise JungleError(f"{source}: {name} holds NaN")
+            module[name.removeprefix(_MODULE_PREFIX)] = layers.pop(name)
+    return _read_layers(layers, source), module
 
 
 def _read_layers(tensors: dict[str, Array], source: str) -> Layers:

@@ -9,7 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jungle_agents import built_in_names, load
+from jungle_agents.built_in import BUILT_IN_AGENTS
 from jungle_env import Game, JungleError
+from jungle_play.session.catalog import Catalog
 from positions import JOKER, Position
 
 GAME, STATE = Game(), Position([JOKER] * 5).state
@@ -143,3 +145,11 @@ def test_a_file_that_cannot_be_imported_is_explained(code, message):
 def test_no_garbled_name_gives_another_kind_of_error(parts):
     with pytest.raises(JungleError):
         load("".join(parts), GAME)
+
+
+def test_a_newly_shipped_agent_can_be_named_and_is_offered_but_joins_no_line_up(monkeypatch):
+    monkeypatch.setitem(BUILT_IN_AGENTS, "ppo-next", BUILT_IN_AGENTS["ppo"])
+    assert load("PPO-next,sample=true", GAME).game == GAME
+    assert built_in_names(GAME) == ["random", "greedy", "heuristic", "mcts", "ppo", "expert"]
+    assert "ppo-next" in Catalog().agents(GAME)
+    assert "ppo-next" not in Catalog().agents(Game(layout="patterns"))

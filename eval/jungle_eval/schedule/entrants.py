@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from jungle_agents import built_in_names
 from jungle_agents.specs import Spec, parse_spec
+from jungle_agents.user_networks import ModuleAgent
 from jungle_env import Game, JungleError
 from jungle_env.stepping.agents import AgentLike
 
@@ -40,8 +41,9 @@ class Entrant:
         """Whether it runs code that is not ours."""
         source = self.source if self.spec is None else parse_spec(self.spec)
         if isinstance(source, Spec):
-            return source.kind in ("module", "file")
-        return not type(source).__module__.startswith("jungle_agents.")
+            return source.kind in ("module", "file") or source.network is not None
+        is_ours = type(source).__module__.startswith("jungle_agents.")
+        return not is_ours or isinstance(source, ModuleAgent)
 
 
 def enter(agents: Agents, game: Game, fewest: int = 2) -> tuple[Entrant, ...]:

@@ -18,6 +18,8 @@ class Bundle:
             target = spec.path.resolve() if spec.kind == "file" else spec.path.absolute()
             self.spec = replace(spec, target=str(target))
         self._own: Snapshot | None = None
+        # A network's code travels as a bot's does, with the modules that it imports.
+        self._network = Bundle(spec.network, out) if spec.network else None
         self._options: dict[str, tuple[Path, Snapshot]] = {}
         self.sha256: str | None = None
         self.option_hashes: dict[str, str] = {}
@@ -51,6 +53,11 @@ class Bundle:
         own = Snapshot(Path(os.path.commonpath([home, *(file.parent for file in files)])), files)
         self.sha256 = own.hashes[files[0]]
         self.helper_hashes = {os.path.relpath(file, home): own.hashes[file] for file in files[1:]}
+        if self._network:
+            self._network.add_own_files()
+            self.helper_hashes |= self._network.helper_hashes
+            if self._network.sha256:
+                self.option_hashes["network"] = self._network.sha256
         if spec.kind != "built_in" and files[0].is_relative_to(home):
             self._own = own
 
@@ -63,6 +70,8 @@ class Bundle:
             is_word = Path(typed).stem == typed and Path(typed).absolute() == path
             if place != snapshot.root or not (is_word or spec.folder / typed != path):
                 options[name] = str(place / path.relative_to(snapshot.root))
+        if self._network:
+            options["network"] = self._network.opened()
         if self._own and spec.path:
             target = self._own.place() / spec.path.relative_to(self._own.root)
             spec = replace(spec, target=str(target))

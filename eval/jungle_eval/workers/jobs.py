@@ -67,7 +67,7 @@ class Job:
         """Outside agents start each chunk in the working folder in which the job began."""
         with ExitStack() as setting:
             if any(
-                bundle.spec.factory if bundle else entrant.is_outside
+                (bundle.spec.factory or bundle.spec.network) if bundle else entrant.is_outside
                 for bundle, entrant in zip(self.bundles, self.plan.entrants, strict=True)
             ):
                 setting.enter_context(PROCESS_LOCK)

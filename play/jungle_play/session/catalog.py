@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from jungle_agents import built_in_names, load
-from jungle_agents.built_in import BUILT_IN_AGENTS
+from jungle_agents.built_in import BUILT_IN_AGENTS, names_for
 from jungle_agents.search import ValueAgent
 from jungle_agents.specs import parse_spec
 from jungle_env import Game, JungleError, Layout, load_layout
@@ -61,7 +61,7 @@ class Catalog:
         """The labels of the agents that can play this game: the built-in ones, then the rest."""
         tried = {label: self._try(label, game) for label in self._sources}
         fitting = [label for label, agent in tried.items() if not isinstance(agent, JungleError)]
-        return [*built_in_names(game), *fitting]
+        return [*names_for(game), *fitting]
 
     def source(self, label: str, game: Game) -> str:
         if label in self._sources and isinstance(fault := self._try(label, game), JungleError):

@@ -58,7 +58,9 @@ def save(folder: Path, progress: Progress, origin: Origin, tensors: Tensors) -> 
     }
     copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     for name, tensor in copies.items():
-        if name.startswith(CHECKPOINT_PREFIX) and not tensor.isfinite().all():
+        # A user's buffer may hold infinities on purpose, as an attention mask does.
+        faults = tensor.isnan() if ".module." in name else ~tensor.isfinite()
+        if name.startswith(CHECKPOINT_PREFIX) and faults.any():
             raise JungleError(
                 f"training has diverged: {name} holds numbers that are not finite. What was saved "
                 f"in {folder} is kept; start a new run with a lower --learning-rate"

@@ -49,11 +49,17 @@ def show_final_scores(run: Run, more_opponents: Iterable[str] = ()) -> None:
             f"{row['games']:,}",
         )
     Console().print(table)
-    print(f"The agent is {run.folder / AGENT_FILE}")
+    print(f"The agent is {_saved_agent(run)}")
+
+
+def _saved_agent(run: Run) -> Path | str:
+    """The name under which the agent plays. That of a user's network includes its code."""
+    path, network = run.folder / AGENT_FILE, getattr(run.settings, "network", None)
+    return f"{path},network={network}" if network else path
 
 
 def _scores(run: Run, opponents: list[str], games: int) -> dict[str, Any]:
-    agent, seed, rows = run.folder / AGENT_FILE, seed_for(run.settings, "final scores"), []
+    agent, seed, rows = _saved_agent(run), seed_for(run.settings, "final scores"), []
     for game in run.games:
         for opponent in opponents:
             result = score(lambda: agent, opponent, game, games, seed, run.settings.threads)

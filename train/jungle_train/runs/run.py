@@ -16,7 +16,7 @@ from rich.progress import Progress, TimeElapsedColumn
 
 from jungle_agents import Agent
 from jungle_agents.specs import AGENT_FILE
-from jungle_agents.weights_file import Layers, save_weights
+from jungle_agents.weights_file import Layers, ModuleTensors, save_weights
 from jungle_env import Game
 from jungle_env.kernels.dice import stream_key
 from jungle_env.support.files import write_atomically
@@ -46,6 +46,8 @@ class Learner(Protocol):
     kind: str
 
     def layers(self) -> Layers: ...
+
+    def module_tensors(self) -> ModuleTensors: ...
 
     def agent(self, game: Game) -> Agent: ...
 
@@ -188,7 +190,8 @@ class Run:
 
     def _write_agent(self) -> None:
         kind, layers = self._learner.kind, self._learner.layers()
-        save_weights(self.folder / AGENT_FILE, kind, layers, self.games, self._training())
+        path, module = self.folder / AGENT_FILE, self._learner.module_tensors()
+        save_weights(path, kind, layers, self.games, self._training(), module=module)
 
     def _draw_curve(self) -> None:
         rows, picture = self._progress.rows, self.folder / outputs.CURVE_FILE

@@ -14,6 +14,7 @@ SUBCOMMANDS = {
     "records": ("jungle_eval.cli.records:main", "Check game records, or turn them into arrays."),
     "ppo": ("jungle_train.command:ppo", "Train a policy with PPO."),
     "value": ("jungle_train.command:value", "Train a value network by self-play."),
+    "curves": ("jungle_train.curves.command:main", "Plot the learning curves of training runs."),
     "layout": ("jungle_play.layout_tool.command:main", "Write, check, draw and try out layouts."),
 }
 

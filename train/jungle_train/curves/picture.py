@@ -1,0 +1,76 @@
+"""Drawing lines: a row for each number of players, against steps or games and against time."""
+
+import textwrap
+import warnings
+from pathlib import Path
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from jungle_env import JungleError
+from jungle_env.support.commands import printable
+from jungle_train.curves.lines import Line, across_seeds
+from jungle_train.runs.learning_curve import DOTS_PER_INCH, draw_band, label_axes
+
+_COLORS = 10
+_DASHES = ("-", "--", ":", "-.")
+MAX_LINES = _COLORS * len(_DASHES)
+_TITLE = "Score against greedy, with a 95% interval across seeds (for one seed, across its games)"
+# A label is the user's text and no formula. In an SVG it stays text, and the ids do not vary.
+_STYLE: Any = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "curves",
+}
+
+
+def draw_lines(path: Path, lines: list[Line]) -> None:
+    """Write a PNG or an SVG, as the name ends."""
+    if len(lines) > MAX_LINES:
+        raise JungleError(f"these runs make {len(lines)} lines; a picture holds {MAX_LINES}")
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        _figure(lines).savefig(path, dpi=DOTS_PER_INCH, metadata={"Date": None})
+
+
+def _figure(lines: list[Line]) -> Figure:
+    counts = sorted({players for line in lines for run in line.runs for players in run.curves})
+    units = [*dict.fromkeys(line.unit for line in lines), "seconds"]
+    labels = [
+        textwrap.fill(printable(line.label), 50 * len(units), max_lines=8, placeholder=" …")
+        for line in lines
+    ]
+    legend_height = 0.22 * sum(label.count("\n") + 1 for label in labels)
+    size = 5 * len(units), 0.6 + 3.4 * len(counts) + legend_height
+    figure = Figure(figsize=size, layout="constrained")
+    grid = figure.subplots(len(counts), len(units), sharey="row", squeeze=False)
+    styles: list[dict[str, Any]] = [
+        {"color": f"C{index % _COLORS}", "linestyle": _DASHES[index // _COLORS]}
+        for index in range(len(lines))
+    ]
+    for players, row in zip(counts, grid, strict=True):
+        for unit, axes in zip(units, row, strict=True):
+            for line, style in zip(lines, styles, strict=True):
+                if unit in (line.unit, "seconds") and line.seeds(players):
+                    _draw_line(axes, line, players, unit, style)
+            label_axes(axes, unit, f"score with {players} players" if axes is row[0] else "")
+            axes.set_visible(bool(axes.lines) or axes is row[0])
+        low, high = row[0].get_ylim()
+        row[0].set_ylim(max(low, 0), min(high, 1))
+    figure.suptitle(_TITLE, fontsize=11)
+    handles = [Line2D([], [], marker=".", **style) for style in styles]
+    figure.legend(handles, labels, loc="outside lower center", frameon=False)
+    return figure
+
+
+def _draw_line(axes: Axes, line: Line, players: int, unit: str, style: dict[str, Any]) -> None:
+    seeds, across = line.seeds(players), "seconds" if unit == "seconds" else "done"
+    if len(seeds) > 1:  # These also show what a seed did after the shortest run had stopped.
+        for seed in seeds:
+            axes.plot(getattr(seed, across), seed.score, linewidth=0.6, alpha=0.5, **style)
+    mean = across_seeds(seeds)
+    draw_band(axes, getattr(mean, across), mean.score, mean.low, mean.high, **style)

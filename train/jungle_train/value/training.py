@@ -96,6 +96,9 @@ class ValueLearner:
             measures = {"train/learning_rate": rate, "train/loss": float(np.mean(losses))}
             report(first + settings.games_per_update, measures)
 
+    def module_tensors(self) -> dict[str, Array]:
+        return {}
+
     def layers(self) -> Layers:
         return [to_layer(part) for part in self._network if isinstance(part, nn.Linear)]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from jungle_agents.agent import FIRST_GAME, BuiltInAgent
 from jungle_agents.kernels.dense import SCRATCH, choose_by_policy
+from jungle_agents.policy_features import policy_features
 from jungle_agents.scratch import scratch
 from jungle_agents.weights_file import Layers, packed
 from jungle_env import Game, JungleError
@@ -38,11 +39,12 @@ class PolicyAgent(BuiltInAgent):
         """
         observations, masks = np.asarray(observations), np.asarray(masks)
         rows = observations.shape[:1]
-        shapes = (*rows, int(self._sizes[0])), (*rows, int(self._sizes[-1]))
+        entries, actions = len(self.game.observation_names), len(self.game.action_names)
+        shapes = (*rows, entries), (*rows, actions)
         if not rows or (observations.shape, masks.shape) != shapes:
             raise JungleError(
-                f"expected observations and masks of shapes (n, {self._sizes[0]}) and "
-                f"(n, {self._sizes[-1]}), not {observations.shape} and {masks.shape}"
+                f"expected observations and masks of shapes (n, {entries}) and (n, {actions}), "
+                f"not {observations.shape} and {masks.shape}"
             )
         if {observations.dtype.kind, masks.dtype.kind} - set("biuf"):
             raise JungleError("observations and masks must be numbers")
@@ -65,3 +67,18 @@ class PolicyAgent(BuiltInAgent):
         network = self._strips, self._sizes, scratch("dense", SCRATCH)
         choose_by_policy(*network, observations, masks, luck, self._sample, actions)
         return actions
+
+
+class FeaturePolicyAgent(PolicyAgent):
+    """Its network reads the features of `policy_features.py` in place of the observation."""
+
+    def set_layers(self, layers: Layers) -> None:
+        needed = policy_features(self.game).size(), len(self.game.action_names)
+        self._strips, self._sizes = packed(layers, *needed)
+
+    def _choose(self, observations: Array, masks: Array, luck: Array) -> Array:
+        return super()._choose(policy_features(self.game).of(observations), masks, luck)
+
+
+# By the kind of weights file.
+POLICY_AGENTS = {"policy": PolicyAgent, "feature-policy": FeaturePolicyAgent}

@@ -117,14 +117,8 @@ class LearnerGames:
 
     def _draw_seats(self, games: Array) -> None:
         players, seating = self.slots.game.players, self._seating
-        for seat in range(players):
-            seating.line_ups[games, seat] = self._draw(games, len(seating.agents))
+        line_ups = np.stack([self._draw(games, len(seating.agents)) for _ in range(players)], 1)
         fixed = self._fixed_seat
         self.seats[games] = self._draw(games, players) if fixed is None else fixed
-        seating.line_ups[games, self.seats[games]] = NONE
-        for index, agent in enumerate(seating.agents):
-            if agent.has_memory:
-                for row, seat in np.argwhere(seating.line_ups[games] == index):
-                    game, seed = games[row], int(self._draw(games[row : row + 1], 2**32)[0])
-                    instance = seating.instance(index, (game, seat), seed=0)
-                    seating.seat_with_memory(game, seat, instance, seed)
+        line_ups[np.arange(len(games)), self.seats[games]] = NONE
+        seating.seat(games, line_ups, lambda game: int(self._draw(np.array([game]), 2**32)[0]))

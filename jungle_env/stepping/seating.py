@@ -55,6 +55,15 @@ class Seating:
         self._with_memory[game, seat] = agent
         agent.reset(seed, self.slots.position(game))
 
+    def seat(self, games: Array, line_ups: Array, seed_of: Callable[[int], int]) -> None:
+        """Seat agents in games that have just begun. `seed_of(game)` seeds one with a memory."""
+        self.line_ups[games, :-1] = line_ups
+        for index, agent in enumerate(self.agents):
+            if agent.has_memory:
+                for row, seat in np.argwhere(line_ups == index):
+                    instance = self.instance(index, (games[row], seat), seed=0)
+                    self.seat_with_memory(games[row], seat, instance, seed_of(games[row]))
+
     def play(self, games: Array, observer: BatchObserver | None = None) -> None:
         """Let the agents move in these games, until each has ended or waits for the caller."""
         movers, playing = self.slots.movers, True

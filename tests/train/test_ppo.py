@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 from jungle_agents import load
 from jungle_env import BatchEnv
 from jungle_train.command import ppo
-from jungle_train.ppo.training import PpoLearner
+from jungle_train.ppo.learner import PpoLearner
 from jungle_train.runs.run import Run
 
 SAMPLE = Path(__file__).parents[1] / "data" / "run-v1"

@@ -1,5 +1,7 @@
 """The opponent called `self`: past versions of the learner."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 
@@ -10,16 +12,16 @@ from jungle_train.runs.checkpoints import Tensors
 
 
 class SnapshotPool:
-    """All the `self` seats play one snapshot at a time, so that they can act in one batch."""
+    """The `self` seats of a group of games play one snapshot, so that they act in one batch."""
 
-    def __init__(self, size: int) -> None:
-        self._size = size
+    def __init__(self, size: int, make_agent: Callable[[Game, int], PolicyAgent]) -> None:
+        self._size, self._make_agent = size, make_agent
         self.snapshots: list[Layers] = []
         self._seated: list[PolicyAgent] = []
 
     def seat(self, game: Game, seed: int) -> PolicyAgent:
-        """An agent factory. Its agents have weights once `deal` has been called."""
-        self._seated.append(PolicyAgent(_blank_layers(game), game, seed))
+        """An agent factory. Its agents play a snapshot once `deal` has been called."""
+        self._seated.append(self._make_agent(game, seed))
         return self._seated[-1]
 
     def add(self, layers: Layers) -> None:
@@ -50,8 +52,3 @@ class SnapshotPool:
             for at in range(self._size)
             if f"pool/{at}/0/weight" in tensors
         ]
-
-
-def _blank_layers(game: Game) -> Layers:
-    entries, actions = len(game.observation_names), len(game.action_names)
-    return [(np.zeros((entries, actions)), np.zeros(actions))]

@@ -1,0 +1,27 @@
+"""Turning observations into the features of a policy, which `policy_features.py` declares."""
+
+from jungle_env.kernels.compiling import entry_point
+from jungle_env.kernels.schema import Array, struct_type
+
+# A term adds `weight` times its entry, unless another entry is set.
+TERM = struct_type(entry="u2", unless="u2", weight="i2")
+# A count is a sum of terms. Each of its values from 1 to `highest` has a feature.
+COUNT = struct_type(
+    needs="u2", offset="i2", highest="i2", first_feature="u2", first_term="u2", end_term="u2"
+)
+
+
+@entry_point
+def write_features(counts: Array, terms: Array, observations: Array, features: Array) -> None:
+    """Switch on one feature for each count that is above zero, in rows that are all zeros."""
+    for row in range(len(observations)):
+        entries = observations[row]
+        for index in range(len(counts)):
+            count = counts[index]
+            if entries[count.needs]:
+                total = int(count.offset)
+                for place in range(count.first_term, count.end_term):
+                    term = terms[place]
+                    total += term.weight * entries[term.entry] * (entries[term.unless] == 0)
+                value = max(1, min(total, count.highest))
+                features[row, count.first_feature + value - 1] = total > 0

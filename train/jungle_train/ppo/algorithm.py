@@ -1,0 +1,141 @@
+"""`MaskablePPO`, made to learn from every seat and to use several cores."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+from torch import Tensor, nn
+
+from jungle_train.ppo.first_layers import UserNetwork
+from jungle_train.ppo.games import TrainingGames
+from jungle_train.ppo.muon import Muon
+from jungle_train.ppo.network import MaskedPolicy
+from jungle_train.ppo.rollouts import Rollout, collect
+from jungle_train.runs.devices import can_fuse
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Work is cut into pieces of a fixed size, so that the result does not depend on the threads.
+PIECE = 1024
+_MEASURES = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
+
+
+class EverySeatPPO(MaskablePPO):
+    """Plays in `games`. The `env` that Stable-Baselines3 asks for supplies only the spaces.
+
+    Whole pieces of work go to the threads, which scales far better on a network this small than
+    PyTorch's way of sharing out each operation.
+    """
+
+    policy: MaskedPolicy
+
+    def __init__(
+        self, games: list[TrainingGames], muon: bool, threads: int, warm_up: int, **options: Any
+    ) -> None:
+        super().__init__(MaskedPolicy, **options)
+        self.set_logger(Logger(None, []))
+        self._games, self._warm_up, self._threads = games, warm_up, threads
+        self.after_update: Callable[[], None] = lambda: None
+        # A user's module may keep state, as batch normalisation does.
+        is_ours = not isinstance(self.policy.features_extractor, UserNetwork)
+        self._in_pieces = is_ours and self.device.type == "cpu"
+        self._pool: ThreadPoolExecutor | None = None
+        adam: dict[str, Any] = {"eps": 1e-5, "fused": can_fuse(self.device)}
+        matrices = self.policy.hidden_matrices() if muon else []
+        self.policy.optimizer = Muon(self.policy.parameters(), matrices, self._map, **adam)
+
+    def learn_from(self, done: int, total: int, seed: int) -> None:
+        self.set_random_seed(seed)
+        self._generator = np.random.default_rng(seed)
+        for games in self._games:
+            games.start(int(self._generator.integers(2**63)))
+        self.num_timesteps = done
+        torch.set_num_threads(1 if self._in_pieces else self._threads)
+        workers = self._threads if self._in_pieces else 1
+        with ThreadPoolExecutor(workers, "ppo", torch.set_num_threads, (1,)) as pool:
+            self._pool = pool if workers > 1 else None
+            try:
+                self.learn(total - done, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+            finally:
+                for games in self._games:
+                    games.cancelled = True
+
+    def collect_rollouts(self, *arguments: Any, **options: Any) -> bool:
+        self.policy.set_training_mode(False)
+        play = partial(
+            collect, self.policy, steps=self.n_steps, gamma=self.gamma, gae_lambda=self.gae_lambda
+        )
+        # An outside agent may not be safe on threads.
+        compiled = all(agent.is_compiled for agent in self._games[0].seating.agents)
+        parts = self._map(play, self._games) if compiled else list(map(play, self._games))
+        self._rollout = Rollout(*map(torch.cat, zip(*parts, strict=True)))
+        self.num_timesteps += len(self._rollout.actions)
+        return True
+
+    def train(self) -> None:
+        policy, rollout, size = self.policy, self._rollout, len(self._rollout.actions)
+        policy.set_training_mode(True)
+        self._update_learning_rate(policy.optimizer)
+        self._record_rollout()
+        advantages = rollout.advantages
+        advantages.sub_(advantages.mean()).div_(advantages.std(correction=0) + 1e-8)
+        is_warm = self.num_timesteps > self._warm_up
+        chosen = policy.parameters() if is_warm else policy.critic_parameters()
+        parameters = [parameter for parameter in chosen if parameter.requires_grad]
+        measures = [
+            self._take_step(rows, parameters)
+            for _ in range(self.n_epochs)
+            for rows in torch.from_numpy(self._generator.permutation(size)).split(self.batch_size)
+        ]
+        for name, value in zip(_MEASURES, torch.stack(measures).mean(0).tolist(), strict=True):
+            self.logger.record(f"train/{name}", value)
+        self.after_update()
+
+    def _take_step(self, rows: Tensor, parameters: list[nn.Parameter]) -> Tensor:
+        def differentiate(piece: Tensor) -> tuple[Tensor, ...]:
+            loss, measures = self._loss(self._rollout.rows(piece), len(rows))
+            return measures, *torch.autograd.grad(loss, parameters, materialize_grads=True)
+
+        pieces = self._map(differentiate, rows.split(PIECE) if self._in_pieces else [rows])
+        measures, *gradients = (sum(rest, first) for first, *rest in zip(*pieces, strict=True))
+        for parameter, gradient in zip(parameters, gradients, strict=True):
+            parameter.grad = gradient.contiguous()
+        nn.utils.clip_grad_norm_(parameters, self.max_grad_norm)
+        self.policy.optimizer.step()
+        return measures
+
+    def _loss(self, batch: Rollout, minibatch: int) -> tuple[Tensor, Tensor]:
+        """These rows' share in the loss of their minibatch, and in its measures."""
+        log_chances, values = self.policy.outputs(batch.observations, batch.masks)
+        actions, before, advantages, returns, weights = (x.to(self.device) for x in batch[2:])
+        log_ratio = log_chances.gather(1, actions) - before
+        ratio, clip = log_ratio.exp(), self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
+        clipped = ratio.clamp(1 - clip, 1 + clip)
+        policy_loss = -torch.minimum(advantages * ratio, advantages * clipped).sum()
+        value_loss = ((values - returns).square() * weights).sum()
+        # `softmax`, because `exp` of a masked logit is many times slower.
+        entropy_loss = (log_chances.softmax(1) * log_chances).sum()
+        loss = policy_loss + self.vf_coef * value_loss + self.ent_coef * entropy_loss
+        with torch.no_grad():
+            changes = (ratio - 1 - log_ratio).sum(), (clipped != ratio).sum()
+            measures = torch.stack([policy_loss, value_loss, entropy_loss, *changes])
+        return loss / minibatch, measures / minibatch
+
+    def _record_rollout(self) -> None:
+        rollout = self._rollout
+        spread = rollout.returns[:, 0].var(correction=0)
+        unexplained = rollout.advantages.var(correction=0) / (spread + 1e-12)
+        self.logger.record("train/explained_variance", 1 - unexplained.item())
+        if returns := [value for games in self._games for value in games.finished_returns]:
+            self.logger.record("train/return", np.mean(returns))
+        for games in self._games:
+            games.finished_returns.clear()
+
+    def _map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return list(self._pool.map(work, items) if self._pool and items[1:] else map(work, items))

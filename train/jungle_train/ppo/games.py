@@ -1,0 +1,67 @@
+"""The games that PPO learns from, in which the learner can hold any number of seats."""
+
+from collections.abc import Sequence
+from concurrent.futures import CancelledError
+
+import numpy as np
+
+from jungle_env import Game
+from jungle_env.kernels.episodes import MOST_EMPTY_GAMES
+from jungle_env.kernels.schema import NONE, OVER, Array
+from jungle_env.stepping.agents import AgentLike
+from jungle_env.stepping.many_games import BatchStepper
+from jungle_env.stepping.seating import Seating
+from jungle_env.stepping.settings import Reward, Settings, no_decisions
+
+
+class TrainingGames:
+    """The learner has one seat for sure. The rest draw from `opponents`, where None is itself."""
+
+    def __init__(
+        self, game: Game, count: int, opponents: Sequence[AgentLike | None], reward: Reward
+    ) -> None:
+        self.slots = BatchStepper(game, count, Settings(reward))
+        sources = [source for source in opponents if source is not None]
+        self.seating = Seating(self.slots, sources, [0] * len(sources))
+        self._mix = np.array([*range(len(sources)), *[NONE] * (len(opponents) - len(sources))])
+        self._own_seats, self._returns = np.zeros(count, np.int64), np.zeros(count)
+        self.cancelled = False
+        """Set by another thread, so that Ctrl-C need not wait for a whole rollout."""
+        self.finished_returns: list[float] = []
+        """Those of the learner's sure seat. Whoever reads them clears the list."""
+
+    def start(self, seed: int) -> None:
+        self.generator = np.random.default_rng(seed)
+        self.slots.seed(seed)
+        self.slots.seed_luck(seed)
+        self.seating.reseed(self.generator.integers(2**32, size=len(self.seating.agents)).tolist())
+        self._restart(self.slots.all)
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array]:
+        """Returns every seat's rewards, and which games ended, and which were cut short."""
+        if self.cancelled:
+            raise CancelledError
+        slots = self.slots
+        slots.play(slots.all, actions)
+        self.seating.play(slots.all)
+        rewards, ended = slots.pay(), slots.movers == NONE
+        truncated = ended & (slots.states["phase"] != OVER)
+        self._returns += rewards[slots.all, self._own_seats]
+        self.finished_returns += self._returns[ended].tolist()
+        self._restart(np.flatnonzero(ended))
+        return rewards, ended, truncated
+
+    def _restart(self, games: Array) -> None:
+        slots, generator, players = self.slots, self.generator, self.slots.game.players
+        self._returns[games] = 0
+        for _ in range(MOST_EMPTY_GAMES):
+            slots.start_next(games)
+            slots.find_movers(games)
+            self._own_seats[games] = generator.integers(players, size=len(games))
+            line_ups = generator.choice(self._mix, (len(games), players))
+            line_ups[np.arange(len(games)), self._own_seats[games]] = NONE
+            self.seating.seat(games, line_ups, lambda _: int(generator.integers(2**32)))
+            self.seating.play(games)
+            if not len(games := games[slots.movers[games] == NONE]):
+                return
+        raise no_decisions(slots.position(games[0]))

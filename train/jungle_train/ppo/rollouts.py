@@ -1,0 +1,99 @@
+"""Playing the learner's policy for a while, and working out what each decision was worth."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from jungle_env.kernels.schema import Array
+from jungle_train.ppo.games import TrainingGames
+from jungle_train.ppo.network import MaskedPolicy
+
+
+class Rollout(NamedTuple):
+    """A row for each decision. Seats count from the mover's."""
+
+    observations: Tensor
+    masks: Tensor
+    actions: Tensor
+    log_chances: Tensor
+    advantages: Tensor
+    """The mover's."""
+    returns: Tensor
+    """For each seat that the network values."""
+    seat_weights: Tensor
+    """Each of those seats' share in the value loss: none if it is empty."""
+
+    def rows(self, rows: Tensor) -> "Rollout":
+        return Rollout(*(column.index_select(0, rows) for column in self))
+
+
+@torch.no_grad()
+def collect(
+    policy: MaskedPolicy, games: TrainingGames, steps: int, gamma: float, gae_lambda: float
+) -> Rollout:
+    slots, decisions, outcomes, movers, values = games.slots, [], [], [], []
+    for step in range(steps + 1):
+        observations, masks = map(torch.from_numpy, slots.observe(slots.all))
+        log_chances, value = (output.cpu() for output in policy.outputs(observations, masks))
+        movers.append(slots.movers.copy())
+        values.append(value.numpy())
+        if step < steps:
+            actions = _sample(log_chances, masks, games.generator)
+            decisions.append((observations, masks, actions, log_chances.gather(1, actions)))
+            outcomes.append(games.step(actions[:, 0].numpy()))
+
+    players, seats = slots.game.players, policy.value_net.out_features
+    history = np.stack(movers), np.stack(values), *map(np.stack, zip(*outcomes, strict=True))
+    advantages = _advantages(*history, gamma=gamma, gae_lambda=gae_lambda)
+    returns = torch.from_numpy(advantages + history[1][:-1]).flatten(0, 1)
+    weights = (torch.arange(seats) < players) / min(seats, players)
+    return Rollout(
+        *map(torch.cat, zip(*decisions, strict=True)),
+        advantages=torch.from_numpy(advantages[:, :, :1].reshape(-1, 1)),
+        returns=returns,
+        seat_weights=weights.expand_as(returns),
+    )
+
+
+def _sample(log_chances: Tensor, masks: Tensor, generator: np.random.Generator) -> Tensor:
+    """Inverting the running total is several times faster than `torch.multinomial`."""
+    totals = log_chances.softmax(1).cumsum(1)
+    marks = torch.from_numpy(1 - generator.random((len(totals), 1), np.float32)) * totals[:, -1:]
+    actions = torch.searchsorted(totals, marks).clamp_(max=masks.shape[1] - 1)
+    # The kernels trust an action, and a network that has diverged would give any.
+    is_legal = masks.gather(1, actions) != 0
+    return actions if is_legal.all() else actions.where(is_legal, masks.argmax(1, keepdim=True))
+
+
+def _advantages(
+    movers: Array,
+    values: Array,
+    rewards: Array,
+    ended: Array,
+    truncated: Array,
+    *,
+    gamma: float,
+    gae_lambda: float,
+) -> Array:
+    """Generalised advantage estimates for every valued seat, as (step, game, seat).
+
+    Each step is compared with the very next one, whoever moves there. That needs the values of
+    all seats, unless the learner has only one.
+    """
+    players, seats = rewards.shape[2], values.shape[2]
+    player_at = (movers[:-1, :, None] + np.arange(seats)) % players
+    next_seat = np.minimum((player_at - movers[1:, :, None]) % players, seats - 1)
+    # A game that is cut short would have gone on, so its last estimate stands in for the rest.
+    last_values = values[:-1] * truncated[:, :, None]
+    next_values = np.where(ended[:, :, None], last_values, _pick(values[1:], next_seat))
+    advantages = _pick(rewards, player_at) + np.float32(gamma) * next_values - values[:-1]
+    carried = np.float32(gamma * gae_lambda) * ~ended[:, :, None]
+    for step in reversed(range(len(advantages) - 1)):
+        advantages[step] += carried[step] * _pick(advantages[step + 1], next_seat[step])
+    return advantages
+
+
+def _pick(by_seat: Array, seats: Array) -> Array:
+    return np.take_along_axis(by_seat, seats, axis=-1)

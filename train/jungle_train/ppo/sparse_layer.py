@@ -1,0 +1,42 @@
+"""A product with inputs that are zeros and ones, which adds up rows and multiplies nothing."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+from jungle_env.kernels.schema import Array
+from jungle_train.kernels.sparse import list_by_column, list_by_row
+
+
+def sparse_product(inputs: Array, weight: Tensor) -> Tensor:
+    """`inputs @ weight`, for int8 inputs of which few are on."""
+    if weight.device.type != "cpu":
+        return torch.as_tensor(inputs, device=weight.device).float() @ weight
+    columns = np.empty(np.count_nonzero(inputs) + 1, np.int32)
+    starts = np.empty(len(inputs) + 1, np.int32)
+    list_by_row(inputs, columns, starts)
+    return _SumOfRows.apply(weight, columns[:-1], starts)
+
+
+class _SumOfRows(torch.autograd.Function):
+    """The gradient is a sum of rows too. PyTorch's own sorts for it, which takes far longer."""
+
+    @staticmethod
+    def forward(context: Any, weight: Tensor, columns: Array, starts: Array) -> Tensor:
+        context.lists = columns, starts, len(weight)
+        return _sums(weight.detach(), columns, starts[:-1])
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        columns, starts, width = context.lists
+        lengths = np.bincount(columns, minlength=width)
+        column_starts, rows = (lengths.cumsum() - lengths).astype(np.int32), np.empty_like(columns)
+        list_by_column(columns, starts, rows, column_starts.copy())
+        return _sums(gradient, rows, column_starts), None, None
+
+
+def _sums(matrix: Tensor, rows: Array, starts: Array) -> Tensor:
+    return embedding_bag(torch.from_numpy(rows), matrix, torch.from_numpy(starts), mode="sum")

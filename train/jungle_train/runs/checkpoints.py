@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import safetensors.torch
 import torch
 from safetensors import SafetensorError, safe_open
@@ -94,8 +95,11 @@ def _read(path: Path) -> tuple[Progress, Origin | None, Tensors]:
         raise JungleError(f"{path}: holds no network")
     origin = None
     if "origin" in metadata:
-        fields = json_text.parse_object(metadata["origin"], str(path), _MAX_HEADER_BYTES)
-        origin = json_text.convert(fields, Origin, str(path))
+        try:
+            # Its keys quote the names of agents, so they must keep their letter case.
+            origin = msgspec.json.decode(metadata["origin"], type=Origin)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise JungleError(f"{path}: its origin is damaged: {error}") from None
     return json_text.convert(document, Progress, str(path)), origin, tensors
 
 

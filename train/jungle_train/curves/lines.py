@@ -1,6 +1,5 @@
 """Gathering runs into lines: the seeds of one recipe make one, named by what sets it apart."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +14,7 @@ from jungle_env.support.files import read_bytes
 from jungle_eval.stats.intervals import t_half_width
 from jungle_train.curves.progress_file import Curve, read_curves
 from jungle_train.ppo.settings import PpoSettings
-from jungle_train.runs.folder import FORMAT, SETTINGS_FILE
+from jungle_train.runs.folder import FORMAT, SETTINGS_FILE, recipe
 from jungle_train.value.settings import ValueSettings
 
 _LOG_FILE = "progress.csv"
@@ -76,8 +75,8 @@ def read_run(path: Path) -> LoggedRun:
         if method not in _METHODS or not isinstance(settings, dict):
             raise JungleError(f"{file}: does not hold the settings of a training run")
     shape, unit = _METHODS[method]
-    if document["format"] == 1:
-        settings = json.loads(json.dumps(shape.FORMAT_1)) | settings
+    old = shape.FORMAT_1 if document["format"] == 1 else {}
+    settings = recipe(shape()) | old | settings
     log = path if path.is_file() and path.suffix.lower() in (".csv", ".tsv") else folder / _LOG_FILE
     curves = read_curves(log, unit) if log.exists() else {}
     return LoggedRun(folder, method, str(document.get("fingerprint")), settings, curves)

@@ -55,6 +55,7 @@ class PpoLearner:
             gae_lambda=settings.gae_lambda,
             clip_range=settings.clip_range,
             ent_coef=settings.entropy_bonus,
+            vf_coef=settings.value_weight,
             policy_kwargs={
                 **self._architecture(),
                 "value_seats": MAX_PLAYERS if LEARNER in self._names else 1,

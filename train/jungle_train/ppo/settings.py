@@ -16,7 +16,11 @@ LEARNER, SELF = "learner", "self"
 class PpoSettings(RunSettings):
     """Train an agent with masked PPO, and score it against the bots."""
 
-    FORMAT_1: ClassVar[dict[str, Any]] = {"features": False, "optimizer": "adam"}
+    FORMAT_1: ClassVar[dict[str, Any]] = {
+        "features": False,
+        "optimizer": "adam",
+        "value_weight": 0.5,
+    }
 
     threads: int = 2
     """Threads that play and learn. With our own networks, a seed gives the same run on any."""
@@ -25,7 +29,7 @@ class PpoSettings(RunSettings):
     every seat, and `self` for frozen snapshots of the learner."""
     reward: str = "margin=0.3,win=0.5"
     """win, stars or margin, or a weighted sum of them."""
-    steps: int = 20_000_000
+    steps: int = 10_000_000
     """The learner's decisions, rounded up to whole rollouts."""
     envs: int = 2048
     """Games played side by side."""
@@ -35,7 +39,7 @@ class PpoSettings(RunSettings):
     """Steps for each gradient step."""
     epochs: int = 1
     """Passes over each rollout."""
-    hidden: tuple[int, ...] = (256, 128)
+    hidden: tuple[int, ...] = (128, 64)
     """The widths of the hidden layers. The policy and the value share the first."""
     features: bool = True
     """Give the network counts derived from the observation, and not the observation itself."""
@@ -43,20 +47,22 @@ class PpoSettings(RunSettings):
     """Your own PyTorch module in place of the hidden layers, as file.py:factory."""
     optimizer: Literal["muon", "adam"] = "muon"
     """For the hidden layers' weights. All else has Adam."""
-    learning_rate: float = 0.01
+    learning_rate: float = 0.012
     """Falls to zero over the last --decay of the run."""
-    decay: float = 0.8
+    decay: float = 1.0
     """The share of the run in which the learning rate falls; 0 keeps it constant."""
     warm_up: int = 0
     """Steps at the start in which only the critic learns, up to half of the run."""
     gamma: float = 1.0
     """The discount for each of the learner's decisions."""
-    gae_lambda: float = 0.7
+    gae_lambda: float = 0.75
     """The λ of the advantages. A low one keeps the luck of later rolls out of them."""
     clip_range: float = 0.2
     """How far an action's probability ratio may move from 1 and still be rewarded."""
-    entropy_bonus: float = 0.06
+    entropy_bonus: float = 0.12
     """The weight of the policy's entropy in the loss."""
+    value_weight: float = 4.0
+    """The weight of the critic's error in the loss, and so its say in the shared layer."""
     pool_size: int = 8
     """How many snapshots `self` draws from."""
     snapshot_steps: int = 500_000

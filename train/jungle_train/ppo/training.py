@@ -35,6 +35,8 @@ def _check(settings: PpoSettings) -> None:
     checks.check_fractions(
         settings, "learning_rate", "decay", "gamma", "gae_lambda", "clip_range", "entropy_bonus"
     )
+    if not 0 <= settings.value_weight <= 1000:
+        raise JungleError(f"--value-weight must be from 0 to 1,000, not {settings.value_weight}")
     checks.check_hidden(settings.hidden)
     if not settings.opponents:
         raise JungleError("--opponents must name at least one agent")

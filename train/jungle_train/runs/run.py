@@ -138,7 +138,9 @@ class Run:
         progress.done = done
         progress.seconds += time.monotonic() - self._reported
         row = {self._unit: done, "seconds": round(progress.seconds, 2), **measures}
-        row |= self._evaluate() if is_point else {}
+        if is_point:
+            with kept_generators():  # Making a user's network draws from them.
+                row |= self._evaluate()
         progress.rows.append(row)
         self._board.add(done, row)
         if is_point or time.monotonic() - self._saved > _CHECKPOINT_SECONDS:

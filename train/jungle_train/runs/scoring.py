@@ -1,5 +1,6 @@
 """The score that `jungle_eval.score` or a protocol gives, played on a run's threads."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -16,8 +17,9 @@ from jungle_eval.stats.summary import score_of
 from jungle_eval.stats.tally import Tally
 from jungle_eval.workers.jobs import Job
 
-# Few enough for Ctrl-C to be prompt, and enough that making the agents costs little.
-_CHUNK_GAMES = 250
+_PROBE_GAMES = 24
+# Larger chunks are cheaper, but Ctrl-C has to wait for those that are under way.
+_CHUNK_SECONDS = 0.7
 
 
 def score(
@@ -34,21 +36,26 @@ def score(
     def make_job() -> Job:
         with PROCESS_LOCK:
             if protocol:
-                plan = protocol_match(protocol, agent(), opponent, game.players, games)
-            else:
-                entrants = labelled(agent()), labelled(opponent)
-                plan = Plan(
-                    game, entrants, *one_among_copies(game.players), games, seed, MAX_ROUNDS
-                )
-            # The games of our own agents do not depend on the chunks.
-            return Job(
-                plan if _runs_outside_code(plan) else replace(plan, chunk_games=_CHUNK_GAMES)
-            )
+                return Job(protocol_match(protocol, agent(), opponent, game.players, games))
+            entrants = labelled(agent()), labelled(opponent)
+            line_ups, orders = one_among_copies(game.players)
+            return Job(Plan(game, entrants, line_ups, orders, games, seed, MAX_ROUNDS))
 
-    idle = [make_job()]
-    plan = idle[0].plan
-    threads = 1 if _runs_outside_code(plan) else min(threads, plan.chunks)
-    idle += [make_job() for _ in range(threads - 1)]
+    job = make_job()
+    # Outside code is seeded by chunk. The games of our own agents do not depend on the chunks.
+    if job.plan.chunks == 1 or any(entrant.is_outside for entrant in job.plan.entrants):
+        tally = sum((job.play(chunk).tally for chunk in range(job.plan.chunks)), Tally())
+    else:
+        tally = _play_together(
+            [job, *(make_job() for _ in range(min(threads, job.plan.chunks) - 1))]
+        )
+    return score_of(job.plan, tally, 0, 1) if protocol else score_of(job.plan, tally, 0)
+
+
+def _play_together(idle: list[Job]) -> Tally:
+    size = min(_games_in_time(idle[0]), -(-idle[0].plan.total_games // len(idle)))
+    for job in idle:
+        job.plan = replace(job.plan, chunk_games=size)
 
     def play(chunk: int) -> Tally:
         job = idle.pop()
@@ -57,10 +64,12 @@ def score(
         finally:
             idle.append(job)
 
-    with ThreadPoolExecutor(threads) as pool:
-        tally = sum((pool.map if threads > 1 else map)(play, range(plan.chunks)), Tally())
-    return score_of(plan, tally, 0, 1) if protocol else score_of(plan, tally, 0)
+    with ThreadPoolExecutor(len(idle)) as pool:
+        return sum(pool.map(play, range(idle[0].plan.chunks)), Tally())
 
 
-def _runs_outside_code(plan: Plan) -> bool:
-    return any(entrant.is_outside for entrant in plan.entrants)
+def _games_in_time(job: Job) -> int:
+    """How many games fill the time of a chunk. Agents that search are many times slower."""
+    job.plan, began = replace(job.plan, chunk_games=_PROBE_GAMES), time.perf_counter()
+    job.play(0)
+    return max(1, int(_PROBE_GAMES * _CHUNK_SECONDS / (time.perf_counter() - began)))

@@ -43,6 +43,10 @@ nav:
       - guides/tour.md
       - guides/environments.md
       - guides/training.md
+      - guides/fine-tuning.md
+      - guides/experiments.md
+      - guides/own-network.md
+      - guides/curves.md
       - guides/own-bot.md
       - guides/self-play.md
       - guides/libraries.md

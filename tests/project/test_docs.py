@@ -12,6 +12,8 @@ CODE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PATH = re.compile(
     r"(?<![\w/.])(?:jungle_env|agents|eval|train|play|tests|benchmarks|examples|docs)/[\w./-]*[\w/]"
 )
+# A column of progress.csv, such as train/loss, at the start of its row in the reference.
+COLUMN = re.compile(r"^\| `train/\w+` \|", re.MULTILINE)
 
 
 def name_of(page):
@@ -55,7 +57,7 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_path_that_a_page_names_exists(page):
-    paths = PATH.findall(page.read_text("utf-8"))
+    paths = PATH.findall(COLUMN.sub("", page.read_text("utf-8")))
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
 

@@ -127,7 +127,7 @@ class ValueLearner:
             raise JungleError(f"{name}: its inputs or outputs are not those of a value network")
         if start.checkpoint:  # It has the optimiser too.
             self.restore(start.checkpoint)
-        for linear, (weight, bias) in zip(self._network[::2], start.layers, strict=True):
+        for linear, (weight, bias) in zip(list(self._network)[::2], start.layers, strict=True):
             linear.load_state_dict({"weight": torch.tensor(weight.T), "bias": torch.tensor(bias)})
 
     def _play(self, numbers: range) -> int:

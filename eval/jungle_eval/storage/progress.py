@@ -141,7 +141,7 @@ class ProgressFile:
             self._records.check_rest(len(entries))
         if len(entries) < self._job.plan.chunks or not (self._folder / RESULTS_FILE).exists():
             # Written anew, so that no later line is joined to a torn one.
-            write_atomically(self._path, b"".join(map(_line, [header, *entries])))
+            write_atomically(self._path, _line(header) + b"".join(map(_line, entries)))
             if self._records:
                 self._records.cut()
 

@@ -22,8 +22,8 @@ class MaskedPolicy(MaskableActorCriticPolicy):
 
     def __init__(self, *arguments: Any, value_seats: int, bfloat16: bool, **options: Any) -> None:
         # The stock initialisation would overwrite that of a user's module.
-        super().__init__(*arguments, ortho_init=False, activation_fn=nn.ReLU, **options)
-        self.bfloat16 = bfloat16
+        super().__init__(*arguments, **options | {"ortho_init": False, "activation_fn": nn.ReLU})
+        self._half_precision = bfloat16
         self.value_net = nn.Linear(self.value_net.in_features, value_seats)
         gains = {self.mlp_extractor: math.sqrt(2), self.action_net: 0.01, self.value_net: 1.0}
         if not isinstance(self.features_extractor, UserNetwork):
@@ -34,7 +34,7 @@ class MaskedPolicy(MaskableActorCriticPolicy):
 
     def outputs(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """Log chances and values, without the distribution objects that take half of the time."""
-        with precision(self.device, self.bfloat16):
+        with precision(self.device, self._half_precision):
             for_policy, for_value = self.mlp_extractor(self.features_extractor(observations))
         logits = self.action_net(for_policy.float())
         logits = logits.masked_fill(masks.to(self.device) == 0, _ILLEGAL_LOGIT)

@@ -49,12 +49,9 @@ def collect(
     advantages = _advantages(*history, gamma=gamma, gae_lambda=gae_lambda)
     returns = torch.from_numpy(advantages + history[1][:-1]).flatten(0, 1)
     weights = (torch.arange(seats) < players) / min(seats, players)
-    return Rollout(
-        *map(torch.cat, zip(*decisions, strict=True)),
-        advantages=torch.from_numpy(advantages[:, :, :1].reshape(-1, 1)),
-        returns=returns,
-        seat_weights=weights.expand_as(returns),
-    )
+    columns = [torch.cat(column) for column in zip(*decisions, strict=True)]
+    columns += [torch.from_numpy(advantages[:, :, :1].reshape(-1, 1)), returns]
+    return Rollout._make([*columns, weights.expand_as(returns)])
 
 
 def _sample(log_chances: Tensor, masks: Tensor, generator: np.random.Generator) -> Tensor:

@@ -10,8 +10,10 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import cycle
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 import jungle_env
@@ -136,6 +138,23 @@ def bot(name: str, size: int) -> Play:
         return size
 
     for _ in range(100):
+        play()
+    return play
+
+
+def vector(opponent: str, size: int, threads: int = 1) -> Play:
+    """The Gymnasium vector env. Only the learner's decisions count."""
+    envs = gymnasium.make_vec(
+        "Junglefeest-v0", size, opponents=opponent, threads=threads, autoreset_mode="SameStep"
+    )
+    info, generator = envs.reset(seed=0)[1], np.random.default_rng(0)
+    preferences = cycle(generator.integers(1, 128, (61, *info["action_mask"].shape), np.int8))
+
+    def play() -> int:
+        info.update(envs.step((info["action_mask"] * next(preferences)).argmax(1))[-1])
+        return size
+
+    for _ in range(20):
         play()
     return play
 

@@ -39,6 +39,14 @@ SIDES: dict[str, tuple[Callable[..., Play], tuple[int, ...]]] = {
     "mcts, batched": (partial(contenders.bot, "mcts"), (64,)),
     "ppo, batched": (partial(contenders.bot, "ppo"), (1024,)),
     "expert, batched": (partial(contenders.bot, "expert"), (64,)),
+    **{
+        f"vector env against {name}, {count}": (
+            partial(contenders.vector, name, threads=threads),
+            (1024,),
+        )
+        for name in ("random", "greedy", "heuristic", "ppo", "expert", "mcts")
+        for threads, count in ((1, "1 thread"), (2, "2 threads"))
+    },
     "AEC env": (contenders.aec, ()),
     "State": (contenders.state, ()),
     PGX_CONNECT_FOUR: (partial(contenders.pgx_game, "connect_four"), BATCH_SIZES),
@@ -97,7 +105,9 @@ def main(
         write_atomically(out / "speed.json", json.dumps(record, indent=1) + "\n")
         left_out = MILLION, THOUSANDS, TWO_PROCESSES
         shown = {
-            name: rates[name] for name in rates if name not in left_out and "batched" not in name
+            name: rates[name]
+            for name in rates
+            if name not in left_out and "batched" not in name and "against" not in name
         }
         draw_chart(out / "speed.svg", shown, PEERS)
 

@@ -15,6 +15,11 @@ FIRST_STEPS = {
         "env = gymnasium.make('Junglefeest-v0', seat=1); "
         "env.step(env.reset(seed=0)[1]['action_mask'].argmax())"
     ),
+    "AEC env, and a whole game of expert": (
+        "import jungle_agents; env = jungle_env.env(); env.reset(seed=0)\n"
+        "expert = jungle_agents.load('expert', env.game)\n"
+        "while not env.position.is_terminal: env.step(expert.act(env.position))"
+    ),
 }
 TIMING = """
 import time, gymnasium, numba, numpy, pettingzoo
@@ -31,7 +36,8 @@ def peak_after_playing(games):
     for _ in range(150):
         step = env.step(env.random_actions())
     unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+    returned = 2 * sum(array.nbytes for array in vars(step).values())  # this step and the next
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit - returned
 small = peak_after_playing(100)
 print((peak_after_playing(1_000_000) - small) / 1_000_000)
 """
@@ -50,7 +56,7 @@ def main() -> None:
             print(f"{name}: {first:.1f} s the first time, then {statistics.median(later):.2f} s")
             if name == "BatchEnv":
                 measure(MEMORY.replace("1_000_000", "100"), cache)  # Compiling takes memory too.
-                print(f"BatchEnv of a million games: {measure(MEMORY, cache):.0f} bytes a game")
+                print(f"BatchEnv: {measure(MEMORY, cache):.0f} bytes a game, returned arrays aside")
 
 
 if __name__ == "__main__":

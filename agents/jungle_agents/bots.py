@@ -8,12 +8,19 @@ import numpy as np
 
 from jungle_agents.agent import BuiltInAgent
 from jungle_agents.fountain_odds import fountain_odds
-from jungle_agents.kernels.bots import WEIGHTS, choose_at_random, choose_by_turn_search
+from jungle_agents.kernels.bots import (
+    WEIGHTS,
+    choose_at_random,
+    choose_by_turn_search,
+    play_on_at_random,
+    play_on_by_turn_search,
+)
 from jungle_agents.kernels.turn_tree import TREE
 from jungle_agents.scratch import scratch
 from jungle_env import Game, JungleError
 from jungle_env.errors import suggest
 from jungle_env.internal import tables_of
+from jungle_env.kernels.opponents import Seats
 from jungle_env.kernels.schema import Array
 from jungle_env.support.interrupts import in_short_calls
 
@@ -21,15 +28,21 @@ from jungle_env.support.interrupts import in_short_calls
 class RandomBot(BuiltInAgent):
     """Picks uniformly among the legal actions."""
 
+    games_worth_a_thread = 2048
+
     def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
         actions = np.empty(len(games), np.int64)
         choose_at_random(tables_of(self.game).compiled, states, games, luck, actions)
         return actions
 
+    def play_on(self, seats: Seats, games: Array) -> None:
+        play_on_at_random(seats, games)
+
 
 class GreedyBot(BuiltInAgent):
     """Plays for the highest expected 100 × stars + crossed cells at the end of its turn."""
 
+    games_worth_a_thread = 64
     _weights = np.zeros(0, WEIGHTS)
 
     def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
@@ -42,6 +55,12 @@ class GreedyBot(BuiltInAgent):
 
         in_short_calls(choose, len(games), first_size=128)
         return actions
+
+    def play_on(self, seats: Seats, games: Array) -> None:
+        search = fountain_odds(tables_of(self.game)), scratch("tree", TREE), self._weights
+        in_short_calls(
+            lambda part: play_on_by_turn_search(seats, games[part], *search), len(games), 128
+        )
 
 
 @dataclass(frozen=True)

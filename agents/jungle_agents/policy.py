@@ -5,17 +5,25 @@ from typing import Any
 import numpy as np
 
 from jungle_agents.agent import FIRST_GAME, BuiltInAgent
-from jungle_agents.kernels.dense import SCRATCH, choose_by_policy
+from jungle_agents.kernels.dense import SCRATCH
+from jungle_agents.kernels.policies import Policy, choose_by_policy, play_on_by_policy
+from jungle_agents.kernels.policy_features import COUNT, TERM
 from jungle_agents.policy_features import policy_features
 from jungle_agents.scratch import scratch
 from jungle_agents.weights_file import Layers, packed
 from jungle_env import Game, JungleError
+from jungle_env.kernels.opponents import Seats
 from jungle_env.kernels.schema import Array
 from jungle_env.stepping.many_games import observe
+from jungle_env.support.interrupts import in_short_calls
+
+_NO_FEATURES = np.zeros(0, COUNT), np.zeros(0, TERM)
 
 
 class PolicyAgent(BuiltInAgent):
     """Plays its best legal action, or with `sample`, draws one by its probability."""
+
+    games_worth_a_thread = 96
 
     def __init__(self, layers: Layers, game: Game, seed: int, *, sample: bool = False) -> None:
         super().__init__(game, seed)
@@ -62,11 +70,24 @@ class PolicyAgent(BuiltInAgent):
     def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
         return self._choose(*observe(self.game, states, games), luck)
 
+    def play_on(self, seats: Seats, games: Array) -> None:
+        names = self.game.observation_names, self.game.action_names
+        policy, rows = self._policy(), [np.empty(len(each), np.int8) for each in names]
+        in_short_calls(
+            lambda part: play_on_by_policy(policy, seats, games[part], *rows), len(games), 512
+        )
+
     def _choose(self, observations: Array, masks: Array, luck: Array) -> Array:
         actions = np.empty(len(luck), np.int64)
-        network = self._strips, self._sizes, scratch("dense", SCRATCH)
-        choose_by_policy(*network, observations, masks, luck, self._sample, actions)
+        choose_by_policy(self._policy(), observations, masks, luck, actions)
         return actions
+
+    def _policy(self) -> Policy:
+        memory = np.empty(self._sizes[0], np.int8), scratch("dense", SCRATCH)
+        return Policy(self._strips, self._sizes, self._sample, *self._features(), *memory)
+
+    def _features(self) -> tuple[Array, Array]:
+        return _NO_FEATURES
 
 
 class FeaturePolicyAgent(PolicyAgent):
@@ -76,8 +97,9 @@ class FeaturePolicyAgent(PolicyAgent):
         needed = policy_features(self.game).size(), len(self.game.action_names)
         self._strips, self._sizes = packed(layers, *needed)
 
-    def _choose(self, observations: Array, masks: Array, luck: Array) -> Array:
-        return super()._choose(policy_features(self.game).of(observations), masks, luck)
+    def _features(self) -> tuple[Array, Array]:
+        features = policy_features(self.game)
+        return features.counts, features.terms
 
 
 # By the kind of weights file.

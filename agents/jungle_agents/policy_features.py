@@ -50,7 +50,7 @@ class PolicyFeatures:
                 counts.append((needs, count.offset, count.highest, size, first_term, len(terms)))
                 size += count.highest
             self._ends.append((len(counts), size))
-        self._counts, self._terms = np.array(counts, COUNT), np.array(terms, TERM)
+        self.counts, self.terms = np.array(counts, COUNT), np.array(terms, TERM)
 
     def size(self, players: int = MAX_PLAYERS) -> int:
         return self._ends[players - 1][1]
@@ -58,8 +58,8 @@ class PolicyFeatures:
     def of(self, observations: Array, players: int = MAX_PLAYERS) -> Array:
         """A row of zeros and ones for each int8 observation, for the first `players` seats."""
         counts, size = self._ends[players - 1]
-        features = np.zeros((len(observations), size), np.int8)
-        write_features(self._counts[:counts], self._terms, observations, features)
+        features = np.empty((len(observations), size), np.int8)
+        write_features(self.counts[:counts], self.terms, observations, features)
         return features
 
 

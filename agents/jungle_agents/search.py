@@ -1,5 +1,6 @@
 """The agents that search their turn exactly and then look further: `mcts` and value networks."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,13 @@ from jungle_agents.fountain_odds import fountain_odds
 from jungle_agents.kernels.dense import SCRATCH
 from jungle_agents.kernels.features import feature_count
 from jungle_agents.kernels.judging import JUDGE, NOTES, OUTPUTS
-from jungle_agents.kernels.look_ahead import CHOICES, EFFORT, choose_by_search, judge_position
+from jungle_agents.kernels.look_ahead import (
+    CHOICES,
+    EFFORT,
+    choose_by_search,
+    judge_position,
+    play_on_by_search,
+)
 from jungle_agents.kernels.turn_tree import TREE
 from jungle_agents.scratch import scratch
 from jungle_agents.static_evaluation import EvaluationWeights
@@ -18,6 +25,7 @@ from jungle_agents.weights_file import Layers, packed
 from jungle_env import Game, State
 from jungle_env.errors import whole_number
 from jungle_env.internal import struct_of, tables_of
+from jungle_env.kernels.opponents import Seats
 from jungle_env.kernels.schema import Array
 from jungle_env.support.interrupts import call_stoppably, in_short_calls
 
@@ -31,6 +39,8 @@ _BUDGETS_FOR_ROUNDS = (16, 256)
 
 class SearchAgent(BuiltInAgent):
     """`budget` is the number of playouts for a decision that is close. Others get none."""
+
+    games_worth_a_thread = 8
 
     def __init__(self, game: Game, seed: int, budget: int) -> None:
         super().__init__(game, seed)
@@ -63,19 +73,27 @@ class SearchAgent(BuiltInAgent):
         return tuple(chances.tolist())
 
     def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
-        actions, choices = np.empty(len(games), np.int64), scratch("choices", CHOICES)
-        fixed = self.search_arrays(), self._effort, choices, states
+        actions = np.empty(len(games), np.int64)
+        self._search(choose_by_search, states, games, luck, actions)
+        return actions
 
-        def choose(part: slice) -> None:
+    def play_on(self, seats: Seats, games: Array) -> None:
+        self._search(play_on_by_search, seats, games)
+
+    def _search(self, kernel: Callable[..., None], batch: Any, *by_game: Array) -> None:
+        """Call the kernel in such a way that Ctrl-C can stop it."""
+        choices = scratch("choices", CHOICES)
+        fixed = self.search_arrays(), self._effort, choices, batch
+
+        def search_part(part: slice) -> None:
             choices["stopped"] = False
-            search = partial(choose_by_search, *fixed, games[part], luck[part], actions[part])
+            search = partial(kernel, *fixed, *(array[part] for array in by_game))
             if self._effort["budget"][0] < _LONG_BUDGET:
                 search()
             else:
                 call_stoppably(search, lambda: choices["stopped"].fill(True))
 
-        in_short_calls(choose, len(games), first_size=4)
-        return actions
+        in_short_calls(search_part, len(by_game[0]), first_size=4)
 
     def search_arrays(self) -> tuple[Array, ...]:
         """The fields of a `Search`, for kernels that run in the calling thread."""

@@ -1,24 +1,27 @@
 """Many games stepped at once, with the caller moving for every seat."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import islice
 from typing import Any, cast
 
 import numpy as np
 
 from jungle_env.errors import JungleError, whole_number
 from jungle_env.game import Game, LayoutLike
+from jungle_env.internal import blank_states
 from jungle_env.kernels import many_games
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.state import State
-from jungle_env.stepping.many_games import BatchStepper, Outputs
+from jungle_env.stepping.many_games import BatchStepper, Outputs, observe
 from jungle_env.stepping.settings import MAX_ROUNDS, Reward, Settings, checked_seed
 from jungle_env.support.reused_buffers import Recycler
-from jungle_env.support.threads import MAX_THREADS, map_slices
+from jungle_env.support.threads import MAX_THREADS, in_slices
 
-# Checking or drawing fewer actions than this takes less time than waking a thread for them.
-_LIGHT_WORK_A_THREAD = 16_384
+# Stepping fewer games, or checking or drawing fewer actions, takes less than waking a thread.
+_GAMES_WORTH_A_THREAD = 2048
+_ACTIONS_WORTH_A_THREAD = 16_384
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,6 @@ class BatchEnv:
             Game(players, layout), num_envs, Settings(reward, max_rounds, on_illegal)
         )
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
-        self._threads_for_light_work = min(self._threads, self.num_envs // _LIGHT_WORK_A_THREAD)
         self._observations = Recycler((self.num_envs, len(self.game.observation_names)), np.int8)
         self._masks = Recycler((self.num_envs, len(self.game.action_names)), np.int8)
         self._buffers = self._new_buffers() if reuse_buffers else None
@@ -154,10 +156,13 @@ class BatchEnv:
         # The caller gets views, so that reshaping one in place cannot mislead the kernel.
         outputs = cast(Outputs, tuple(map(np.ndarray.view, self._buffers or self._new_buffers())))
         self._started = False
-        step_slice = partial(self._step_slice, actions, forfeits, outputs)
-        last_views = map_slices(step_slice, slots.count, self._threads)
+        step_slice = partial(slots.step_slice, actions, outputs, self._final_states)
+        in_slices(step_slice, slots.count, self._threads, _GAMES_WORTH_A_THREAD)
         self._started = True
-        return BatchStep(*outputs, *map(np.concatenate, zip(*last_views, strict=True)))
+        *_, rewards, terminated, truncated = outputs
+        for game, last_rewards in forfeits.items():
+            rewards[game] = last_rewards
+        return BatchStep(*outputs, *self._last_views((terminated | truncated).nonzero()[0]))
 
     def random_actions(self) -> Array:
         """Draw actions, apart from the dice.
@@ -173,10 +178,12 @@ class BatchEnv:
         self._random_draws += 1
         key = stream_key(self._seed, f"random actions {self._random_draws}")
 
-        def draw_slice(start: int, stop: int) -> None:
-            many_games.random_actions(slots.layouts, slots.states, key, actions, start, stop)
+        def draw_slice(part: slice) -> None:
+            many_games.random_actions(
+                slots.layouts, slots.states, key, actions, part.start, part.stop
+            )
 
-        map_slices(draw_slice, slots.count, self._threads_for_light_work)
+        in_slices(draw_slice, slots.count, self._threads, _ACTIONS_WORTH_A_THREAD)
         return actions
 
     def position(self, slot: int) -> State:
@@ -194,30 +201,19 @@ class BatchEnv:
         self._require_reset()
         return self._slots.position(whole_number("slot", slot, 0, self.num_envs - 1))
 
+    @cached_property
+    def _final_states(self) -> Array:
+        """Where a slot's finished game is kept while its next one begins."""
+        return blank_states(self.game, self.num_envs)
+
     def _are_legal(self, actions: Array) -> bool:
-        slots = self._slots
+        slots, illegal = self._slots, []
 
-        def check_slice(start: int, stop: int) -> bool:
-            return next(slots.illegal(slots.all[start:stop], actions[start:stop]), None) is None
+        def check_slice(part: slice) -> None:
+            illegal.extend(islice(slots.illegal(slots.all[part], actions[part]), 1))
 
-        return all(map_slices(check_slice, slots.count, self._threads_for_light_work))
-
-    def _step_slice(
-        self, actions: Array, forfeits: dict[int, Array], outputs: Outputs, start: int, stop: int
-    ) -> tuple[Array, Array, Array]:
-        slots = self._slots
-        observations, masks, players, rewards, terminated, truncated = outputs
-        slots.step_slice(actions, outputs, start, stop)
-        for game, last_rewards in forfeits.items():
-            if start <= game < stop:
-                rewards[game], terminated[game] = last_rewards, True
-        finished = start + np.flatnonzero(terminated[start:stop] | truncated[start:stop])
-        last_views = self._last_views(finished)
-        if len(finished):
-            slots.start_next(finished)
-            players[finished] = slots.states["player"][finished]
-            observations[finished], masks[finished] = slots.observe(finished)
-        return last_views
+        in_slices(check_slice, slots.count, self._threads, _ACTIONS_WORTH_A_THREAD)
+        return not illegal
 
     def _use_seed(self, seed: int) -> None:
         self._seed, self._random_draws = seed, 0
@@ -237,8 +233,9 @@ class BatchEnv:
     def _last_views(self, finished: Array) -> tuple[Array, Array, Array]:
         players, entries = self.game.players, len(self.game.observation_names)
         seats = np.arange(len(finished) * players) % players
-        observations, _ = self._slots.observe(finished.repeat(players), seats)
-        return finished, observations.reshape(-1, players, entries), self._slots.stars(finished)
+        observations, _ = observe(self.game, self._final_states, finished.repeat(players), seats)
+        stars = self._final_states["stars"][finished, :players]
+        return finished, observations.reshape(-1, players, entries), stars
 
     def _require_reset(self) -> None:
         if not self._started:

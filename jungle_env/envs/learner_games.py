@@ -7,9 +7,12 @@ import numpy as np
 
 from jungle_env.errors import JungleError, whole_number
 from jungle_env.game import Game
+from jungle_env.kernels import learner
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.episodes import MOST_EMPTY_GAMES
-from jungle_env.kernels.schema import NONE, OVER, Array
+from jungle_env.kernels.opponents import Seats
+from jungle_env.kernels.schema import NONE, Array
+from jungle_env.layout import MAX_PLAYERS
 from jungle_env.stepping.agents import AgentLike, as_mix
 from jungle_env.stepping.many_games import BatchStepper
 from jungle_env.stepping.seating import Seating
@@ -31,12 +34,13 @@ class LearnerGames:
         opponents: AgentLike | Sequence[AgentLike],
         seat: int | None,
         settings: Settings,
+        threads: int = 1,
     ) -> None:
         self.slots = BatchStepper(game, count, settings)
         self.seats = np.zeros(count, np.int8)
         self._fixed_seat = checked_seat(seat, game)
         sources = as_mix(opponents)
-        self._seating = Seating(self.slots, sources, [0] * len(sources))
+        self._seating = Seating(self.slots, sources, [0] * len(sources), threads=threads)
         self._draws: Streams | None = None
         self._ready = False
 
@@ -59,17 +63,21 @@ class LearnerGames:
 
     def restart(self, games: Array) -> None:
         """Start the next game in which the caller has a decision, in each of these slots."""
+        slots, seating, draws = self.slots, self._seating, self._draws
+        assert draws is not None
+        fixed = NONE if self._fixed_seat is None else self._fixed_seat
+        lots = draws.arrays, len(seating.agents), fixed, self.seats
         self._ready = False
         for _ in range(MOST_EMPTY_GAMES):
             if not len(games):
                 self._ready = True
                 return
-            self.slots.start_next(games)
-            self.slots.find_movers(games)
-            self._draw_seats(games)
-            self._seating.play(games)
-            games = games[self.slots.movers[games] == NONE]
-        raise no_decisions(self.slots.position(games[0]))
+            if not learner.deal(self._batch, games, *lots):
+                break
+            seating.begin(games, lambda game: int(draws.draw(np.array([game]))[0]) % 2**32)
+            seating.play(games)
+            games = games[slots.movers[games] == NONE]
+        raise no_decisions(slots.position(games[0]))
 
     def check(self, actions: Any) -> None:
         """Raise now what `step` would raise for these actions."""
@@ -83,42 +91,36 @@ class LearnerGames:
         """Play in every unfinished game. Returns this step's rewards, terminated and truncated."""
         slots = self.slots
         self.require_games()
-        running = slots.movers != NONE
-        games = np.flatnonzero(running)
-        actions = slots.read_actions(actions)
-        forfeits = slots.forfeits(games, actions[games])
-        played = np.setdiff1d(games, list(forfeits)).astype(np.int64) if forfeits else games
+        running, actions = slots.movers != NONE, slots.read_actions(actions)
+        forfeits = {}
+        if not learner.try_actions(self._batch, actions):
+            forfeits = slots.forfeits(slots.all[running], actions[running])
+            slots.movers[list(forfeits)] = NONE
+            learner.try_actions(self._batch, actions)
         # If an opponent fails, the caller's next action must not be played in its seat.
         self._ready = False
-        slots.play(played, actions[played])
-        self._seating.play(played)
+        self._seating.play(slots.all)
         self._ready = True
 
-        rewards = slots.pay()[slots.all, self.seats]
-        rewards[~running] = 0
-        terminated = running & (slots.states["phase"] == OVER)
+        rewards, by_seat = np.zeros(slots.count, np.float32), np.empty(MAX_PLAYERS, np.float32)
+        terminated, truncated = np.zeros(slots.count, bool), np.zeros(slots.count, bool)
+        learner.report(self._batch, self.seats, running, by_seat, (rewards, terminated, truncated))
         for game, last_rewards in forfeits.items():
-            rewards[game], terminated[game] = last_rewards[self.seats[game]], True
-            slots.movers[game] = NONE
-        return rewards, terminated, running & (slots.movers == NONE) & ~terminated
+            rewards[game] = last_rewards[self.seats[game]]
+            terminated[game], truncated[game] = True, False
+        return rewards, terminated, truncated
 
     def abandon(self, games: Array) -> None:
-        """Have `step` pass over these games until they are restarted."""
+        """Have `step` pass over these games, or a mask of them, until they are restarted."""
         self.slots.movers[games] = NONE
 
     def observe(self, games: Array) -> tuple[Array, Array]:
-        observations, masks = self.slots.observe(games, self.seats[games])
-        masks[self.slots.movers[games] == NONE] = 0
+        game = self.slots.game
+        observations = np.empty((len(games), len(game.observation_names)), np.int8)
+        masks = np.zeros((len(games), len(game.action_names)), np.int8)
+        learner.observe(self._batch, self.seats, games, observations, masks)
         return observations, masks
 
-    def _draw(self, games: Array, bound: int) -> Array:
-        assert self._draws is not None
-        return self._draws.draw(games) % bound
-
-    def _draw_seats(self, games: Array) -> None:
-        players, seating = self.slots.game.players, self._seating
-        line_ups = np.stack([self._draw(games, len(seating.agents)) for _ in range(players)], 1)
-        fixed = self._fixed_seat
-        self.seats[games] = self._draw(games, players) if fixed is None else fixed
-        line_ups[np.arange(len(games)), self.seats[games]] = NONE
-        seating.seat(games, line_ups, lambda game: int(self._draw(np.array([game]), 2**32)[0]))
+    @property
+    def _batch(self) -> Seats:
+        return self.slots.seats(self._seating.line_ups, NONE)

@@ -37,6 +37,8 @@ class VersusVectorEnv(VectorEnv):
         dtype: The type of the observations. Wrappers that rescale them need `"float32"`.
         max_episode_steps: A game is truncated after this many of the learner's steps, as by
             Gymnasium's `TimeLimit`. None and -1 set no limit.
+        threads: How many threads share the games, if every opponent is built in or is a weights
+            file. The results do not depend on it.
 
     Raises:
         JungleError: An argument is unknown or out of range, or the layout is refused.
@@ -58,6 +60,7 @@ class VersusVectorEnv(VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         dtype: DTypeLike = "int8",
         max_episode_steps: int | None = None,
+        threads: int = 1,
     ) -> None:
         self.game = Game(players, layout)
         self.autoreset_mode = _checked_mode(autoreset_mode)
@@ -65,7 +68,7 @@ class VersusVectorEnv(VectorEnv):
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
         settings = Settings(reward, max_rounds, on_illegal)
-        self._games = LearnerGames(self.game, num_envs, opponents, seat, settings)
+        self._games = LearnerGames(self.game, num_envs, opponents, seat, settings, threads)
         self.num_envs = self._games.slots.count
         self.single_observation_space = spaces.observation_box(self.game, dtype)
         self.single_action_space = spaces.action_space(self.game)
@@ -126,7 +129,7 @@ class VersusVectorEnv(VectorEnv):
                 'call reset(options={"reset_mask": terminated | truncated})'
             )
         # A game that the step limit ended still has a mover, so that its last mask is a real one.
-        self._games.abandon(np.flatnonzero(waiting))
+        self._games.abandon(waiting)
         rewards, terminated, truncated = self._games.step(actions)
         if self._step_limit:
             self._steps += 1
@@ -181,7 +184,7 @@ class VersusVectorEnv(VectorEnv):
         return mask
 
     def _restart(self, chosen: Array) -> None:
-        self._games.restart(np.flatnonzero(chosen))
+        self._games.restart(chosen.nonzero()[0])
         self._ended = self._ended & ~chosen
         if self._step_limit:
             self._steps[chosen] = 0

@@ -11,14 +11,15 @@ from numba.core import cpu, event
 from numba.extending import is_jitted
 
 from jungle_env.errors import JungleError
+from jungle_env.support import kernel_compiler
 from jungle_env.support.kernel_cache import KernelCache, say
+from jungle_env.support.kernel_compiler import EntryPoint, InnerKernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they can do without reference counts, which would cost more
 # than the rules do.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_entry_points: set[Any] = set()
 
 if not hasattr(cpu.CPUTargetOptions, "_nrt"):
     raise ImportError(
@@ -28,31 +29,27 @@ if not hasattr(cpu.CPUTargetOptions, "_nrt"):
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that only other kernels call. Calling it from Python would crash."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """Compile a function that only other kernels call."""
+    # Unless it is told, a function inherits `forceinline` from whichever caller is compiled first.
+    return cast(Function, InnerKernel(function, forceinline=False, **_OPTIONS))
 
 
 def inlined(function: Function) -> Function:
     """A `kernel` that is short or hot enough to be copied into each of its callers."""
-    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, InnerKernel(function, forceinline=True, **_OPTIONS))
 
 
 def expanded(function: Function) -> Function:
-    """A thin layer over large kernels. Compiled alone, it would compile all of them once more."""
-    return cast(
-        Function, numba.njit(inline="always", no_cpython_wrapper=True, **_OPTIONS)(function)
-    )
+    """A function that is pasted into its callers' source, so that it can return structs."""
+    return cast(Function, InnerKernel(function, inline="always", **_OPTIONS))
 
 
 def entry_point(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     if numba.config.DISABLE_JIT:
         return cast(Function, _refuse_to_interpret)
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    compiled._cache = KernelCache(function, _sources_of(function))  # noqa: SLF001
-    _entry_points.add(compiled)
-    return cast(Function, compiled)
+    cache = KernelCache(function, _sources_of(function))
+    return cast(Function, EntryPoint(function, cache, **_OPTIONS))
 
 
 def _sources_of(function: Callable[..., Any]) -> frozenset[Path]:
@@ -73,7 +70,7 @@ def _sources_of(function: Callable[..., Any]) -> frozenset[Path]:
 def _sources_in(folders: frozenset[Path]) -> frozenset[Path]:
     here = Path(__file__).parent
     sources = (source for folder in folders | {here} for source in folder.glob("*.py"))
-    return frozenset([here.with_name("layout.py"), *sources])
+    return frozenset([here.with_name("layout.py"), Path(kernel_compiler.__file__), *sources])
 
 
 def _refuse_to_interpret(*arguments: Any) -> None:
@@ -86,7 +83,7 @@ class _CompileNotice(event.Listener):
     said = False
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"] in _entry_points:
+        if not self.said and isinstance(started.data["dispatcher"], EntryPoint):
             self.said = True
             say("compiling kernels, which later runs reuse...")
 

@@ -1,7 +1,7 @@
 """What an environment adds to the rules: its own dice, forced moves, a round limit, rewards."""
 
 from jungle_env.kernels.choices import forced_action
-from jungle_env.kernels.compiling import expanded, inlined, kernel
+from jungle_env.kernels.compiling import inlined, kernel
 from jungle_env.kernels.dice import draw, roll_dice
 from jungle_env.kernels.rules import act, pass_the_turn, start_game, win_return
 from jungle_env.kernels.schema import NONE, OVER, Array, Struct
@@ -46,7 +46,7 @@ def number_next_game(settings: Struct, episode: Struct, slot: int) -> None:
         episode.paid_stars[player] = 0
 
 
-@expanded
+@inlined
 def start_episode(
     layout: Struct, settings: Struct, state: Struct, episode: Struct, slot: int
 ) -> bool:
@@ -54,7 +54,7 @@ def start_episode(
     for _ in range(MOST_EMPTY_GAMES):
         number_next_game(settings, episode, slot)
         start_game(layout, state)
-        run_to_decision(layout, settings, state, episode.dice_key, int(NONE))
+        run_to_decision(layout, settings, state, episode.dice_key, NONE)
         if not has_ended(settings, state):
             return True
     return False

@@ -1,5 +1,6 @@
 """The calls from Python for many games at once. `layouts` and `settings` are arrays of one."""
 
+from jungle_env.kernels.bits import copy_struct
 from jungle_env.kernels.choices import is_legal
 from jungle_env.kernels.compiling import entry_point
 from jungle_env.kernels.dice import draw, random_action
@@ -72,21 +73,27 @@ def step(
     episodes: Array,
     actions: Array,
     outputs: tuple[Array, Array, Array, Array, Array, Array],
+    final_states: Array,
     start: int,
     stop: int,
-) -> None:
-    """Play, pay and observe in one pass, while each game is in the cache."""
+) -> bool:
+    """Do all of a step in one pass, while each game is in the cache. False as `start_episodes`."""
     observations, masks, players, rewards, terminated, truncated = outputs
     layout = layouts[0]
     for game in range(start, stop):
-        state = states[game]
-        run_to_decision(layout, settings[0], state, episodes[game].dice_key, actions[game])
-        pay(settings[0], state, episodes[game], rewards[game])
-        terminated[game] = state.phase == OVER
+        state, episode = states[game], episodes[game]
+        run_to_decision(layout, settings[0], state, episode.dice_key, actions[game])
+        pay(settings[0], state, episode, rewards[game])
+        terminated[game] = (state.phase == OVER) | (actions[game] == NONE)
         truncated[game] = is_truncated(settings[0], state)
+        if terminated[game] | truncated[game]:
+            copy_struct(final_states[game], state)
+            if not start_episode(layout, settings[0], state, episode, game):
+                return False
         players[game] = state.player
         write_observation(layout, state, state.player, observations[game])
         write_mask(layout, state, masks[game])
+    return True
 
 
 @entry_point

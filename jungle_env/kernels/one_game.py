@@ -10,7 +10,6 @@ from jungle_env.kernels.episodes import (
     number_next_game,
     pay,
     run_to_decision,
-    start_episode,
 )
 from jungle_env.kernels.observing import write_mask, write_observation
 from jungle_env.kernels.schema import NONE, OVER, Array
@@ -53,11 +52,6 @@ def observe(layouts: Array, states: Array, player: int, observation: Array, mask
 @entry_point
 def win_return(states: Array, player: int) -> float:
     return rules.win_return(states[0], player)
-
-
-@entry_point
-def begin_episode(layouts: Array, settings: Array, states: Array, episodes: Array) -> bool:
-    return start_episode(layouts[0], settings[0], states[0], episodes[0], 0)
 
 
 @entry_point

@@ -11,6 +11,7 @@ import numpy as np
 from jungle_env.errors import AgentError, JungleError
 from jungle_env.game import Game
 from jungle_env.internal import action_number, illegal_action, is_legal
+from jungle_env.kernels.opponents import Seats
 from jungle_env.kernels.schema import Array
 from jungle_env.state import State
 from jungle_env.stepping.many_games import BatchStepper
@@ -26,6 +27,17 @@ class CompiledAgent(Protocol):
 
     def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
         """A legal action for each of `states[games]`, given a random word for each."""
+
+
+@runtime_checkable
+class PlaysOn(CompiledAgent, Protocol):
+    """A compiled agent that can also make its moves itself, on any thread.
+
+    Its `games_worth_a_thread` are as many as take longer than waking a thread for them.
+    """
+
+    def play_on(self, seats: Seats, games: Array) -> None:
+        """Move in each of these games, as `act_on_states` would, until another agent is to."""
 
 
 @cache
@@ -54,6 +66,10 @@ class SeatedAgent:
     def is_compiled(self) -> bool:
         # By its class, so that a wrapper which forwards attributes is still asked itself.
         return issubclass(type(self.agent), CompiledAgent)
+
+    @cached_property
+    def plays_on(self) -> bool:
+        return issubclass(type(self.agent), PlaysOn)
 
     @cached_property
     def has_memory(self) -> bool:

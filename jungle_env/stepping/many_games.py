@@ -10,6 +10,7 @@ from jungle_env.game import Game
 from jungle_env.internal import blank_states, illegal_action, tables_of
 from jungle_env.kernels import many_games, schema
 from jungle_env.kernels.dice import stream_key
+from jungle_env.kernels.opponents import Seats
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.state import State
 from jungle_env.stepping.settings import Settings, no_decisions
@@ -66,9 +67,17 @@ class BatchStepper:
         """Play legal actions, run to the next decisions, and bring `movers` up to date."""
         many_games.play(*self._structs(), games, actions, self.movers)
 
-    def step_slice(self, actions: Array, outputs: Outputs, start: int, stop: int) -> None:
-        """Play a legal action or NONE in each of these slots, pay, and observe for the mover."""
-        many_games.step(*self._structs(), actions, outputs, start, stop)
+    def step_slice(
+        self, actions: Array, outputs: Outputs, final_states: Array, part: slice
+    ) -> None:
+        """Play, pay, replace the games that end, and observe. The action NONE ends a game."""
+        bounds = part.start, part.stop
+        if not many_games.step(*self._structs(), actions, outputs, final_states, *bounds):
+            raise no_decisions(self.position(part.start))
+
+    def seats(self, line_ups: Array, agent: int) -> Seats:
+        assert self.luck is not None
+        return Seats(*self._structs(), self.movers, *self.luck.arrays, line_ups, agent)
 
     def find_movers(self, games: Array) -> None:
         self.play(games, np.full(len(games), NONE))

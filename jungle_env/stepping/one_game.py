@@ -18,6 +18,7 @@ from jungle_env.internal import (
     tables_of,
 )
 from jungle_env.kernels import one_game, schema
+from jungle_env.kernels.episodes import MOST_EMPTY_GAMES
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layout import FACES
 from jungle_env.state import State
@@ -71,18 +72,15 @@ class GameStepper:
             self.settings.seed_dice(checked_seed(seed))
             self._episodes["number"] = -1
         self._forced_faces = deque(faces)
-        self.clear_log()
-        if start is not None or faces:
+        # A game that was asked for stands. Otherwise one with nothing to decide is passed over.
+        for _ in range(MOST_EMPTY_GAMES):
+            self.clear_log()
             one_game.draw_new_dice(self.settings.compiled, self._episodes)
             self._start_from(start)
-            return
-        self.position = State(self.game, blank_states(self.game, 1))
-        self.terminated = self.truncated = self.forfeited = False
-        self.started = one_game.begin_episode(*self._structs())
-        if not self.started:
-            raise no_decisions(self.position)
-        if self.observer is not None:
-            self._start_from(None)  # The same dice again, for the observer to see.
+            if not self.ended or start is not None or faces:
+                return
+        self.started = False
+        raise no_decisions(self.position)
 
     def start_with(self, dice_key: int, position: State | None = None) -> None:
         """Start a game with the given dice, or take it up at a copy of `position`."""

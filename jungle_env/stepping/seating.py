@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from copy import deepcopy
+from typing import Any
 
 import numpy as np
 
-from jungle_env.errors import JungleError
+from jungle_env.errors import JungleError, whole_number
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.stepping.agents import AgentLike, SeatedAgent
 from jungle_env.stepping.many_games import BatchStepper
+from jungle_env.support.threads import MAX_THREADS, in_slices
 
 # It is shown some games with the actions that are about to be played in them.
 BatchObserver = Callable[[Array, Array], object]
@@ -26,7 +28,9 @@ class Seating:
         sources: Sequence[AgentLike],
         seeds: Sequence[int],
         names: Sequence[str] | None = None,
+        threads: int = 1,
     ) -> None:
+        self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.slots, self._sources = slots, sources
         self._names = names or [str(source) for source in sources]
         self.agents: list[SeatedAgent] = []
@@ -55,17 +59,20 @@ class Seating:
         self._with_memory[game, seat] = agent
         agent.reset(seed, self.slots.position(game))
 
-    def seat(self, games: Array, line_ups: Array, seed_of: Callable[[int], int]) -> None:
-        """Seat agents in games that have just begun. `seed_of(game)` seeds one with a memory."""
-        self.line_ups[games, :-1] = line_ups
+    def begin(self, games: Array, seed_of: Callable[[int], int]) -> None:
+        """Tell the agents with a memory that these games begin, each with `seed_of(game)`."""
         for index, agent in enumerate(self.agents):
             if agent.has_memory:
-                for row, seat in np.argwhere(line_ups == index):
+                for row, seat in np.argwhere(self.line_ups[games] == index):
                     instance = self.instance(index, (games[row], seat), seed=0)
                     self.seat_with_memory(games[row], seat, instance, seed_of(games[row]))
 
     def play(self, games: Array, observer: BatchObserver | None = None) -> None:
         """Let the agents move in these games, until each has ended or waits for the caller."""
+        # An outside agent may draw from a generator of its own, so the order of its calls matters.
+        if observer is None and all(agent.plays_on for agent in self.agents):
+            self._play_in_compiled_code(games)
+            return
         movers, playing = self.slots.movers, True
         rows = games * self.line_ups.shape[1]
         while playing:
@@ -79,6 +86,23 @@ class Seating:
                         self._move(self._with_memory[alone[0], movers[alone[0]]], alone, observer)
                 else:
                     self._move(agent, theirs, observer)
+
+    def _play_in_compiled_code(self, games: Array) -> None:
+        agents: list[Any] = [seated.agent for seated in self.agents]
+        seats = [self.slots.seats(self.line_ups, index) for index in range(len(agents))]
+
+        def play_part(part: slice) -> None:
+            waiting = games[part]
+            while len(waiting):
+                for agent, its_seats in zip(agents, seats, strict=True):
+                    agent.play_on(its_seats, waiting)
+                if len(agents) == 1:
+                    return
+                waiting = waiting[self.line_ups[waiting, self.slots.movers[waiting]] != NONE]
+
+        if agents:
+            enough = min(agent.games_worth_a_thread for agent in agents)
+            in_slices(play_part, len(games), self._threads, enough)
 
     def _move(self, agent: SeatedAgent, games: Array, observer: BatchObserver | None) -> None:
         actions = agent.act_in(self.slots, games)

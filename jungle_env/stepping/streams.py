@@ -17,6 +17,11 @@ class Streams:
     def numbered(cls, key: int, count: int) -> "Streams":
         return cls(words_of(key, np.arange(count)))
 
+    @property
+    def arrays(self) -> tuple[Array, Array]:
+        """The keys and the live counters, for a kernel that draws by itself."""
+        return self._keys, self._counters
+
     def draw(self, streams: Array) -> Array:
         words = np.empty(len(streams), np.int64)
         many_games.draw_next(self._keys, self._counters, streams, words)

@@ -29,6 +29,10 @@ _ROOTS = [
     if not root.startswith("~")
 ]
 
+# What `jungle compile` reports.
+folders_used: set[str] = set()
+failures: set[str] = set()
+
 
 class KernelCache(caching.NullCache):
     """Takes the place of Numba's own cache for one function.
@@ -47,6 +51,7 @@ class KernelCache(caching.NullCache):
             with suppress(Exception):  # Whatever is missing or damaged is compiled again.
                 checksum, data = self._entry(root, signature, context.codegen()).load("code")
                 if checksum == hashlib.sha256(data).digest():
+                    folders_used.add(str(root))
                     return compiler.CompileResult._rebuild(context, *pickle.loads(data))  # noqa: SLF001
             if _is_writable(root / self._version):
                 break
@@ -62,6 +67,7 @@ class KernelCache(caching.NullCache):
             try:
                 entry.flush()  # Saving would read a damaged index.
                 entry.save("code", (hashlib.sha256(data).digest(), data))
+                folders_used.add(str(root))
             except (OSError, EOFError, pickle.PickleError) as error:
                 _say_not_kept(f"{root}: {getattr(error, 'strerror', None) or error}")
 
@@ -87,9 +93,10 @@ def _is_writable(folder: Path) -> bool:
     return False
 
 
-@cache
 def _say_not_kept(reason: str) -> None:
-    say(f"the kernels are not kept ({reason}); set NUMBA_CACHE_DIR to a folder with room")
+    if reason not in failures:
+        failures.add(reason)
+        say(f"the kernels are not kept ({reason}); set NUMBA_CACHE_DIR to a folder with room")
 
 
 def say(notice: str) -> None:

@@ -1,16 +1,14 @@
 """Running a kernel on several slices of a batch at once."""
 
 import os
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from itertools import pairwise
-from typing import TypeVar
 
-Result = TypeVar("Result")
+from jungle_env.support.interrupts import cancelled_by
 
 MAX_THREADS = 256
-_SMALLEST_SLICE = 4096
 
 
 @cache
@@ -23,35 +21,49 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def map_slices(work: Callable[[int, int], Result], count: int, threads: int) -> list[Result]:
-    """`work(start, stop)` for slices that make up `range(count)`, with the results in order.
+def in_slices(
+    work: Callable[[slice], object], count: int, threads: int, worth_a_thread: int
+) -> None:
+    """Call `work` on slices that make up `range(count)`, with a thread for each `worth_a_thread`.
 
     Each thread, this one too, takes the next slice when it is free, so a core that is slow or
     late to wake up does not hold the others back.
     """
-    threads = min(threads, count)
+    threads = min(threads, count // worth_a_thread)
     if threads <= 1:
-        return [work(0, count)]
-    slices = _shrinking_slices(count, threads)
-    waiting, results = iter(slices), {}
+        work(slice(0, count))
+        return
+    waiting = iter(_shrinking_slices(count, threads, max(1, worth_a_thread // 4)))
+    cancelled = threading.Event()
 
     def take_slices() -> None:
-        for bounds in waiting:
-            results[bounds] = work(*bounds)
+        for part in waiting:
+            if not cancelled.is_set():
+                work(part)
 
-    futures = [_pool().submit(take_slices) for _ in range(threads - 1)]
+    def assist() -> None:
+        with cancelled_by(cancelled):
+            take_slices()
+
+    assistants = [_pool().submit(assist) for _ in range(threads - 1)]
     try:
         take_slices()
-    finally:
-        wait(futures)
-    for future in futures:
-        future.result()
-    return [results[bounds] for bounds in slices]
+        for assistant in assistants:
+            if not assistant.cancel():  # One that has not even begun is not waited for.
+                assistant.result()
+    except BaseException:
+        cancelled.set()
+        for assistant in assistants:
+            if not assistant.cancel():
+                assistant.exception()
+        raise
 
 
-def _shrinking_slices(count: int, threads: int) -> list[tuple[int, int]]:
+def _shrinking_slices(count: int, threads: int, smallest: int) -> list[slice]:
     """Large ones first, for few calls, and small ones last, so that the threads end together."""
-    smallest, starts = min(_SMALLEST_SLICE, -(-count // threads)), [0]
-    while (left := count - starts[-1]) > 0:
-        starts.append(starts[-1] + min(left, max(smallest, left // (2 * threads))))
-    return list(pairwise(starts))
+    slices, start = [], 0
+    while start < count:
+        stop = min(count, start + max(smallest, (count - start) * 2 // (3 * threads)))
+        slices.append(slice(start, stop))
+        start = stop
+    return slices

@@ -16,6 +16,7 @@ SUBCOMMANDS = {
     "value": ("jungle_train.command:value", "Train a value network by self-play."),
     "curves": ("jungle_train.curves.command:main", "Plot the learning curves of training runs."),
     "layout": ("jungle_play.layout_tool.command:main", "Write, check, draw and try out layouts."),
+    "compile": ("jungle_train.precompile:main", "Fill the cache of machine code ahead of use."),
 }
 
 

@@ -44,3 +44,24 @@ def test_it_runs_where_nothing_can_be_written(tmp_path):
     out, _ = finish(start(tmp_path, NUMBA_CACHE_DIR=blocked, XDG_CACHE_HOME=blocked))
     assert out.startswith(str(copy))
     assert sorted(tmp_path.rglob("*")) == before
+
+
+UNCOMPILED = """
+import importlib, pkgutil, sys
+from jungle_env.support.kernel_compiler import EntryPoint
+from jungle_train.precompile import main
+
+main([])
+assert "torch" not in sys.modules
+for package in ("jungle_env", "jungle_agents", "jungle_eval", "jungle_train"):
+    for found in pkgutil.iter_modules(importlib.import_module(f"{package}.kernels").__path__):
+        for name, thing in vars(importlib.import_module(f"{package}.kernels.{found.name}")).items():
+            if isinstance(thing, EntryPoint) and len(thing.signatures) != 1:
+                print("wrong:", name, len(thing.signatures))
+"""
+
+
+def test_jungle_compile_compiles_every_entry_point_for_one_signature():
+    out = subprocess.check_output([sys.executable, "-c", UNCOMPILED], text=True)
+    assert "The kernels are in" in out
+    assert "wrong" not in out, out

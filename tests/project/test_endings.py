@@ -18,7 +18,10 @@ def press_ctrl_c_soon():
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
 """
 LONG_SEARCH = """
-import jungle_agents, jungle_env, jungle_eval
+import gymnasium, jungle_env, jungle_eval
+
+ID, SLOW = "Junglefeest-v0", "mcts,budget=100000"
+gymnasium.make_vec(ID, 2, opponents="mcts").reset()  # Compile before Ctrl-C is pressed.
 
 def choices():
     return jungle_eval.score("mcts,budget=128", games=2).score
@@ -26,7 +29,7 @@ def choices():
 before = choices()
 press_ctrl_c_soon()
 try:
-    jungle_eval.score("mcts,budget=100000", games=4000)
+    LONG
 except KeyboardInterrupt:
     print("stopped, and plays as before:", choices() == before)
 """
@@ -43,8 +46,15 @@ def ending(body, **options):
     return finished.returncode, finished.stderr
 
 
-def test_ctrl_c_stops_a_long_search_and_leaves_the_agent_sound():
-    assert run(LONG_SEARCH).stdout == "stopped, and plays as before: True\n"
+@pytest.mark.parametrize(
+    "search",
+    [
+        "jungle_eval.score(SLOW, games=4000)",
+        "gymnasium.make_vec(ID, 4000, opponents=SLOW, threads=2).reset()",
+    ],
+)
+def test_ctrl_c_stops_a_long_search_and_leaves_the_agent_sound(search):
+    assert run(LONG_SEARCH.replace("LONG", search)).stdout == "stopped, and plays as before: True\n"
 
 
 def test_ctrl_c_ends_a_command_that_is_held_up_in_native_code():

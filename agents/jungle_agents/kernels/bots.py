@@ -1,15 +1,17 @@
 """The bots that need no weights: `random`, `greedy` and `heuristic`."""
 
-from jungle_agents.kernels.turn_tree import back_up, best_edge, grow, is_leaf
+from jungle_agents.kernels.turn_tree import back_up, best_edge, grow, is_full, is_leaf
 from jungle_env.kernels.bits import count_bits
-from jungle_env.kernels.compiling import entry_point, expanded, inlined, kernel
+from jungle_env.kernels.compiling import entry_point, inlined, kernel
 from jungle_env.kernels.dice import random_action
+from jungle_env.kernels.opponents import Seats, is_to_move, make_move, next_luck
 from jungle_env.kernels.rules import has_big_star, turns_left_in_round
 from jungle_env.kernels.schema import (
     ACTION_REROLL,
     BLUE,
     GREEN,
     JOKER,
+    NONE,
     PINK,
     PURPLE,
     REROLL,
@@ -106,7 +108,7 @@ def heuristic_value(layout: Struct, weights: Struct, state: Struct) -> float:
     )
 
 
-@expanded
+@inlined
 def search_turn(layout: Struct, odds: Struct, weights: Array, tree: Struct, state: Struct) -> None:
     """Search as `heuristic` with these weights, or as `greedy` if the array is empty."""
     grow(layout, tree, state, len(weights) > 0)
@@ -142,4 +144,35 @@ def choose_by_turn_search(
             actions[index] = ACTION_REROLL
         else:
             search_turn(layouts[0], odds[0], weights, trees[0], states[game])
-            actions[index] = trees[0].edge_action[best_edge(trees[0], luck[index])]
+            actions[index] = trees[0].edge_action[best_edge(trees[0], 0, luck[index])]
+
+
+@entry_point
+def play_on_at_random(seats: Seats, games: Array) -> None:
+    for game in games:
+        while is_to_move(seats, game):
+            action = random_action(seats.layouts[0], seats.states[game], next_luck(seats, game))
+            make_move(seats, game, action)
+
+
+@entry_point
+def play_on_by_turn_search(
+    seats: Seats, games: Array, odds: Array, trees: Array, weights: Array
+) -> None:
+    """The moves of `choose_by_turn_search`. One tree serves until the turn ends or dice roll."""
+    tree = trees[0]
+    for game in games:
+        state, node = seats.states[game], NONE
+        while is_to_move(seats, game):
+            luck = next_luck(seats, game)
+            if state.phase == REROLL:
+                make_move(seats, game, ACTION_REROLL)
+                continue
+            if node == NONE:
+                search_turn(seats.layouts[0], odds[0], weights, tree, state)
+                node = 0
+            edge = best_edge(tree, node, luck)
+            make_move(seats, game, tree.edge_action[edge])
+            node = tree.edge_node[edge]
+            if is_leaf(tree, node) or tree.states[node].rolling or is_full(tree):
+                node = NONE

@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 
 from jungle_env.kernels.bits import intrinsic, shift_down
-from jungle_env.kernels.compiling import entry_point, inlined, kernel
+from jungle_env.kernels.compiling import inlined, kernel
 from jungle_env.kernels.schema import Array, Struct, struct_type
 
 MAX_WIDTH = 2048
@@ -128,27 +128,21 @@ def sampled_action(logits: Array, mask: Array, luck: int) -> int:
     return best
 
 
-@entry_point
-def choose_by_policy(
+@kernel
+def policy_action(
     weights: Array,
     sizes: Array,
-    scratches: Array,
-    observations: Array,
-    masks: Array,
-    luck: Array,
+    scratch: Struct,
+    inputs: Array,
+    mask: Array,
+    luck: int,
     sample: bool,
-    actions: Array,
-) -> None:
-    scratch = scratches[0]
+) -> int:
     logits = scratch.activations[:]
-    for index in range(len(actions)):
-        list_inputs(scratch, observations[index])
-        apply_layer(weights, sizes, scratch, logits[:0], logits)
-        apply_later_layers(weights, sizes, scratch)
-        if sample:
-            actions[index] = sampled_action(logits, masks[index], luck[index])
-        else:
-            actions[index] = best_action(logits, masks[index])
+    list_inputs(scratch, inputs)
+    apply_layer(weights, sizes, scratch, logits[:0], logits)
+    apply_later_layers(weights, sizes, scratch)
+    return sampled_action(logits, mask, luck) if sample else best_action(logits, mask)
 
 
 def pack(layers: list[tuple[Array, Array]]) -> tuple[Array, Array]:

@@ -5,8 +5,9 @@ import numpy as np
 from jungle_agents.kernels.judging import Search, estimate, open_search, prepare, worth
 from jungle_agents.kernels.turn_tree import back_up, best_child, grow, is_leaf
 from jungle_env.kernels.bits import copy_struct
-from jungle_env.kernels.compiling import entry_point, expanded, inlined, kernel
+from jungle_env.kernels.compiling import entry_point, inlined, kernel
 from jungle_env.kernels.dice import draw, roll_dice
+from jungle_env.kernels.opponents import Seats, is_to_move, make_move, next_luck
 from jungle_env.kernels.rules import act, pass_the_turn
 from jungle_env.kernels.schema import (
     ACTION_PASS,
@@ -69,7 +70,7 @@ def finish_turn(search: Search, state: Struct, dice_key: int) -> None:
         if state.rolling:
             roll_dice(search.layout, state, dice_key)
         elif state.phase == REROLL:
-            act(search.layout, state, int(ACTION_REROLL))
+            act(search.layout, state, ACTION_REROLL)
         else:
             search_turn(search, state)
             copy_struct(state, search.tree.states[end_of_best_line(search.tree, 0)])
@@ -77,7 +78,7 @@ def finish_turn(search: Search, state: Struct, dice_key: int) -> None:
     estimate(search, state)
 
 
-@expanded
+@inlined
 def play_on(search: Search, state: Struct, dice_key: int, rounds: int) -> tuple[float, float]:
     """What the mover gains, over the estimate for this turn, by the replies and by later rounds."""
     player, this_round = state.player, state.round
@@ -109,7 +110,7 @@ def pick_candidates(tree: Struct, effort: Struct, choices: Struct) -> int:
     return min(_CANDIDATES, effort.budget)
 
 
-@expanded
+@inlined
 def check_candidates(search: Search, effort: Struct, choices: Struct, luck: int) -> int:
     """The best action after the playouts. Every candidate meets the same made-up dice."""
     count = pick_candidates(search.tree, effort, choices)
@@ -133,7 +134,7 @@ def check_candidates(search: Search, effort: Struct, choices: Struct, luck: int)
     return best
 
 
-@expanded
+@inlined
 def sampled_worth(search: Search, choices: Struct, state: Struct, action: int, luck: int) -> float:
     total = 0.0
     for sample in range(_REROLL_SAMPLES):
@@ -142,6 +143,27 @@ def sampled_worth(search: Search, choices: Struct, state: Struct, action: int, l
         finish_turn(search, choices.playout, draw(luck, sample))
         total += worth(search, state.player)
     return total / _REROLL_SAMPLES
+
+
+@kernel
+def choose(search: Search, effort: Struct, choices: Struct, state: Struct, luck: int) -> int:
+    """Also leaves the actions' values, from before any playout, in `choices`."""
+    tree, values = search.tree, choices.values[: search.layout.action_count]
+    for any_action in range(len(values)):
+        values[any_action] = -np.inf
+    if state.phase == REROLL:
+        for option in (ACTION_REROLL, ACTION_PASS):
+            values[option] = sampled_worth(search, choices, state, option, luck)
+        return ACTION_PASS if values[ACTION_PASS] > values[ACTION_REROLL] else ACTION_REROLL
+    search_turn(search, state)
+    best = 0
+    for edge in range(tree.first_edge[1]):
+        values[tree.edge_action[edge]] = tree.values[tree.edge_node[edge]]
+        if values[tree.edge_action[edge]] > values[tree.edge_action[best]]:
+            best = edge
+    action = tree.edge_action[best]
+    checked = check_candidates(search, effort, choices, luck)
+    return action if checked == NONE else checked
 
 
 @entry_point
@@ -154,28 +176,20 @@ def choose_by_search(
     luck: Array,
     actions: Array,
 ) -> None:
-    """Also leaves the last game's action values, from before any playout, in `all_choices`."""
-    search, choices = open_search(arrays), all_choices[0]
-    tree, values = search.tree, choices.values[: search.layout.action_count]
+    search = open_search(arrays)
     for index, game in enumerate(games):
-        state, action = states[game], NONE
-        for any_action in range(len(values)):
-            values[any_action] = -np.inf
-        if state.phase == REROLL:
-            for option in (ACTION_REROLL, ACTION_PASS):
-                values[option] = sampled_worth(search, choices, state, option, luck[index])
-            action = ACTION_PASS if values[ACTION_PASS] > values[ACTION_REROLL] else ACTION_REROLL
-        else:
-            search_turn(search, state)
-            best = 0
-            for edge in range(tree.first_edge[1]):
-                values[tree.edge_action[edge]] = tree.values[tree.edge_node[edge]]
-                if values[tree.edge_action[edge]] > values[tree.edge_action[best]]:
-                    best = edge
-            action = tree.edge_action[best]
-            checked = check_candidates(search, efforts[0], choices, luck[index])
-            action = action if checked == NONE else checked
-        actions[index] = action
+        actions[index] = choose(search, efforts[0], all_choices[0], states[game], luck[index])
+
+
+@entry_point
+def play_on_by_search(
+    arrays: tuple[Array, ...], efforts: Array, all_choices: Array, seats: Seats, games: Array
+) -> None:
+    search, choices = open_search(arrays), all_choices[0]
+    for game in games:
+        while is_to_move(seats, game):
+            state, luck = seats.states[game], next_luck(seats, game)
+            make_move(seats, game, choose(search, efforts[0], choices, state, luck))
 
 
 @entry_point

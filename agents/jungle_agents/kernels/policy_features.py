@@ -1,6 +1,6 @@
 """Turning observations into the features of a policy, which `policy_features.py` declares."""
 
-from jungle_env.kernels.compiling import entry_point
+from jungle_env.kernels.compiling import entry_point, kernel
 from jungle_env.kernels.schema import Array, struct_type
 
 # A term adds `weight` times its entry, unless another entry is set.
@@ -11,17 +11,22 @@ COUNT = struct_type(
 )
 
 
+@kernel
+def write_row(counts: Array, terms: Array, entries: Array, features: Array) -> None:
+    """Switch on one feature for each count that is above zero, and all others off."""
+    for feature in range(len(features)):
+        features[feature] = 0
+    for index in range(len(counts)):
+        count = counts[index]
+        if entries[count.needs]:
+            total = int(count.offset)
+            for place in range(count.first_term, count.end_term):
+                term = terms[place]
+                total += term.weight * entries[term.entry] * (entries[term.unless] == 0)
+            features[count.first_feature + max(1, min(total, count.highest)) - 1] = total > 0
+
+
 @entry_point
 def write_features(counts: Array, terms: Array, observations: Array, features: Array) -> None:
-    """Switch on one feature for each count that is above zero, in rows that are all zeros."""
     for row in range(len(observations)):
-        entries = observations[row]
-        for index in range(len(counts)):
-            count = counts[index]
-            if entries[count.needs]:
-                total = int(count.offset)
-                for place in range(count.first_term, count.end_term):
-                    term = terms[place]
-                    total += term.weight * entries[term.entry] * (entries[term.unless] == 0)
-                value = max(1, min(total, count.highest))
-                features[row, count.first_feature + value - 1] = total > 0
+        write_row(counts, terms, observations[row], features[row])

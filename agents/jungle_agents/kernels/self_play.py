@@ -4,7 +4,7 @@ from jungle_agents.kernels.features import add_fixed_features, add_turn_features
 from jungle_agents.kernels.judging import STARS_PER_OUTPUT, Search, margin, open_search
 from jungle_agents.kernels.look_ahead import finish_turn
 from jungle_env.kernels.bits import copy_struct
-from jungle_env.kernels.compiling import entry_point, expanded, inlined
+from jungle_env.kernels.compiling import entry_point, inlined
 from jungle_env.kernels.rules import clear_spent_dice, pass_the_turn, start_game, win_share
 from jungle_env.kernels.schema import OVER, STATE, Array, Struct, struct_type
 from jungle_env.layout import MAX_PLAYERS
@@ -12,7 +12,7 @@ from jungle_env.layout import MAX_PLAYERS
 TURN = struct_type(state=STATE, chances=("f8", MAX_PLAYERS), margins=("f8", MAX_PLAYERS))
 
 
-@expanded
+@inlined
 def play_game(search: Search, state: Struct, dice_key: int, turns: Array) -> int:
     """Note every turn with its estimate, until the end or until `turns` is full."""
     start_game(search.layout, state)

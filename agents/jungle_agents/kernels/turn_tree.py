@@ -67,6 +67,13 @@ def is_leaf(tree: Struct, node: int) -> bool:
 
 
 @inlined
+def is_full(tree: Struct) -> bool:
+    return (tree.node_count + MAX_ACTIONS >= MAX_NODES) | (
+        tree.edge_count + MAX_ACTIONS >= _MAX_EDGES
+    )
+
+
+@inlined
 def position_key(tree: Struct, state: Struct) -> int:
     """Equal for two positions in one search if the same results can follow from them."""
     # Dice that show the same are interchangeable, unless they are to be rolled or paired up.
@@ -142,11 +149,7 @@ def grow(layout: Struct, tree: Struct, root: Struct, dice_matter: bool) -> None:
         if node == tree.node_count:
             return
         state = tree.states[node]
-        is_full = (
-            tree.node_count + MAX_ACTIONS >= MAX_NODES
-            or tree.edge_count + MAX_ACTIONS >= _MAX_EDGES
-        )
-        if is_full or state.phase == TURN_OVER:
+        if is_full(tree) or state.phase == TURN_OVER:
             continue
         branch = next_branch(layout, state, 0)
         while branch != NONE:
@@ -190,19 +193,19 @@ def back_up(odds: Struct, tree: Struct) -> None:
 
 
 @kernel
-def best_edge(tree: Struct, luck: int) -> int:
-    """An edge of the highest value from the root, with ties broken by luck."""
-    edges = range(tree.first_edge[1])
+def best_edge(tree: Struct, node: int, luck: int) -> int:
+    """An edge of the highest value from a node, with ties broken by luck."""
+    edges = range(tree.first_edge[node], tree.first_edge[node + 1])
     ties = 0
     for edge in edges:
-        ties += tree.values[tree.edge_node[edge]] >= tree.values[0] - _TIE
+        ties += tree.values[tree.edge_node[edge]] >= tree.values[node] - _TIE
     rank = below(luck, ties)
     for edge in edges:
-        if tree.values[tree.edge_node[edge]] >= tree.values[0] - _TIE:
+        if tree.values[tree.edge_node[edge]] >= tree.values[node] - _TIE:
             if rank == 0:
                 return edge
             rank -= 1
-    return 0
+    return tree.first_edge[node]
 
 
 @inlined

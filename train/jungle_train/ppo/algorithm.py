@@ -1,7 +1,6 @@
 """`MaskablePPO`, made to learn from every seat and to use several cores."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
@@ -11,6 +10,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from torch import Tensor, nn
 
+from jungle_env.support.threads import in_slices
 from jungle_train.ppo.first_layers import UserNetwork
 from jungle_train.ppo.games import TrainingGames
 from jungle_train.ppo.muon import Muon
@@ -45,7 +45,6 @@ class EverySeatPPO(MaskablePPO):
         # A user's module may keep state, as batch normalisation does.
         is_ours = not isinstance(self.policy.features_extractor, UserNetwork)
         self._in_pieces = is_ours and self.device.type == "cpu"
-        self._pool: ThreadPoolExecutor | None = None
         adam: dict[str, Any] = {"eps": 1e-5, "fused": can_fuse(self.device)}
         matrices = self.policy.hidden_matrices() if muon else []
         self.policy.optimizer = Muon(self.policy.parameters(), matrices, self._map, **adam)
@@ -57,14 +56,7 @@ class EverySeatPPO(MaskablePPO):
             games.start(int(self._generator.integers(2**63)))
         self.num_timesteps = done
         torch.set_num_threads(1 if self._in_pieces else self._threads)
-        workers = self._threads if self._in_pieces else 1
-        with ThreadPoolExecutor(workers, "ppo", torch.set_num_threads, (1,)) as pool:
-            self._pool = pool if workers > 1 else None
-            try:
-                self.learn(total - done, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
-            finally:
-                for games in self._games:
-                    games.cancelled = True
+        self.learn(total - done, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
 
     def collect_rollouts(self, *arguments: Any, **options: Any) -> bool:
         self.policy.set_training_mode(False)
@@ -138,4 +130,12 @@ class EverySeatPPO(MaskablePPO):
             games.finished_returns.clear()
 
     def _map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        return list(self._pool.map(work, items) if self._pool and items[1:] else map(work, items))
+        results: dict[int, Result] = {}
+
+        def work_on(part: slice) -> None:
+            if self._in_pieces and torch.get_num_threads() > 1:
+                torch.set_num_threads(1)  # Each thread has a setting of its own.
+            results.update((index, work(items[index])) for index in range(part.start, part.stop))
+
+        in_slices(work_on, len(items), self._threads if self._in_pieces else 1, 1)
+        return [results[index] for index in range(len(items))]

@@ -1,7 +1,6 @@
 """The games that PPO learns from, in which the learner can hold any number of seats."""
 
 from collections.abc import Sequence
-from concurrent.futures import CancelledError
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.many_games import BatchStepper
 from jungle_env.stepping.seating import Seating
 from jungle_env.stepping.settings import Reward, Settings, no_decisions
+from jungle_env.support.interrupts import stop_if_cancelled
 
 
 class TrainingGames:
@@ -25,8 +25,6 @@ class TrainingGames:
         self.seating = Seating(self.slots, sources, [0] * len(sources))
         self._mix = np.array([*range(len(sources)), *[NONE] * (len(opponents) - len(sources))])
         self._own_seats, self._returns = np.zeros(count, np.int64), np.zeros(count)
-        self.cancelled = False
-        """Set by another thread, so that Ctrl-C need not wait for a whole rollout."""
         self.finished_returns: list[float] = []
         """Those of the learner's sure seat. Whoever reads them clears the list."""
 
@@ -39,8 +37,7 @@ class TrainingGames:
 
     def step(self, actions: Array) -> tuple[Array, Array, Array]:
         """Returns every seat's rewards, and which games ended, and which were cut short."""
-        if self.cancelled:
-            raise CancelledError
+        stop_if_cancelled()
         slots = self.slots
         slots.play(slots.all, actions)
         self.seating.play(slots.all)
@@ -60,7 +57,8 @@ class TrainingGames:
             self._own_seats[games] = generator.integers(players, size=len(games))
             line_ups = generator.choice(self._mix, (len(games), players))
             line_ups[np.arange(len(games)), self._own_seats[games]] = NONE
-            self.seating.seat(games, line_ups, lambda _: int(generator.integers(2**32)))
+            self.seating.line_ups[games, :players] = line_ups
+            self.seating.begin(games, lambda _: int(generator.integers(2**32)))
             self.seating.play(games)
             if not len(games := games[slots.movers[games] == NONE]):
                 return

@@ -47,6 +47,8 @@ class VersusVecEnv(VecEnv):
         on_illegal: Whether an illegal action should `"raise"` an error or `"forfeit"` the game.
         render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
         dtype: The type of the observations. `VecNormalize` needs `"float32"`.
+        threads: How many threads share the games, if every opponent is built in or is a weights
+            file. The results do not depend on it.
 
     Raises:
         JungleError: If an argument is invalid or an opponent cannot be loaded.
@@ -67,6 +69,7 @@ class VersusVecEnv(VecEnv):
         on_illegal: str = "raise",
         render_mode: str | None = None,
         dtype: DTypeLike = "int8",
+        threads: int = 1,
     ) -> None:
         counts: list[Any] = list(players) if isinstance(players, list | tuple) else [players]
         if not counts:
@@ -75,7 +78,9 @@ class VersusVecEnv(VecEnv):
         games = [Game(count, layout) for count in counts]
         sizes = Counter(games[env % len(games)] for env in range(num_envs))
         self._groups = [
-            LearnerGames(game, size, opponents, seat, Settings(reward, max_rounds, on_illegal))
+            LearnerGames(
+                game, size, opponents, seat, Settings(reward, max_rounds, on_illegal), threads
+            )
             for game, size in sizes.items()
         ]
         self._splits = np.cumsum(list(sizes.values()))[:-1]

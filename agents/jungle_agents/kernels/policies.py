@@ -1,0 +1,51 @@
+"""Playing by a policy network."""
+
+from typing import NamedTuple
+
+from jungle_agents.kernels.dense import policy_action
+from jungle_agents.kernels.policy_features import write_row
+from jungle_env.kernels.compiling import entry_point, inlined
+from jungle_env.kernels.observing import write_mask, write_observation
+from jungle_env.kernels.opponents import Seats, is_to_move, make_move, next_luck
+from jungle_env.kernels.schema import Array
+
+
+class Policy(NamedTuple):
+    """A network with its working memory. With no `counts`, it reads the observation itself."""
+
+    strips: Array
+    sizes: Array
+    sample: bool
+    counts: Array
+    terms: Array
+    features: Array
+    scratches: Array
+
+
+@inlined
+def choose(policy: Policy, observation: Array, mask: Array, luck: int) -> int:
+    inputs, scratch = observation, policy.scratches[0]
+    if len(policy.counts):
+        inputs = policy.features
+        write_row(policy.counts, policy.terms, observation, inputs)
+    return policy_action(policy.strips, policy.sizes, scratch, inputs, mask, luck, policy.sample)
+
+
+@entry_point
+def choose_by_policy(
+    policy: Policy, observations: Array, masks: Array, luck: Array, actions: Array
+) -> None:
+    for index in range(len(actions)):
+        actions[index] = choose(policy, observations[index], masks[index], luck[index])
+
+
+@entry_point
+def play_on_by_policy(
+    policy: Policy, seats: Seats, games: Array, observation: Array, mask: Array
+) -> None:
+    for game in games:
+        layout, state = seats.layouts[0], seats.states[game]
+        while is_to_move(seats, game):
+            write_observation(layout, state, state.player, observation)
+            write_mask(layout, state, mask)
+            make_move(seats, game, choose(policy, observation, mask, next_luck(seats, game)))

@@ -1,0 +1,40 @@
+"""What an agent's kernel needs to play on in a batch, until another seat is to move."""
+
+from typing import NamedTuple
+
+from jungle_env.kernels.compiling import inlined
+from jungle_env.kernels.dice import draw
+from jungle_env.kernels.episodes import has_ended, run_to_decision
+from jungle_env.kernels.schema import NONE, Array
+
+
+class Seats(NamedTuple):
+    """The arrays of a batch, and which of its agents is to play."""
+
+    layouts: Array
+    settings: Array
+    states: Array
+    episodes: Array
+    movers: Array
+    luck_keys: Array
+    luck_counters: Array
+    line_ups: Array
+    agent: int
+
+
+@inlined
+def is_to_move(seats: Seats, game: int) -> bool:
+    return seats.line_ups[game, seats.movers[game]] == seats.agent
+
+
+@inlined
+def next_luck(seats: Seats, game: int) -> int:
+    seats.luck_counters[game] += 1
+    return draw(seats.luck_keys[game], seats.luck_counters[game] - 1)
+
+
+@inlined
+def make_move(seats: Seats, game: int, action: int) -> None:
+    settings, state = seats.settings[0], seats.states[game]
+    run_to_decision(seats.layouts[0], settings, state, seats.episodes[game].dice_key, action)
+    seats.movers[game] = NONE if has_ended(settings, state) else state.player

@@ -3,7 +3,7 @@
 import gymnasium
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import jungle_agents
@@ -65,6 +65,8 @@ def test_they_play_as_when_asked_for_each_decision_on_any_number_of_threads(name
 
 @settings(max_examples=16, deadline=None, derandomize=True)
 @given(st.integers(0, 999), st.sampled_from(["greedy", "heuristic"]))
+@example(18, "greedy")  # These fill the tree.
+@example(33, "heuristic")
 def test_a_tree_that_serves_a_whole_turn_gives_the_same_moves_on_any_layout(seed, name):
     options = {"layout": layout_from_dict(generated_layout(seed), "odd"), "players": 2 + seed % 3}
     expected = games(6, 25, opponents=one_at_a_time([name]), **options)

@@ -87,7 +87,7 @@ def position_key(tree: Struct, state: Struct) -> int:
     waiting = 0
     for bonus in range(BONUS_COUNT):
         waiting |= state.waiting[bonus] << 8 * bonus
-    sheet = draw(state.sheets[state.player], tree.search)
+    sheet = draw(state.sheets[state.player], 0)
     return dice ^ sheet ^ draw(waiting, progress << 8 | state.rolling)
 
 
@@ -110,6 +110,8 @@ def link(layout: Struct, tree: Struct, parent: int, action: int) -> None:
 
     key = position_key(tree, state)
     seen = tree.seen[key & _REMEMBERED - 1]
+    # The place does not depend on the count, or a full tree would depend on earlier searches.
+    key += tree.search
     # Inner nodes must come after their parents, for `back_up` to meet them in time.
     is_known = (seen.key == key) & ((seen.node > parent) | (state.phase == TURN_OVER))
     seen.key, seen.node = key, seen.node if is_known else child

@@ -63,7 +63,7 @@ def _shrinking_slices(count: int, threads: int, smallest: int) -> list[slice]:
     """Large ones first, for few calls, and small ones last, so that the threads end together."""
     slices, start = [], 0
     while start < count:
-        stop = min(count, start + max(smallest, (count - start) * 2 // (3 * threads)))
+        stop = min(count, start + max(smallest, (count - start) * 9 // (10 * threads)))
         slices.append(slice(start, stop))
         start = stop
     return slices

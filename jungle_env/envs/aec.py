@@ -158,7 +158,8 @@ class JunglefeestEnv(AECEnv):
         if self.terminations[agent] or self.truncations[agent] or episode.ended:
             self._was_dead_step(action)
             return
-        episode.clear_log()
+        if self.render_mode:
+            episode.clear_log()
         rewards = episode.step(action)
         self._cumulative_rewards[agent] = 0.0
         self._publish_step(rewards)
@@ -194,7 +195,14 @@ class JunglefeestEnv(AECEnv):
             JungleError: `reset` has not been called.
         """
         self._require_reset()
-        return super().last(observe)
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         """Go through the game until every agent has left.
@@ -250,8 +258,8 @@ class JunglefeestEnv(AECEnv):
 
     def _publish_step(self, rewards: list[float]) -> None:
         episode, agents = self._episode, self.possible_agents
-        for agent, reward in zip(agents, rewards, strict=True):
-            self.rewards[agent] = reward
+        for seat, agent in enumerate(agents):
+            self.rewards[agent] = reward = rewards[seat]
             self._cumulative_rewards[agent] += reward
         self.agent_selection = agents[episode.position.turn_player]
         if episode.terminated:

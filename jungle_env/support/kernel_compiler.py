@@ -12,9 +12,20 @@ from typing import Any
 from numba import types
 from numba.core import codegen, compiler, compiler_machinery, registry, typed_passes
 
+# They find nothing to do in a kernel, which has no closures, containers, strings or `with`.
+_UNNEEDED_PASSES = {
+    *("WithLifting", "InlineClosureLikes", "MakeFunctionToJitFunction", "FindLiterallyCalls"),
+    *("LiteralUnroll", "LiteralPropagationSubPipelinePass", "RewriteSemanticConstants"),
+    *("DeadBranchPrune", "RewriteDynamicRaises", "InlineOverloads", "NopythonRewrites"),
+    "DumpParforDiagnostics",
+}
+
 
 class _InnerLibrary(codegen.JITCodeLibrary):
     """The code of one function alone, which waits to be linked into an entry point."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._final_module.data_layout
 
     def finalize(self) -> None:
         self._finalized = True
@@ -66,6 +77,7 @@ class _EntryCompiler(compiler.CompilerBase):
         pipeline.passes = [
             (self.lowering if step is typed_passes.NativeLowering else step, description)
             for step, description in pipeline.passes
+            if step.__name__ not in _UNNEEDED_PASSES
         ]
         pipeline.finalize()
         return [pipeline]

@@ -76,6 +76,8 @@ def is_full(tree: Struct) -> bool:
 @inlined
 def position_key(tree: Struct, state: Struct) -> int:
     """Equal for two positions in one search if the same results can follow from them."""
+    if state.phase == TURN_OVER and not tree.dice_matter:
+        return draw(state.sheets[state.player], 1)
     # Dice that show the same are interchangeable, unless they are to be rolled or paired up.
     numbered = (state.color == BLUE) | ((state.color == PINK) & tree.dice_matter)
     dice = 0

@@ -24,7 +24,7 @@ CHANGES: dict[str, dict[str, Any]] = {
 
 def main(
     out: Path = Path("runs/ablations"),
-    steps: int = 2_000_000,
+    steps: int = 1_500_000,
     seeds: tuple[int, ...] = (0, 1),
     games: int = 10_000,
 ) -> None:

@@ -29,7 +29,7 @@ class PpoSettings(RunSettings):
     every seat, and `self` for frozen snapshots of the learner."""
     reward: str = "margin=0.3,win=0.5"
     """win, stars or margin, or a weighted sum of them."""
-    steps: int = 10_000_000
+    steps: int = 18_000_000
     """The learner's decisions, rounded up to whole rollouts."""
     envs: int = 2048
     """Games played side by side."""

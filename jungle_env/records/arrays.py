@@ -1,10 +1,12 @@
 """Records as arrays for offline learning."""
 
+import hashlib
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -24,6 +26,28 @@ from jungle_env.support.files import PathLike, replacing
 from jungle_env.version import ENV_VERSION
 
 FORMAT = 1
+# With dropped copies or a judge. It has all the arrays of format 1.
+EXTENDED_FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Judge:
+    """`action_values(states, games)` gives the movers' win chances, and NaN for illegal actions."""
+
+    name: str
+    is_exact: bool
+    action_values: Callable[[Array, Array], Array]
+
+
+@dataclass(frozen=True)
+class Written:
+    """What went into a file. `copies` are those among the games read, dropped or not."""
+
+    games: int
+    rows: int
+    games_read: int
+    copies: int
+    judges: list[str]
 
 
 def write_arrays(
@@ -32,31 +56,79 @@ def write_arrays(
     reward: Reward = "win",
     forced_moves: bool = False,
     overwrite: bool = False,
-) -> tuple[int, int]:
-    """Write an .npz file, one game in memory at a time. Returns how many games and rows it has."""
+    *,
+    drop_copies: bool = False,
+    judge_for: Callable[[Game], Judge] | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Written:
+    """Write an .npz file, one game in memory at a time. `progress` is told the games read."""
     settings = Settings(reward)
     if Path(out).suffix.lower() != ".npz":
         raise JungleError(f"{out}: the name must end in .npz")
     agent_ids: dict[str, int] = {}
+    judges: dict[int, Judge] = {}
+    seen: set[bytes] = set()
     games = rows = 0
     with (
         replacing(out, overwrite, "give --overwrite to replace it") as scratch,
         _Spool(scratch.parent) as spool,
     ):
-        for record in _records_of_one_layout(sources):
-            arrays = _arrays_of(record, settings, forced_moves, first_row=rows)
-            count, empty_seats = len(arrays["actions"]), [NONE] * (MAX_PLAYERS - len(record.stars))
-            agents = [agent_ids.setdefault(name, len(agent_ids)) for name in record.agents]
-            arrays["game"] = np.full(count, games, np.int64)
-            arrays["agents"] = np.array([agents + empty_seats], np.int32)
-            arrays["stars"] = np.array([[*record.stars, *empty_seats]], np.int8)
-            arrays["finished"] = np.array([record.finished])
+        for number, record in enumerate(_records_of_one_layout(sources)):
+            if progress:
+                progress(number + 1)
+            if (digest := _digest_of(record)) in seen and drop_copies:
+                continue
+            seen.add(digest)
+            states, actions, _ = decisions_of(record, forced_moves)
+            arrays = _arrays_of(record, states, actions, settings, first_row=rows)
+            arrays["game"] = np.full(len(actions), games, np.int64)
+            arrays |= _row_of_game(record, agent_ids)
+            if drop_copies:
+                arrays["source_game"] = np.array([number], np.int64)
+            if judge_for:
+                if (players := record.game.players) not in judges:
+                    judges[players] = judge_for(record.game)
+                arrays |= _judged(states[:-1], judges[players], _names_of(judges))
             spool.append(arrays)
-            games, rows = games + 1, rows + count
+            games, rows = games + 1, rows + len(actions)
         if not games:
             raise JungleError("there are no records to turn into arrays")
-        spool.save(scratch, _legend(record.game, settings, list(agent_ids), forced_moves))
-    return games, rows
+        legend = _legend(record.game, settings, list(agent_ids), forced_moves)
+        if drop_copies or judge_for:
+            legend["format"] = np.array(EXTENDED_FORMAT)
+        if judge_for:
+            legend["judge_names"] = np.array(_names_of(judges))
+        spool.save(scratch, legend)
+    return Written(games, rows, number + 1, number + 1 - len(seen), _names_of(judges))
+
+
+def _digest_of(record: Record) -> bytes:
+    """The same for a game and its copies on one layout, whoever played them."""
+    text = repr((record.game.players, record.steps))
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()
+
+
+def _names_of(judges: Mapping[int, Judge]) -> list[str]:
+    return list(dict.fromkeys(judge.name for judge in judges.values()))
+
+
+def _judged(states: Array, judge: Judge, names: list[str]) -> dict[str, Array]:
+    return {
+        "action_values": judge.action_values(states, np.arange(len(states))).astype(np.float32),
+        "judge": np.array([names.index(judge.name)], np.int32),
+        "judge_is_exact": np.array([judge.is_exact], bool),
+    }
+
+
+def _row_of_game(record: Record, agent_ids: dict[str, int]) -> dict[str, Array]:
+    """New agents are added to `agent_ids`."""
+    agents = [agent_ids.setdefault(name, len(agent_ids)) for name in record.agents]
+    empty_seats = [NONE] * (MAX_PLAYERS - len(agents))
+    return {
+        "agents": np.array([agents + empty_seats], np.int32),
+        "stars": np.array([[*record.stars, *empty_seats]], np.int8),
+        "finished": np.array([record.finished]),
+    }
 
 
 def _records_of_one_layout(sources: Iterable[PathLike]) -> Iterator[Record]:
@@ -75,10 +147,9 @@ def _records_of_one_layout(sources: Iterable[PathLike]) -> Iterator[Record]:
 
 
 def _arrays_of(
-    record: Record, settings: Settings, forced_moves: bool, first_row: int
+    record: Record, states: Array, actions: list[int], settings: Settings, first_row: int
 ) -> dict[str, Array]:
     game = record.game
-    states, actions = _decisions(record, forced_moves)
     rows, end = np.arange(len(actions)), len(actions)
     players = states["player"][rows].astype(np.int8)
     following = np.full(len(rows), end)
@@ -112,18 +183,19 @@ def _arrays_of(
     }
 
 
-def _decisions(record: Record, forced_moves: bool) -> tuple[Array, list[int]]:
-    """The state at each decision and at the end, and the action of each decision."""
+def decisions_of(record: Record, forced_moves: bool = False) -> tuple[Array, list[int], list[int]]:
+    """The state at each decision and at the end, and each decision's action and index in steps."""
     state, ids = record.game.new_state(), tables_of(record.game).action_ids
-    states, actions = bytearray(), []
-    for step in record.steps:
+    states, actions, steps = bytearray(), [], []
+    for number, step in enumerate(record.steps):
         if isinstance(step, str):
             step = ids[step]
             if forced_moves or len(state.legal_actions()) > 1:
                 states += struct_of(state).tobytes()
                 actions.append(step)
+                steps.append(number)
         state.apply(step)
-    return np.frombuffer(states + struct_of(state).tobytes(), schema.STATE), actions
+    return np.frombuffer(states + struct_of(state).tobytes(), schema.STATE), actions, steps
 
 
 def _legend(game: Game, settings: Settings, agents: list[str], forced: bool) -> dict[str, Array]:

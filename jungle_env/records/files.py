@@ -1,14 +1,14 @@
 """Files of game records: JSON Lines, plain or packed with gzip."""
 
 import gzip
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from jungle_env.errors import JungleError
 from jungle_env.records.lines import Source, labelled_lines
 from jungle_env.records.record import MAX_LINE, Record, parse_record, too_long
-from jungle_env.support.files import PathLike, replacing
+from jungle_env.support.files import ADVICE, PathLike, replacing
 
 
 def read_records(source: Source, *, name: str | None = None) -> Iterator[Record]:
@@ -48,20 +48,30 @@ def write_records(path: PathLike, records: Iterable[Record], *, overwrite: bool 
     """
     if not isinstance(records, Iterable):
         raise JungleError(f"records must be a list of Records, not a {type(records).__name__}")
-    count, is_packed = 0, Path(path).suffix.lower() == ".gz"
-    with (
-        replacing(path, overwrite) as scratch,
-        scratch.open("wb") as plain,
-        # With no name and no time in its header, so that the bytes depend on the games alone.
-        gzip.GzipFile("", "wb", 6, plain, mtime=0) if is_packed else nullcontext(plain) as file,
-    ):
+    count = 0
+    with writing_records(path, overwrite) as write:
         for count, record in enumerate(records, start=1):
             if not isinstance(record, Record):
                 raise JungleError(f"record {count}: expected a Record, not {record!r:.80}")
             if len(line := record.to_json()) > MAX_LINE:
                 raise too_long(f"record {count}")
-            file.write(line.encode() + b"\n")
+            write(line.encode() + b"\n")
     return count
+
+
+@contextmanager
+def writing_records(
+    path: PathLike, overwrite: bool, advice: str = ADVICE
+) -> Iterator[Callable[[bytes], object]]:
+    """Yield a function that adds lines to a file, which appears if the block ends well."""
+    is_packed = Path(path).suffix.lower() == ".gz"
+    with (
+        replacing(path, overwrite, advice) as scratch,
+        scratch.open("wb") as plain,
+        # With no name and no time in its header, so that the bytes depend on the games alone.
+        gzip.GzipFile("", "wb", 6, plain, mtime=0) if is_packed else nullcontext(plain) as file,
+    ):
+        yield file.write
 
 
 def labelled_records(source: Source, name: str | None = None) -> Iterator[tuple[str, Record]]:

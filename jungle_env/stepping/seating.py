@@ -12,7 +12,8 @@ from jungle_env.stepping.agents import AgentLike, SeatedAgent
 from jungle_env.stepping.many_games import BatchStepper
 from jungle_env.support.threads import MAX_THREADS, in_slices
 
-# It is shown some games with the actions that are about to be played in them.
+# It is shown some games with the actions that are about to be played in them, and may put
+# other legal actions in their place.
 BatchObserver = Callable[[Array, Array], object]
 
 

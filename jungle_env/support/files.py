@@ -12,7 +12,7 @@ from jungle_env.errors import JungleError
 
 PathLike = str | os.PathLike[str]
 
-_ADVICE = "choose another name"
+ADVICE = "choose another name"
 
 
 class NameTakenError(JungleError, FileExistsError):
@@ -48,7 +48,7 @@ def read_text(path: PathLike, limit: int) -> str:
     return decode_text(read_bytes(path, limit), str(path))
 
 
-def check_destination(path: PathLike, overwrite: bool, advice: str = _ADVICE) -> None:
+def check_destination(path: PathLike, overwrite: bool, advice: str = ADVICE) -> None:
     """Refuse a name that `replacing` would refuse, before any long work is done for it."""
     if Path(path).is_dir():
         raise NameTakenError(f"{path}: exists already, and is a folder; give the name of a file")
@@ -57,7 +57,7 @@ def check_destination(path: PathLike, overwrite: bool, advice: str = _ADVICE) ->
 
 
 @contextmanager
-def replacing(path: PathLike, overwrite: bool = True, advice: str = _ADVICE) -> Iterator[Path]:
+def replacing(path: PathLike, overwrite: bool = True, advice: str = ADVICE) -> Iterator[Path]:
     """Yield a scratch path, which takes the place of `path` if the block ends without error.
 
     Without `overwrite`, a file at `path` is kept, even one that appears while the block runs,
@@ -88,7 +88,7 @@ def replacing(path: PathLike, overwrite: bool = True, advice: str = _ADVICE) -> 
 
 
 def write_atomically(
-    path: PathLike, content: str | bytes, overwrite: bool = True, advice: str = _ADVICE
+    path: PathLike, content: str | bytes, overwrite: bool = True, advice: str = ADVICE
 ) -> None:
     """Write bytes, or text as UTF-8, through `replacing`."""
     if isinstance(content, str):

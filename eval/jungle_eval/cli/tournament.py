@@ -11,6 +11,7 @@ from typing import Annotated
 import tyro
 
 from jungle_eval.cli.endings import run_command
+from jungle_eval.cli.progress_bar import progress_bar
 
 _ADDRESS = re.compile(r"auto|local|\w+://.+|.+:\d+")
 
@@ -72,21 +73,13 @@ def _with_ray_address(arguments: Sequence[str]) -> list[str]:
 
 def _run(options: Options, command: str) -> int:
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
 
     from jungle_env.support.commands import printable
     from jungle_eval.reports.terminal import table
     from jungle_eval.running import tournament
 
-    stderr = Console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
-        task = bar.add_task("Playing", total=None)
-        results = tournament(
-            **vars(options),
-            progress=lambda played, total: bar.update(task, completed=played, total=total),
-            command=command,
-        )
+    with progress_bar("Playing") as progress:
+        results = tournament(**vars(options), progress=progress, command=command)
     Console().print(table(results))
     if options.out:
         print(f"\nThe results are saved in {printable(str(options.out))}")

@@ -1,5 +1,6 @@
 """Playing one chunk of a plan. Its games depend on the plan and the chunk's number alone."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
@@ -9,14 +10,18 @@ from jungle_agents.global_seeds import seeded_globals
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import COLOR_COUNT, Array
 from jungle_env.stepping.many_games import BatchStepper
-from jungle_env.stepping.seating import Seating
+from jungle_env.stepping.seating import BatchObserver, Seating
 from jungle_env.stepping.settings import Settings
 from jungle_env.stepping.streams import Streams, words_of
+from jungle_eval.games.exploration import exploring
 from jungle_eval.kernels.colors import count_colors
 from jungle_eval.schedule.plan import Plan
 
 # Some libraries take no larger seed.
 _SEED_RANGE = 2**32
+
+# It is shown all states, the games in which one entrant is about to move, and its actions.
+Watcher = Callable[[Array, Array, Array], object]
 
 
 @dataclass(frozen=True)
@@ -38,13 +43,15 @@ class Outcomes:
 class _MoveLog:
     """An observer that counts the colours chosen, and keeps the actions if it is asked to."""
 
-    def __init__(self, slots: BatchStepper, keeps_actions: bool) -> None:
-        self.slots = slots
+    def __init__(self, slots: BatchStepper, keeps_actions: bool, watcher: Watcher | None) -> None:
+        self.slots, self._watcher = slots, watcher
         self.colors = np.zeros((slots.count, slots.game.players, COLOR_COUNT), np.int32)
         self._moves: list[tuple[Array, Array]] | None = [] if keeps_actions else None
 
     def __call__(self, games: Array, actions: Array) -> None:
         count_colors(self.colors, self.slots.movers, games, actions)
+        if self._watcher:
+            self._watcher(self.slots.states, games, actions)
         if self._moves is not None:
             self._moves.append((games.astype(np.int32), actions.astype(np.int16)))
 
@@ -74,7 +81,9 @@ def _seeded(plan: Plan, purpose: str) -> AbstractContextManager[None]:
     return nullcontext()
 
 
-def play_chunk(plan: Plan, chunk: int, keep_actions: bool = False) -> Outcomes:
+def play_chunk(
+    plan: Plan, chunk: int, keep_actions: bool = False, watcher: Watcher | None = None
+) -> Outcomes:
     blocks = plan.blocks_of(chunk)
     line_ups = np.tile(plan.seatings, (len(blocks), 1))
     seating = seat_agents(plan, chunk, len(line_ups))
@@ -85,12 +94,15 @@ def play_chunk(plan: Plan, chunk: int, keep_actions: bool = False) -> Outcomes:
 
     # Games with an agent that has a memory are played one by one, so that few instances will do.
     alone = np.array([agent.has_memory for agent in seating.agents])[line_ups].any(axis=1)
-    moves = _MoveLog(slots, keep_actions)
+    moves = _MoveLog(slots, keep_actions, watcher)
+    observer: BatchObserver = moves
+    if plan.explore:
+        observer = exploring(moves, slots, plan.explore, _own_keys(plan, blocks, "exploration"))
     with _seeded(plan, f"globals {chunk}"):
-        seating.play(slots.all[~alone], moves)
+        seating.play(slots.all[~alone], observer)
         for game in slots.all[alone]:
             _seat_memories(plan, chunk, seating, game, int(luck_keys[game]))
-            seating.play(slots.all[game : game + 1], moves)
+            seating.play(slots.all[game : game + 1], observer)
     rounds = slots.states["round"].astype(np.int64)
     return Outcomes(
         stars=slots.stars(slots.all),
@@ -106,11 +118,19 @@ def play_chunk(plan: Plan, chunk: int, keep_actions: bool = False) -> Outcomes:
 
 def _keys(plan: Plan, blocks: Array) -> tuple[Array, Array]:
     """Each game's keys for dice and luck. Neither depends on who else is in the tournament."""
+    if plan.data_set:
+        return _own_keys(plan, blocks, "dice"), _own_keys(plan, blocks, "luck")
     dice = words_of(plan.key("tournament dice"), blocks)
     orders = np.tile(np.arange(len(plan.orders)), len(plan.line_ups))
     numbers = blocks[:, None] * len(plan.orders) + orders
     luck = words_of(plan.key("tournament luck"), numbers.ravel())
     return dice.repeat(len(orders)), luck
+
+
+def _own_keys(plan: Plan, blocks: Array, purpose: str) -> Array:
+    """A key for each game. No two are alike, because a stream never repeats a word."""
+    numbers = blocks[:, None] * len(plan.seatings) + np.arange(len(plan.seatings))
+    return words_of(plan.key(purpose), numbers.ravel())
 
 
 def _agent_seed(plan: Plan, chunk: int, entrant: int, instance: int) -> int:

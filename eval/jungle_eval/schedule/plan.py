@@ -30,6 +30,8 @@ class Plan:
     Each row of `line_ups` lists entrants who meet. Each row of `orders` gives every seat to a
     member of a line-up. A block is one dice seed, played by every line-up in every order.
     A `protocol` has random numbers that no seed gives. `chunk_games` replaces the usual chunk size.
+    A `data_set` has such numbers too, and gives each game of a block dice of its own. `explore` is
+    the chance that a random move takes the place of an agent's.
     """
 
     game: Game
@@ -41,6 +43,8 @@ class Plan:
     max_rounds: int
     protocol: str | None = None
     chunk_games: int | None = None
+    data_set: bool = False
+    explore: float = 0
 
     def __post_init__(self) -> None:
         for name, lowest, highest in ("games", 1, MAX_GAMES), ("seed", 0, None):
@@ -49,6 +53,8 @@ class Plan:
 
     def key(self, purpose: str) -> int:
         reserved = f"protocol {self.protocol} " if self.protocol else ""
+        if self.data_set:
+            reserved = f"data set for {self.game.players} players "
         return stream_key(self.seed, reserved + purpose)
 
     @cached_property

@@ -1,0 +1,26 @@
+"""Random moves in place of some of the agents' own, so that a data set has more varied games."""
+
+import numpy as np
+
+from jungle_env.kernels.schema import Array
+from jungle_env.stepping.agents import SeatedAgent
+from jungle_env.stepping.many_games import BatchStepper
+from jungle_env.stepping.seating import BatchObserver
+from jungle_env.stepping.streams import Streams
+
+# As many as a float holds exactly.
+_BITS = 53
+
+
+def exploring(
+    observer: BatchObserver, slots: BatchStepper, chance: float, keys: Array
+) -> BatchObserver:
+    """Replace each action with this chance, before `observer` sees it. Each game has a key."""
+    streams, random = Streams(keys), SeatedAgent("random", slots.game, seed=0).agent
+
+    def explore(games: Array, actions: Array) -> None:
+        rows = np.flatnonzero(streams.draw(games) & (2**_BITS - 1) < chance * 2**_BITS)
+        actions[rows] = random.act_on_states(slots.states, games[rows], streams.draw(games[rows]))
+        observer(games, actions)
+
+    return explore

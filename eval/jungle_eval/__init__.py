@@ -1,4 +1,4 @@
-"""How well agents play: tournaments, and scores with intervals.
+"""How well agents play: tournaments, scores with intervals, and what mistakes cost.
 
 The names in `__all__` are the public interface. The modules behind them may change.
 """
@@ -8,18 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from jungle_eval.comparing import Comparison, compare
+    from jungle_eval.judging import mistakes
+    from jungle_eval.mistake_report import Mistake, MistakeReport
     from jungle_eval.reports.terminal import table
     from jungle_eval.reports.writing import write_reports
     from jungle_eval.results import Results, Score
     from jungle_eval.running import score, tournament
+    from jungle_eval.storage.mistakes_file import load_mistakes
     from jungle_eval.storage.results_file import load_results
 
 __all__ = [
     "Comparison",
+    "Mistake",
+    "MistakeReport",
     "Results",
     "Score",
     "compare",
+    "load_mistakes",
     "load_results",
+    "mistakes",
     "score",
     "table",
     "tournament",
@@ -28,10 +35,14 @@ __all__ = [
 
 _MODULES = {
     "Comparison": "comparing",
+    "Mistake": "mistake_report",
+    "MistakeReport": "mistake_report",
     "Results": "results",
     "Score": "results",
     "compare": "comparing",
+    "load_mistakes": "storage.mistakes_file",
     "load_results": "storage.results_file",
+    "mistakes": "judging",
     "score": "running",
     "table": "reports.terminal",
     "tournament": "running",

@@ -19,14 +19,16 @@ RECORDS = "a file of game records"
 WEIGHTS = "an agent's weights file"
 CHECKPOINT = "a training checkpoint"
 RESULTS = "a tournament's results file"
+MISTAKES = "a report of mistakes"
 PROGRESS = "a tournament's progress file"
+SOLUTION = "a solved layout's table"
 SETTINGS = "a training run's settings file"
 
 _JSON = "a JSON file"
 _SAFETENSORS = "a safetensors file"
 # A plainer name says nothing new where one of these kinds is expected.
 _INCLUDES = {
-    _JSON: (STATE, RECORDS, RESULTS, PROGRESS, SETTINGS),
+    _JSON: (STATE, RECORDS, RESULTS, MISTAKES, PROGRESS, SETTINGS),
     _SAFETENSORS: (WEIGHTS, CHECKPOINT),
 }
 
@@ -34,6 +36,7 @@ _INCLUDES = {
 _BY_BYTES = {
     CHECKPOINT: rb'.{4}\0{4}\{.*"junglefeest":"\{[^}]*\\"done\\"',
     WEIGHTS: rb'.{4}\0{4}\{.*"junglefeest":',
+    SOLUTION: rb'.{4}\0{4}\{.*"junglefeest_solution":',
     _SAFETENSORS: rb'.{4}\0{4}\{"',
     "a Stable-Baselines3 model": rb"PK\x03\x04(.{22}\x04\0\0\0data|.*policy\.pth)",
     "a PyTorch file": rb"PK\x03\x04.*data\.pkl|\x80\x02\x8a\x0al\xfc\x9cF",
@@ -53,6 +56,7 @@ _BY_TEXT = {
     "a Git LFS pointer (`git lfs pull` fetches the file itself)": r"version \S*git-lfs",
     "an HTML page": r"<(!doctype html|html|head|body)",
     "an SVG picture": r"(<\?xml.{0,500})?<svg",
+    MISTAKES: r'\{.*"judge"\s*:.*"exact"\s*:',
     RESULTS: r'\{.*"layout_fingerprint"\s*:',
     RECORDS: r'(?=.*"finished"\s*:).*"steps"\s*:',
     STATE: r'\{.*"sheets"\s*:',
@@ -81,12 +85,13 @@ def expecting(kind: str, file: PathLike | bytes, name: str | None = None) -> Ite
 
 def refuse_other_kind(kind: str, file: PathLike | bytes, name: str | None = None) -> None:
     """Raise if a path, or content with a `name`, is recognisably something other than `kind`."""
-    found = _kind_of(file[:START_BYTES]) if isinstance(file, bytes) else _kind_at(Path(file))
+    found = _kind_of(file[:START_BYTES]) if isinstance(file, bytes) else kind_at(Path(file))
     if found and found != kind and kind not in _INCLUDES.get(found, ()):
         raise WrongKindError(f"{name or file!s}: is {found}, not {kind}") from None
 
 
-def _kind_at(path: Path) -> str | None:
+def kind_at(path: Path) -> str | None:
+    """What the start of a file shows it to be, if anything."""
     with suppress(OSError, ValueError):
         if path.is_dir():
             return "a folder"

@@ -7,6 +7,15 @@ from jungle_env.layout import Layout
 from jungle_env.snapshot.events import BIG_STAR
 
 CATEGORIES = {"green": "flowers", "blue": "fountain", "pink": "coconuts", "purple": "bananas"}
+# What is decided in each phase.
+DECISIONS = {
+    "color": "choosing a colour",
+    "joker": "a joker's role",
+    "cross": "where to cross",
+    "fountain": "the fountain column",
+    "bonus": "taking a bonus",
+    "reroll": "rolling again",
+}
 
 
 def counted(number: int, thing: str) -> str:

@@ -11,11 +11,13 @@ SUBCOMMANDS = {
     "play": ("jungle_play.command:main", "Play against people and agents, or replay a game."),
     "tournament": ("jungle_eval.cli.tournament:main", "Rank agents, with intervals."),
     "compare": ("jungle_eval.cli.compare:main", "Test whether one agent beats another."),
-    "records": ("jungle_eval.cli.records:main", "Check game records, or turn them into arrays."),
+    "mistakes": ("jungle_eval.cli.mistakes:main", "Tell an agent what its decisions cost."),
+    "records": ("jungle_eval.cli.records:main", "Make and check game records, and arrays."),
     "ppo": ("jungle_train.command:ppo", "Train a policy with PPO."),
     "value": ("jungle_train.command:value", "Train a value network by self-play."),
     "curves": ("jungle_train.curves.command:main", "Plot the learning curves of training runs."),
     "layout": ("jungle_play.layout_tool.command:main", "Write, check, draw and try out layouts."),
+    "solve": ("jungle_play.layout_tool.solve:main", "Solve a small layout for perfect play."),
     "compile": ("jungle_train.precompile:main", "Fill the cache of machine code ahead of use."),
 }
 

@@ -8,7 +8,7 @@ import pytest
 
 from jungle_agents import load
 from jungle_env import Game, JungleError, load_layout, read_records
-from jungle_eval import load_results
+from jungle_eval import load_mistakes, load_results
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -27,6 +27,7 @@ SAMPLES = {
     "an agent's weights file": "weights-v1.safetensors",
     "a training checkpoint": "run-v1/checkpoint.safetensors",
     "a tournament's results file": "results-v1.json",
+    "a report of mistakes": "mistakes-v1.json",
     "a tournament's progress file": "progress-v1.jsonl",
     "a training run's settings file": "run-v1/settings.json",
     "a training run's scores file": "scores-v1.json",
@@ -49,6 +50,7 @@ READERS = {
     "a file of game records": lambda path: list(read_records(path)),
     "an agent's weights file": lambda path: load(path, Game()),
     "a tournament's results file": load_results,
+    "a report of mistakes": load_mistakes,
 }
 
 

@@ -1,12 +1,15 @@
-"""Results as one HTML page that needs no other file and runs no script."""
+"""Results or mistakes as one HTML page that needs no other file and runs no script."""
 
 from collections.abc import Sequence
 from functools import cache
 
 import jinja2
 
+from jungle_env.drawing import draw_sheet, draw_table
 from jungle_env.support.commands import printable
-from jungle_eval.reports import columns
+from jungle_env.words.names import counted
+from jungle_eval.mistake_report import MistakeReport
+from jungle_eval.reports import columns, mistake_text
 from jungle_eval.reports.remarks import headline, remarks
 from jungle_eval.results import Results, Standing
 
@@ -18,7 +21,7 @@ def html_page(results: Results) -> str:
     ratings = [(agent.rating.low, agent.rating.elo, agent.rating.high) for agent in agents]
     seats = [(seat.low, seat.score, seat.high) for seat in results.seats]
     lengths = [rounds for rounds, games in enumerate(results.length.counts) if games] or [0]
-    return _template().render(
+    return _template("results.html").render(
         results=results,
         agents=agents,
         headline=headline(results),
@@ -30,8 +33,24 @@ def html_page(results: Results) -> str:
     )
 
 
+def mistakes_page(report: MistakeReport) -> str:
+    costs = report.by_phase, report.by_stage
+    shares = [[cost / (report.lost or 1) for cost in split.values()] for split in costs]
+    return _template("mistakes.html").render(
+        headline=mistake_text.headline(report),
+        verdict=mistake_text.verdict(report),
+        remarks=mistake_text.remarks(report),
+        splits=zip(mistake_text.splits(report), shares, strict=True),
+        lessons=mistake_text.lessons(report),
+        sources=mistake_text.sources(report),
+        draw_sheet=draw_sheet,
+        draw_table=draw_table,
+        counted=counted,
+    )
+
+
 @cache
-def _template() -> jinja2.Template:
+def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("jungle_eval.reports"),
         autoescape=True,
@@ -44,7 +63,7 @@ def _template() -> jinja2.Template:
     )
     environment.filters["figure"] = format
     environment.globals.update(columns=columns, longest_bar=_longest_bar)
-    return environment.get_template("results.html")
+    return environment.get_template(name)
 
 
 def _whiskers(rows: Sequence[_Interval], axis: float) -> list[tuple[str, str, str, str]]:

@@ -1,4 +1,4 @@
-"""Results as tables for a terminal."""
+"""Results or mistakes as tables for a terminal."""
 
 from rich import box
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
@@ -6,6 +6,9 @@ from rich.table import Table
 from rich.text import Text
 
 from jungle_env.support.commands import printable
+from jungle_env.words.sheet import legend_lines
+from jungle_eval.mistake_report import MistakeReport
+from jungle_eval.reports import mistake_text
 from jungle_eval.reports.columns import Section, main_sections, sources
 from jungle_eval.reports.remarks import headline, remarks
 from jungle_eval.results import Results
@@ -13,22 +16,47 @@ from jungle_eval.results import Results
 _NARROWEST_NAME = 8
 
 
-def table(results: Results) -> RenderableType:
-    """Lay out the ratings, pairs and methods for a terminal, best first.
+def table(results: Results | MistakeReport) -> RenderableType:
+    """Lay out the ratings, pairs and methods for a terminal, best first, or a report of mistakes.
 
     Args:
-        results: What `tournament` or `load_results` returned.
+        results: What `tournament`, `load_results`, `mistakes` or `load_mistakes` returned.
 
     Returns:
         Tables to show with `rich.print`. They fit the terminal's width without cutting a figure.
     """
+    if isinstance(results, MistakeReport):
+        return _mistakes(results)
     parts: list[RenderableType] = [Text(printable(headline(results)))]
     for section in main_sections(results):
-        parts += [Text(f"\n{section.title}", "bold"), Text(printable(section.note), "dim")]
-        parts.append(_Columns(section))
+        parts += _section(section)
     parts += [Text(), *(Text(printable(remark)) for remark in remarks(results))]
     parts += [Text(printable(": ".join(row)), "dim") for row in sources(results).rows]
     return Group(*parts)
+
+
+def _mistakes(report: MistakeReport) -> RenderableType:
+    """The sums come last, because the positions scroll everything before them out of sight."""
+    parts: list[RenderableType] = []
+    key: list[str] = []
+    for lesson in mistake_text.lessons(report):
+        parts += [Text(lesson.title, "bold"), Text(printable(lesson.question))]
+        parts += [Text(f"{move.label}: {move.words} ({move.chance})") for move in lesson.moves]
+        key = legend_lines(lesson.state.game.layout)
+        position = str(lesson.state).replace("\n".join([*key, "\n"]), "")
+        parts += [Text(), *(Text(printable(line)) for line in position.splitlines()), Text()]
+    if key:  # Once is enough.
+        parts += [Text(printable(" ".join(map(str.strip, key))), "dim"), Text()]
+    parts.append(Text(printable(mistake_text.headline(report))))
+    for section in mistake_text.splits(report):
+        parts += _section(section)
+    parts += [Text(), Text(printable(mistake_text.verdict(report)), "bold")]
+    return Group(*parts, *(Text(printable(remark)) for remark in mistake_text.remarks(report)))
+
+
+def _section(section: Section) -> list[RenderableType]:
+    title, note = Text(f"\n{section.title}", "bold"), Text(printable(section.note), "dim")
+    return [title, note, _Columns(section)]
 
 
 class _Columns:

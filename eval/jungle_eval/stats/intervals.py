@@ -51,6 +51,19 @@ def mean_interval(sums: PowerSums, unit: int) -> tuple[float, float | None, floa
     return mean, mean - half_width, mean + half_width
 
 
+def ratio_interval(
+    totals: Sequence[int], sizes: Sequence[int], unit: int
+) -> tuple[float, float | None, float | None]:
+    """As `mean_interval`, for blocks that each hold their own number of games."""
+    blocks, total, size = len(totals), sum(totals), sum(sizes)
+    mean = total / (size * unit)
+    if blocks == 1:
+        return mean, None, None
+    squares = sum((one * size - total * own) ** 2 for one, own in zip(totals, sizes, strict=True))
+    half_width = t_half_width(squares * blocks / ((blocks - 1) * size**4 * unit**2), blocks - 1)
+    return mean, mean - half_width, mean + half_width
+
+
 def t_half_width(variance: float, freedom: float) -> float:
     """Half the width of Student's interval."""
     from scipy.special import stdtrit

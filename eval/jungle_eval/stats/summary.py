@@ -56,7 +56,7 @@ def summarize(
     return Results(
         command=command,
         protocol=plan.protocol,
-        versions=dict(_versions()),
+        versions=dict(versions()),
         layout=plan.game.layout.name,
         layout_fingerprint=plan.game.layout.fingerprint,
         players=plan.game.players,
@@ -89,7 +89,7 @@ def _score_and_margin(
 
 
 @cache
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     packages = {name: version(name) for name in ("junglefeest", "numpy", "numba", "scipy")}
     return {"environment": ENV_VERSION, "python": platform.python_version(), **packages}
 

@@ -3,10 +3,11 @@
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
+from typing import Any
 
 from jungle_env import JungleError
 from jungle_env.errors import import_extra, whole_number
-from jungle_eval.workers.jobs import ChunkResult, Job, WorkerPool
+from jungle_eval.workers.jobs import Work, WorkerPool
 from jungle_eval.workers.local_pool import local_pool
 from jungle_eval.workers.ray_cluster import LOCAL
 from jungle_eval.workers.ray_pool import ray_pool
@@ -26,8 +27,8 @@ class Dispatcher:
         most = MAX_LOCAL_WORKERS if self._address in (None, LOCAL) else None
         self._count = None if workers is None else whole_number("workers", workers, 1, most)
 
-    def play(self, job: Job, chunks: Iterator[int]) -> Generator[ChunkResult, None, None]:
-        """Chunks as they finish, or in order if they carry records. Closing ends the workers."""
+    def play(self, job: Work, chunks: Iterator[Any]) -> Generator[Any, None, None]:
+        """Chunks as they finish, or in order if the job needs that. Closing ends the workers."""
         if self._address:
             opening = ray_pool(job.packed(), self._address, self._count)
         elif self._count and self._count > 1:
@@ -36,14 +37,12 @@ class Dispatcher:
             yield from map(job.play, chunks)
             return
         with opening as pool:
-            yield from finished_chunks(pool, chunks, in_order=job.keeps_records)
+            yield from finished_chunks(pool, chunks, in_order=job.in_order)
 
 
-def finished_chunks(
-    pool: WorkerPool, chunks: Iterator[int], in_order: bool
-) -> Iterator[ChunkResult]:
+def finished_chunks(pool: WorkerPool, chunks: Iterator[Any], in_order: bool) -> Iterator[Any]:
     """Keep the pool full, and yield what it finishes."""
-    waiting: list[Future[ChunkResult | Exception]] = []
+    waiting: list[Future[Any]] = []
     while True:
         waiting += map(pool.submit, islice(chunks, max(0, pool.capacity() - len(waiting))))
         if not waiting:

@@ -3,12 +3,14 @@
 import os
 import pickle
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, chdir
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import cloudpickle
 
@@ -16,7 +18,7 @@ from jungle_agents.bot_modules import install_finder
 from jungle_env import JungleError
 from jungle_env.records.record import record_from_decisions
 from jungle_env.support.process_state import PROCESS_LOCK
-from jungle_eval.games.chunks import Outcomes, play_chunk, seat_agents
+from jungle_eval.games.chunks import Outcomes, Watcher, play_chunk, seat_agents
 from jungle_eval.schedule.plan import Plan
 from jungle_eval.stats.tally import Tally, count
 from jungle_eval.workers.bundles import Bundle
@@ -38,16 +40,36 @@ class ChunkResult:
 class WorkerPool:
     """`submit` begins a chunk. `capacity` says how many may be under way at once."""
 
-    submit: Callable[[int], Future[ChunkResult | Exception]]
+    submit: Callable[[Any], Future[Any]]
     capacity: Callable[[], int]
 
 
-class Job:
+class Work(ABC):
+    """What workers can share. A chunk is a number, or any value that can be hashed and pickled."""
+
+    in_order = False
+
+    @abstractmethod
+    def play(self, chunk: Any) -> Any:
+        """The chunk's result, which depends on no other chunk."""
+
+    def packed(self) -> "PackedJob":
+        try:
+            with PROCESS_LOCK:
+                path = [str(Path(entry).absolute()) for entry in sys.path]
+                job = cloudpickle.dumps(self)
+                return PackedJob(version("junglefeest"), path, job, dict(os.environ))
+        except Exception as error:
+            raise _unsendable_error(error) from error
+
+
+class Job(Work):
     """A plan with its agents' files, which is all that playing a chunk takes."""
 
     def __init__(self, plan: Plan, keeps_records: bool = False, out: Path | None = None) -> None:
         """Make each agent once, so that one that cannot be made is refused now."""
         self.plan, self.keeps_records, self._folder = plan, bool(keeps_records), Path.cwd()
+        self.in_order = self.keeps_records
         self.bundles = [
             None if entrant.spec is None else Bundle(entrant.spec, out and out.resolve())
             for entrant in plan.entrants
@@ -63,7 +85,7 @@ class Job:
         )
         return replace(self.plan, entrants=entrants)
 
-    def outcomes(self, chunk: int) -> Outcomes:
+    def outcomes(self, chunk: int, watcher: Watcher | None = None) -> Outcomes:
         """Outside agents start each chunk in the working folder in which the job began."""
         with ExitStack() as setting:
             if any(
@@ -73,7 +95,7 @@ class Job:
                 setting.enter_context(PROCESS_LOCK)
                 if self._folder.is_dir():
                     setting.enter_context(chdir(self._folder))
-            return play_chunk(self._opened(), chunk, keep_actions=self.keeps_records)
+            return play_chunk(self._opened(), chunk, self.keeps_records, watcher)
 
     def play(self, chunk: int) -> ChunkResult:
         outcomes = self.outcomes(chunk)
@@ -92,15 +114,6 @@ class Job:
             lines += record.to_json().rstrip("\n").encode() + b"\n"
         return bytes(lines)
 
-    def packed(self) -> "PackedJob":
-        try:
-            with PROCESS_LOCK:
-                path = [str(Path(entry).absolute()) for entry in sys.path]
-                job = cloudpickle.dumps(self)
-                return PackedJob(version("junglefeest"), path, job, dict(os.environ))
-        except Exception as error:
-            raise _unsendable_error(error) from error
-
 
 @dataclass(frozen=True)
 class PackedJob:
@@ -111,7 +124,7 @@ class PackedJob:
     job: bytes
     environment: dict[str, str]
 
-    def play(self, chunk: int) -> ChunkResult | Exception:
+    def play(self, chunk: Any) -> Any:
         """An error is returned, so that it arrives as itself and is not taken for a crash."""
         if (here := version("junglefeest")) != self.version:
             return JungleError(f"a worker has junglefeest {here}, and needs {self.version}")
@@ -130,7 +143,7 @@ class PackedJob:
             return error
 
 
-def crash_error(chunk: int) -> JungleError:
+def crash_error(chunk: object) -> JungleError:
     return JungleError(
         f"{ATTEMPTS} workers in a row died while playing chunk {chunk}: "
         "an agent may be crashing, exiting or running out of memory"

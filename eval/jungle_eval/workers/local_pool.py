@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 from queue import LifoQueue, SimpleQueue
 from typing import Any, BinaryIO
 
-from jungle_eval.workers.jobs import ATTEMPTS, ChunkResult, PackedJob, WorkerPool, crash_error
+from jungle_eval.workers.jobs import ATTEMPTS, PackedJob, WorkerPool, crash_error
 
 # The pipes are set aside before any import, so that nothing that prints or reads can disturb them.
 _START = """
@@ -40,7 +40,7 @@ def local_pool(job: PackedJob, count: int) -> Iterator[WorkerPool]:
     for worker in workers:
         idle.put(worker)
 
-    def play(chunk: int) -> ChunkResult | Exception:
+    def play(chunk: Any) -> Any:
         worker = idle.get()
         try:
             return worker.play(chunk)
@@ -66,7 +66,7 @@ class _Worker:
         self._job, self._stopped, self._lock = job, False, threading.Lock()
         self._process: Any = None
 
-    def play(self, chunk: int) -> ChunkResult | Exception:
+    def play(self, chunk: Any) -> Any:
         for _ in range(ATTEMPTS):
             with self._lock:
                 if self._stopped:
@@ -110,7 +110,7 @@ class _Worker:
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
-    """A worker's main loop, which reads one job and then chunk numbers."""
+    """A worker's main loop, which reads one job and then chunks."""
     inbox: SimpleQueue[Any] = SimpleQueue()
 
     def listen() -> None:

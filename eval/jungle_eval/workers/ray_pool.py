@@ -7,7 +7,7 @@ from typing import Any
 
 from jungle_env import JungleError
 from jungle_env.errors import import_extra
-from jungle_eval.workers.jobs import ATTEMPTS, ChunkResult, PackedJob, WorkerPool, crash_error
+from jungle_eval.workers.jobs import ATTEMPTS, PackedJob, WorkerPool, crash_error
 from jungle_eval.workers.ray_cluster import connect_ray
 
 
@@ -32,8 +32,8 @@ def ray_pool(job: PackedJob, address: str, count: int | None) -> Iterator[Worker
         # Ray calls `finish` on a thread of its own, which must not wait for Ray.
         retries = ThreadPoolExecutor(1)
 
-        def attempt(chunk: int, played: Future[ChunkResult | Exception], number: int) -> None:
-            def finish(done: Future[ChunkResult | Exception]) -> None:
+        def attempt(chunk: Any, played: Future[Any], number: int) -> None:
+            def finish(done: Future[Any]) -> None:
                 running.pop(chunk, None)
                 error = done.exception()
                 if isinstance(error, losses) and number < ATTEMPTS:
@@ -48,8 +48,8 @@ def ray_pool(job: PackedJob, address: str, count: int | None) -> Iterator[Worker
             except Exception as error:
                 played.set_result(_failure(error, chunk))
 
-        def submit(chunk: int) -> Future[ChunkResult | Exception]:
-            played: Future[ChunkResult | Exception] = Future()
+        def submit(chunk: Any) -> Future[Any]:
+            played: Future[Any] = Future()
             attempt(chunk, played, 1)
             return played
 
@@ -64,11 +64,11 @@ def ray_pool(job: PackedJob, address: str, count: int | None) -> Iterator[Worker
                 ray.cancel(reference)
 
 
-def _play(job: PackedJob, chunk: int) -> ChunkResult | Exception:
+def _play(job: PackedJob, chunk: Any) -> Any:
     return job.play(chunk)
 
 
-def _failure(error: BaseException, chunk: int) -> JungleError:
+def _failure(error: BaseException, chunk: Any) -> JungleError:
     """Names the cause in one line, where Ray's own messages run to dozens."""
     kinds = import_extra("ray", "ray").exceptions
     match error:

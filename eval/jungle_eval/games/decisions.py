@@ -1,0 +1,47 @@
+"""What a judge makes of decisions: many at once, or those of one record."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jungle_agents.agent import JudgingAgent
+from jungle_env import Record
+from jungle_env.kernels.schema import Array
+from jungle_env.records.arrays import decisions_of
+
+
+@dataclass(frozen=True)
+class JudgedDecision:
+    """`step` is an index into `Record.steps`, and `chances` has every legal action's win chance."""
+
+    step: int
+    seat: int
+    played: int
+    best: int
+    cost: float
+    chances: dict[int, float]
+
+
+def judge_record(record: Record, judge: JudgingAgent) -> list[JudgedDecision]:
+    """Every seat's decisions in order, without forced moves. The judge is from `load_judge`."""
+    states, actions, steps = decisions_of(record)
+    chances, best, costs = judge_actions(judge, states[:-1], np.array(actions, np.int64))
+    return [
+        JudgedDecision(
+            step,
+            int(states["player"][row]),
+            actions[row],
+            int(best[row]),
+            float(costs[row]),
+            {at: chance for at, chance in enumerate(chances[row].tolist()) if chance >= 0},
+        )
+        for row, step in enumerate(steps)
+    ]
+
+
+def judge_actions(judge: JudgingAgent, states: Array, actions: Array) -> tuple[Array, Array, Array]:
+    """Each state's win chances (-1 if illegal), its best action, and what its action cost."""
+    rows = np.arange(len(states))
+    chances = np.fmax(judge.action_values(states, rows), -1)
+    best = chances.argmax(axis=1)
+    return chances, best, chances[rows, best].astype(float) - chances[rows, actions]

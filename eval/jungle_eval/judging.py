@@ -1,0 +1,275 @@
+"""Telling an agent what its decisions cost, in games that it plays or in a file of records."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jungle_agents.built_in import BUILT_IN_AGENTS
+from jungle_env import AgentError, Game, JungleError, State
+from jungle_env.errors import suggest, whole_number
+from jungle_env.game import LayoutLike
+from jungle_env.kernels.schema import STATE
+from jungle_env.records.files import labelled_records
+from jungle_env.records.lines import labelled_lines
+from jungle_env.stepping.agents import AgentLike
+from jungle_env.stepping.settings import MAX_ROUNDS
+from jungle_env.support.file_kinds import RECORDS, kind_at
+from jungle_env.support.files import PathLike, check_destination, write_atomically
+from jungle_env.support.process_state import PROCESS_LOCK
+from jungle_eval.mistake_report import Mistake, MistakeReport
+from jungle_eval.reports.html_page import mistakes_page
+from jungle_eval.schedule.entrants import Entrant, labelled
+from jungle_eval.schedule.plan import Plan, one_among_copies
+from jungle_eval.stats.costs import Costly, CostTally
+from jungle_eval.stats.summary import versions
+from jungle_eval.storage.folder import prepare_folder, save_position
+from jungle_eval.storage.mistakes_file import MISTAKES_FILE
+from jungle_eval.workers.bundles import Bundle
+from jungle_eval.workers.dispatch import Dispatcher
+from jungle_eval.workers.judging_jobs import (
+    JudgingJob,
+    Lines,
+    PlayedGamesJob,
+    RecordsJob,
+    Selection,
+)
+
+GAMES = 1000
+MAX_TOP = 100
+PAGE_FILE = "mistakes.html"
+
+_RECORDS_SUFFIXES = (".jsonl", ".ndjson", ".json", ".gz")
+_CHUNK_CHARACTERS = 2**18
+_ADVICE = "give --overwrite to replace it"
+
+
+@dataclass(frozen=True)
+class _Task:
+    """A job with its chunks, the games in them, and what the report says of their origin."""
+
+    job: JudgingJob
+    chunks: Iterator[Any]
+    games: int
+    agent: str
+    sources: dict[str, str]
+    records: str | None = None
+    seed: int | None = None
+
+
+def mistakes(
+    agent: AgentLike | PathLike,
+    opponent: AgentLike | None = None,
+    games: int | None = None,
+    players: int | None = None,
+    layout: LayoutLike | None = None,
+    seed: int | None = None,
+    *,
+    judge: AgentLike | None = None,
+    name: str | None = None,
+    top: int = 5,
+    out: PathLike | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    progress: Callable[[int, int], object] | None = None,
+    command: str | None = None,
+) -> MistakeReport:
+    """Measure the win chance that an agent gives away, and find where it does.
+
+    Each decision costs the judge's best win chance minus that of the move made. An agent plays
+    the games that `score` would play. The report is the same with any number of workers.
+
+    Args:
+        agent: Anything that `jungle_agents.load` takes, or the path of a file of records, which
+            may be packed with gzip.
+        opponent: The agent in all other seats. The default is `greedy`.
+        games: The number of games, rounded up to a multiple of `players`. The default is 1,000.
+        players: The number of seats in a game, by default 2. For a file, it leaves out the games
+            with another number.
+        layout: A shipped layout's name, the path of a layout file, or a `Layout`. The default is
+            `standard`. For a file, it leaves out the games on other layouts.
+        seed: The seed of the dice and of the agents' own random numbers. The default is 0.
+        judge: An agent with win chances: `perfect`, `expert`, `mcts` or a value network. The
+            default is `perfect` on `mini` with 2 players, `expert` on `standard`, and `mcts`
+            elsewhere. An imperfect judge gives an estimate, which favours agents like itself.
+        name: The agent in a file whose decisions are judged. The default is the one in the first
+            seat of the first game.
+        top: How many of the costliest decisions to keep, up to 100.
+        out: A folder in which to write mistakes.json and mistakes.html.
+        overwrite: Whether to replace an earlier report in `out`.
+        workers: The number of processes that play and judge at once. The default is one.
+        progress: A function that is called with the games done and the games in all, at the
+            start and after each chunk.
+        command: A command line for the report to quote.
+
+    Returns:
+        The cost of a game with its 95% interval, its splits, and the costliest decisions.
+
+    Raises:
+        AgentError: An agent raised an error or played illegally. A note on the error says where
+            its position is saved.
+        JungleError: An argument is invalid, an agent or the judge cannot be loaded, `out` holds a
+            report, a record is bad, or the games of a file differ in layout or number of players.
+        OSError: A file in `out` cannot be written.
+    """
+    top, dispatcher = whole_number("top", top, 0, MAX_TOP), Dispatcher(workers)
+    with PROCESS_LOCK:  # Another thread's bot may have moved the working folder for its move.
+        folder = None if out is None else Path(out).expanduser().absolute()
+        for file in (MISTAKES_FILE, PAGE_FILE) if folder else ():
+            check_destination(Path(str(folder), file), overwrite, _ADVICE)
+        if _names_records(agent):
+            for option, value in ("opponent", opponent), ("games", games), ("seed", seed):
+                if value is not None:
+                    raise JungleError(f"--{option} is for games to be played, not for records")
+            task = _read(os.fsdecode(agent), name, players, layout, judge, top)
+        elif name is not None:
+            raise JungleError("--name chooses an agent in a file of records, and none is given")
+        else:
+            game = Game(_or(players, 2), _or(layout, "standard"))
+            entrants = labelled(agent), labelled(_or(opponent, "greedy"))
+            seatings = one_among_copies(game.players)
+            plan = Plan(game, entrants, *seatings, _or(games, GAMES), _or(seed, 0), MAX_ROUNDS)
+            task = _play(plan, judge, top)
+    if folder:
+        prepare_folder(folder)
+    try:
+        report = _report(task, _count(task, dispatcher, progress), command)
+    except AgentError as error:
+        save_position(error, folder)
+        raise
+    if folder:
+        write_atomically(folder / MISTAKES_FILE, report.to_json(), overwrite, _ADVICE)
+        write_atomically(folder / PAGE_FILE, mistakes_page(report), overwrite, _ADVICE)
+    return report
+
+
+def _or(value: Any, default: Any) -> Any:
+    return default if value is None else value
+
+
+def _names_records(source: object) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return False
+    text = os.fsdecode(source)
+    # An agent's option may name such a file too, as in bot.py:make,book=openings.json.
+    is_plain = not any(sign in Path(text).name for sign in ",=")
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's fails for an unknown user)
+    if path.suffix.lower() in _RECORDS_SUFFIXES and (os.path.isfile(path) or is_plain):  # noqa: PTH113
+        return True
+    return text not in BUILT_IN_AGENTS and RECORDS in (kind_at(path) or "")
+
+
+def _play(plan: Plan, judge: AgentLike | None, top: int) -> _Task:
+    job = PlayedGamesJob(plan, judge, top)
+    named = map(_source, plan.entrants, job.games.bundles)
+    sources = dict(zip(("agent", "opponent"), named, strict=True))
+    chunks, agent = iter(range(plan.chunks)), plan.entrants[0].label
+    return _Task(job, chunks, plan.total_games, agent, sources, seed=plan.seed)
+
+
+def _read(
+    file: str,
+    name: str | None,
+    players: int | None,
+    layout: LayoutLike | None,
+    judge: AgentLike | None,
+    top: int,
+) -> _Task:
+    """The first game that is selected settles the kind of game, and so the judge."""
+    path = Path(os.path.expanduser(file)).absolute()  # noqa: PTH111
+    if not isinstance(name, str | None):
+        raise JungleError(f"name must be text, not {name!r:.80}")
+    if path.is_fifo():
+        raise JungleError(f"{file}: is a pipe, and cannot be read twice; save the records first")
+    wanted = Game(_or(players, 2), _or(layout, "standard"))
+    fingerprint = None if layout is None else wanted.layout.fingerprint
+    selection, seen = Selection(name and name.strip(), players, fingerprint), CostTally(0)
+    if not (total := sum(1 for _ in labelled_lines(path, file))):
+        raise JungleError(f"{file}: is empty, and so holds no records")
+    for _, record in labelled_records(path, file):
+        if selection.takes(record):
+            agent = _or(selection.name, record.agents[0])
+            job = RecordsJob(record.game, Selection(agent, players, fingerprint), judge, top)
+            return _Task(job, _chunks(path, file), total, agent, {}, records=file)
+        seen.keep_names(record.agents)
+    if name is not None and selection.name not in seen.names:
+        raise JungleError(f"{file}: has no agent {name!r:.80}; {suggest(name, seen.names)}")
+    asked = [
+        f"the agent {name!r:.80}" * (name is not None),
+        f"{players} players" * (players is not None),
+        f"layout {wanted.layout.name!r}" * (layout is not None),
+    ]
+    raise JungleError(f"{file}: has no game with {' and '.join(filter(None, asked))}")
+
+
+def _chunks(path: Path, file: str) -> Iterator[Lines]:
+    lines, size = [], 0
+    for number, (place, line) in enumerate(labelled_lines(path, file), start=1):
+        lines.append((number, place, line))
+        if (size := size + len(line)) >= _CHUNK_CHARACTERS:
+            yield Lines(tuple(lines))
+            lines, size = [], 0
+    if lines:
+        yield Lines(tuple(lines))
+
+
+def _count(
+    task: _Task, dispatcher: Dispatcher, progress: Callable[[int, int], object] | None
+) -> CostTally:
+    tally = CostTally(task.job.top)
+    if progress:
+        progress(0, task.games)
+    with closing(dispatcher.play(task.job, task.chunks)) as finished:
+        for part in finished:
+            tally.add(part)
+            if progress:
+                progress(tally.games + tally.left_out, task.games)
+    return tally
+
+
+def _report(task: _Task, tally: CostTally, command: str | None) -> MistakeReport:
+    job, layout = task.job, task.job.game.layout
+    lost, low, high = tally.lost()
+    by_phase, by_stage, decisions_by_phase, decisions_by_stage = tally.splits()
+    return MistakeReport(
+        agent=task.agent,
+        judge=job.entrant.label,
+        exact=job.is_exact,
+        games=tally.games,
+        lost=lost,
+        low=low,
+        high=high,
+        by_phase=by_phase,
+        by_stage=by_stage,
+        decisions_by_phase=decisions_by_phase,
+        decisions_by_stage=decisions_by_stage,
+        costliest=tuple(_mistake(job.game, one) for one in tally.costliest),
+        unfinished=tally.unfinished,
+        left_out=tally.left_out,
+        others=tuple(other for other in tally.names if other != task.agent),
+        players=job.game.players,
+        layout=layout.name,
+        layout_fingerprint=layout.fingerprint,
+        records=task.records,
+        seed=task.seed,
+        sources=task.sources | {"judge": _source(job.entrant, job.bundle)},
+        command=command,
+        versions=dict(versions()),
+        layout_document=layout.to_dict(),
+    )
+
+
+def _mistake(game: Game, one: Costly) -> Mistake:
+    position = State(game, np.frombuffer(bytearray(one.struct), STATE)).to_json()
+    actions = game.action_names[one.played], game.action_names[one.better]
+    chances = one.played_chance, one.better_chance
+    return Mistake(one.game, one.agents, position, *actions, *chances, -one.gain)
+
+
+def _source(entrant: Entrant, bundle: Bundle | None) -> str:
+    digest = f", SHA-256 {bundle.sha256}" if bundle and bundle.sha256 else ""
+    return (entrant.spec or "a Python object") + digest

@@ -1,0 +1,120 @@
+"""What an agent's decisions cost. The fields are also the keys of mistakes.json."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from jungle_env import Game, State
+from jungle_env.layouts.loading import layout_from_dict
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A decision in which the judge knew a better move.
+
+    Attributes:
+        game: The number of the game, counting from 1. In a file it counts every record.
+        agents: The name of each seat in that game.
+        position: The position as JSON. `MistakeReport.state` turns it into a `State`.
+        played: The name of the action that was played.
+        better: The name of the judge's best action.
+        played_chance: The win chance after the action played, from 0 to 1.
+        better_chance: The win chance after the best action.
+        cost: The difference between the two.
+    """
+
+    game: int
+    agents: tuple[str, ...]
+    position: str
+    played: str
+    better: str
+    played_chance: float
+    better_chance: float
+    cost: float
+
+
+@dataclass(frozen=True)
+class MistakeReport:
+    """What `mistakes` found. A decision costs the best win chance minus that of the move made.
+
+    Figures for a game are for one seat, also where the agent held several seats of a game.
+
+    Attributes:
+        agent: The name of the agent whose decisions were judged.
+        judge: The name of the judge.
+        exact: Whether the judge is perfect. If not, the costs are estimates that favour agents
+            like the judge.
+        games: The number of games that were judged.
+        lost: The win chance that the agent gave away in a game, on average.
+        low: The lower end of its 95% interval, or None if all the games had the same dice.
+        high: The upper end of the interval, or None if all the games had the same dice.
+        by_phase: The same mean, split by the `State.phase` of the decisions.
+        by_stage: The same mean, split into `early`, `middle` and `late`. The stage changes when
+            any player has a third, and then two thirds, of the cells for a big star.
+        decisions_by_phase: The mean number of decisions in a game, split by phase. A forced move
+            is no decision.
+        decisions_by_stage: The same number, split by stage.
+        costliest: The costliest decisions, worst first, without repeats.
+        unfinished: How many of the games stopped before the rules ended them.
+        left_out: How many games of a file were not judged.
+        others: The names of up to 64 other agents in the games.
+        players: The number of seats in a game.
+        layout: The layout's name.
+        layout_fingerprint: The layout's fingerprint.
+        records: The file that was judged, or None if the games were played.
+        seed: The seed of the games that were played, or None for a file.
+        sources: How the `agent`, `opponent` and `judge` were named, with their files' SHA-256.
+        command: The command line that made the report, if any.
+        versions: The versions of the environment, of Python and of the libraries.
+        layout_document: The whole layout, so that the positions can be opened anywhere.
+    """
+
+    agent: str
+    judge: str
+    exact: bool
+    games: int
+    lost: float
+    low: float | None
+    high: float | None
+    by_phase: dict[str, float]
+    by_stage: dict[str, float]
+    decisions_by_phase: dict[str, float]
+    decisions_by_stage: dict[str, float]
+    costliest: tuple[Mistake, ...] = field(repr=False)
+    unfinished: int
+    left_out: int
+    others: tuple[str, ...]
+    players: int
+    layout: str
+    layout_fingerprint: str
+    records: str | None
+    seed: int | None
+    sources: dict[str, str] = field(repr=False)
+    command: str | None = field(repr=False)
+    versions: dict[str, str] = field(repr=False)
+    layout_document: dict[str, Any] = field(repr=False)
+
+    def state(self, mistake: Mistake) -> State:
+        """Open the position of a mistake.
+
+        Args:
+            mistake: An entry of `costliest`.
+
+        Returns:
+            The position in which the agent had to decide.
+
+        Raises:
+            JungleError: The position is not one of this report's game.
+        """
+        game = Game(self.players, layout_from_dict(self.layout_document, "layout_document"))
+        return game.state_from_json(mistake.position)
+
+    def to_json(self) -> str:
+        """Write the report as JSON.
+
+        Returns:
+            The text of a mistakes.json, which `load_mistakes` opens.
+        """
+        return json.dumps({"format": FORMAT} | asdict(self), indent=2, allow_nan=False) + "\n"

@@ -1,0 +1,153 @@
+"""The tables and sentences of a report of mistakes, for the terminal and the page alike."""
+
+from dataclasses import dataclass
+
+from jungle_env import State
+from jungle_env.internal import events_of, snapshot_of
+from jungle_env.snapshot import Crossed
+from jungle_env.words.names import DECISIONS
+from jungle_env.words.sentences import prompt, sentences_of
+from jungle_eval.mistake_report import Mistake, MistakeReport
+from jungle_eval.reports.columns import Section, span
+
+
+@dataclass(frozen=True)
+class Move:
+    """An action in words, with the cells that it crosses."""
+
+    label: str
+    words: str
+    chance: str
+    cells: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A mistake as it is shown."""
+
+    title: str
+    question: str
+    moves: tuple[Move, Move]
+    state: State
+    agents: tuple[str, ...]
+
+
+def headline(report: MistakeReport) -> str:
+    games = f"{report.games:,} game{'s' * (report.games != 1)}"
+    where = f"of {report.records}" if report.records else f"against {_opponent(report)}"
+    seed = "" if report.seed is None else f", seed {report.seed}"
+    setting = f"{report.players} players, layout {report.layout}{seed}"
+    return f"{report.agent} in {games} {where}: {setting}"
+
+
+def verdict(report: MistakeReport) -> str:
+    low, high = (None if end is None else 100 * end for end in (report.low, report.high))
+    return (
+        f"{report.agent} gives away {_points(report.lost)} points of win chance a game "
+        f"(95% interval: {span(low, high, '.2f')})."
+    )
+
+
+def remarks(report: MistakeReport) -> list[str]:
+    """What a reader must not miss."""
+    if report.exact:
+        found = [
+            f"The judge is {report.judge}, whose win chances are exact. An imperfect judge would "
+            "give only an estimate, which favours agents like itself."
+        ]
+    else:
+        found = [
+            f"The judge is {report.judge}. An imperfect judge gives an estimate, which favours "
+            "agents like itself: it misses the mistakes that it would make too, and it charges "
+            "for good moves that it does not understand."
+        ]
+    if report.low is None:
+        found.append("There is no interval, because these games all had the same dice.")
+    if report.unfinished:
+        found.append(
+            f"Unfinished, and counted as far as they went: {report.unfinished:,} of the games."
+        )
+    if report.left_out:
+        found.append(
+            f"Left out, as games of other agents or of another kind: {report.left_out:,} of the "
+            "file's records."
+        )
+    if report.records and report.others:
+        names = ", ".join(report.others[:12]) + ", ..." * (len(report.others) > 12)
+        found.append(f"The file also holds decisions of {names}. Choose one with --name.")
+    return found
+
+
+def splits(report: MistakeReport) -> list[Section]:
+    def rows(costs: dict[str, float], decisions: dict[str, float]) -> list[list[str]]:
+        return [
+            [
+                DECISIONS.get(part, part),
+                _points(cost),
+                f"{cost / (report.lost or 1):.0%}",
+                f"{decisions.get(part, 0):.1f}",
+            ]
+            for part, cost in costs.items()
+        ]
+
+    figures = ["cost", "share", "decisions"]
+    return [
+        Section(
+            "By kind of decision",
+            "Points of win chance and decisions, for each game. A forced move is no decision.",
+            ["kind", *figures],
+            rows(report.by_phase, report.decisions_by_phase),
+        ),
+        Section(
+            "By stage of the game",
+            "The middle begins when any player has a third of the cells for a big star, and the "
+            "late stage at two thirds.",
+            ["stage", *figures],
+            rows(report.by_stage, report.decisions_by_stage),
+        ),
+    ]
+
+
+def lessons(report: MistakeReport) -> list[Lesson]:
+    return [_lesson(report, rank, one) for rank, one in enumerate(report.costliest, start=1)]
+
+
+def sources(report: MistakeReport) -> Section:
+    rows = [
+        ["command", report.command or "none: called from Python"],
+        *map(list, report.sources.items()),
+        ["layout fingerprint", report.layout_fingerprint],
+        ["versions", ", ".join(f"{name} {number}" for name, number in report.versions.items())],
+    ]
+    return Section("To reproduce", "", ["setting", "value"], rows, names=2)
+
+
+def _lesson(report: MistakeReport, rank: int, mistake: Mistake) -> Lesson:
+    state = report.state(mistake)
+    question = prompt(snapshot_of(state))
+    return Lesson(
+        f"{rank}. Game {mistake.game:,}, round {state.round}: {_points(mistake.cost)} points",
+        f"{report.agent}, as player {state.turn_player}, {question}.",
+        (
+            _move("Played", state, mistake.played, mistake.played_chance),
+            _move("Better", state, mistake.better, mistake.better_chance),
+        ),
+        state,
+        mistake.agents,
+    )
+
+
+def _move(label: str, state: State, action: str, chance: float) -> Move:
+    event = events_of(state, state.game.action_id(action))[0]
+    said = sentences_of(event, state.game.layout)[0]
+    words = f"{said.text} and wins {said.wins}" if said.wins else said.text
+    cells = event.cells if isinstance(event, Crossed) else ()
+    return Move(label, words, f"win chance {chance:.1%}", cells)
+
+
+def _opponent(report: MistakeReport) -> str:
+    return report.others[0] if report.others else report.agent
+
+
+def _points(chance: float) -> str:
+    return f"{100 * chance:.2f}"

@@ -1,0 +1,184 @@
+"""What is kept of judged decisions: whole numbers, which add up exactly, and the worst few."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from jungle_agents.agent import JudgingAgent
+from jungle_env import Game
+from jungle_env.internal import tables_of
+from jungle_env.kernels.schema import STATE, Array
+from jungle_env.tables import PHASES
+from jungle_env.words.names import DECISIONS
+from jungle_eval.games.decisions import judge_actions
+from jungle_eval.stats.intervals import ratio_interval
+
+STAGES = ("early", "middle", "late")
+MOST_NAMES = 64
+
+# A whole win, in the units that are summed.
+_WIN = 2**32
+# Actions that lead to the same end can differ by rounding alone.
+_LEAST_COST = 1e-6
+# Blocks share this many sums, which bounds the memory. Merged blocks are still independent.
+_GROUPS = 2**16
+_BATCH_DECISIONS = 4096
+_CELLS_IN = np.unpackbits(np.arange(2**16, dtype=np.uint16).view(np.uint8)).reshape(-1, 16).sum(1)
+
+
+class Costly(NamedTuple):
+    """One decision. These sort worst first, and then in the order of the games."""
+
+    gain: float
+    game: int
+    struct: bytes
+    played: int
+    better: int
+    played_chance: float
+    better_chance: float
+    agents: tuple[str, ...]
+
+
+def _by_phase_and_stage() -> Array:
+    return np.zeros((len(PHASES), len(STAGES)), object)
+
+
+@dataclass
+class CostTally:
+    """`seats` and `block_costs` are by group of blocks. It keeps the `top` costliest decisions."""
+
+    top: int
+    games: int = 0
+    unfinished: int = 0
+    left_out: int = 0
+    seats: Counter[int] = field(default_factory=Counter)
+    block_costs: Counter[int] = field(default_factory=Counter)
+    costs: Array = field(default_factory=_by_phase_and_stage)
+    decisions: Array = field(default_factory=_by_phase_and_stage)
+    costliest: list[Costly] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+
+    def add(self, other: "CostTally") -> None:
+        self.games += other.games
+        self.unfinished += other.unfinished
+        self.left_out += other.left_out
+        self.seats.update(other.seats)
+        self.block_costs.update(other.block_costs)
+        self.costs += other.costs
+        self.decisions += other.decisions
+        self.keep_costliest(other.costliest)
+        self.keep_names(other.names)
+
+    def keep_names(self, names: Iterable[str]) -> None:
+        self.names = sorted({*self.names, *names})[:MOST_NAMES]
+
+    def keep_costliest(self, found: Iterable[Costly]) -> None:
+        """Paired games often repeat a decision, which is shown once."""
+        distinct: dict[tuple[bytes, int], Costly] = {}
+        for one in sorted([*self.costliest, *found]):
+            distinct.setdefault((one.struct, one.played), one)
+        self.costliest = list(islice(distinct.values(), self.top))
+
+    def lost(self) -> tuple[float, float | None, float | None]:
+        """The mean cost of a seat in a game, with its interval."""
+        costs = [self.block_costs[group] for group in self.seats]
+        mean, low, high = ratio_interval(costs, list(self.seats.values()), _WIN)
+        return mean, low and max(low, 0.0), high
+
+    def splits(self) -> list[dict[str, float]]:
+        """The mean cost by phase and by stage, and then the mean number of decisions likewise."""
+        seats, found = self.seats.total(), []
+        for sums, whole in (self.costs, seats * _WIN), (self.decisions, seats):
+            found.append({name: sums[PHASES.index(name)].sum() / whole for name in DECISIONS})
+            found.append({name: sums[:, at].sum() / whole for at, name in enumerate(STAGES)})
+        return found
+
+
+class CostCounter:
+    """Collects the decisions of a chunk's games, and has them judged a batch at a time."""
+
+    def __init__(self, game: Game, judge: JudgingAgent, top: int) -> None:
+        self.tally, self._game, self._judge = CostTally(top), game, judge
+        self._numbers: list[int] = []
+        self._groups: list[int] = []
+        self._agents: list[tuple[str, ...]] = []
+        self._structs = bytearray()
+        self._moves: list[tuple[Array, Array]] = []
+
+    def add_games(
+        self,
+        numbers: Iterable[int],
+        blocks: Sequence[int],
+        agents: Iterable[tuple[str, ...]],
+        seats: int = 1,
+    ) -> None:
+        """Games of one block share their dice. The agent holds `seats` seats in each game."""
+        groups = [block % _GROUPS for block in blocks]
+        self._numbers += numbers
+        self._groups += groups
+        self._agents += agents
+        self.tally.games += len(groups)
+        self.tally.seats.update(groups * seats)
+
+    def add_decisions(self, states: Array, games: Array, actions: Array) -> None:
+        """`games` counts the games from 0, in the order in which they were added."""
+        self._structs += states.tobytes()
+        self._moves.append((games, actions))
+        if len(self._structs) >= _BATCH_DECISIONS * STATE.itemsize:
+            self._judge_batch()
+
+    def finish(self) -> CostTally:
+        if self._structs:
+            self._judge_batch()
+        self.tally.keep_names(name for names in set(self._agents) for name in names)
+        return self.tally
+
+    def _judge_batch(self) -> None:
+        tally, structs, states = self.tally, self._structs, np.frombuffer(self._structs, STATE)
+        games, actions = map(np.concatenate, zip(*self._moves, strict=True))
+        self._structs, self._moves = bytearray(), []
+        chances, best, costs = judge_actions(self._judge, states, actions)
+        wrong = np.flatnonzero(costs >= _LEAST_COST)
+        units = np.rint(costs[wrong] * _WIN)
+
+        kinds = states["phase"] * len(STAGES) + _stages(self._game, states)
+        tally.decisions += _sums(kinds, None, tally.costs.size).reshape(tally.costs.shape)
+        tally.costs += _sums(kinds[wrong], units, tally.costs.size).reshape(tally.costs.shape)
+        by_game = _sums(games[wrong], units, 0)
+        for game in np.flatnonzero(by_game).tolist():
+            tally.block_costs[self._groups[game]] += by_game[game]
+
+        found: dict[tuple[bytes, int], Costly] = {}
+        last_cost = np.inf
+        for row in wrong[np.lexsort((games[wrong], -costs[wrong]))]:
+            if len(found) >= tally.top and costs[row] < last_cost:
+                break
+            struct = bytes(structs[row * STATE.itemsize : (row + 1) * STATE.itemsize])
+            game, moves, last_cost = games[row], (int(actions[row]), int(best[row])), costs[row]
+            place = -float(last_cost), self._numbers[game], struct
+            after = float(chances[row, moves[0]]), float(chances[row, moves[1]])
+            found.setdefault((struct, moves[0]), Costly(*place, *moves, *after, self._agents[game]))
+        tally.keep_costliest(found.values())
+
+
+def _sums(places: Array, units: Array | None, size: int) -> Array:
+    """As Python's integers, which cannot overflow. A batch's sums are exact as floats."""
+    return np.bincount(places, units, size).astype(np.int64).astype(object)
+
+
+def _stages(game: Game, states: Array) -> Array:
+    """By the big star that any player is closest to, since the first one ends the game."""
+    needed = tables_of(game).compiled["big_star_cells"][0]
+    sheets = np.ascontiguousarray(states["sheets"][:, : game.players].T)
+    crossed = _count_cells(needed[:, None, None] & sheets).max(axis=1)
+    thirds = crossed * len(STAGES) // _count_cells(needed)[:, None]
+    return np.minimum(thirds.max(axis=0), len(STAGES) - 1).astype(np.int64)
+
+
+def _count_cells(words: Array) -> Array:
+    quarters = _CELLS_IN.take(words.view(np.uint16))
+    return sum(quarters[..., at::4] for at in range(4))  # type: ignore[return-value]

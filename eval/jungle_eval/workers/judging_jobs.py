@@ -1,0 +1,148 @@
+"""Jobs that count what decisions cost: in games that they play, or in lines of records."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from jungle_agents.agent import JudgingAgent
+from jungle_agents.chances import default_judge, load_judge
+from jungle_env import Game, JungleError, Record
+from jungle_env.kernels.schema import Array
+from jungle_env.layout import DICE
+from jungle_env.records.arrays import decisions_of
+from jungle_env.records.record import parse_record
+from jungle_env.stepping.agents import AgentLike
+from jungle_eval.schedule.entrants import labelled
+from jungle_eval.schedule.plan import Plan
+from jungle_eval.stats.costs import CostCounter, CostTally
+from jungle_eval.workers.bundles import Bundle
+from jungle_eval.workers.jobs import Job, Work
+
+
+class JudgingJob(Work):
+    """A judge with its files. Making it here solves a layout once, and not in every worker."""
+
+    def __init__(self, game: Game, judge: AgentLike | None, top: int) -> None:
+        self.game, self.top = game, top
+        self.entrant = labelled(default_judge(game) if judge is None else judge)
+        self.bundle = None if self.entrant.spec is None else Bundle(self.entrant.spec, None)
+        self._judge: JudgingAgent | None = None
+        self.is_exact = self._loaded_judge().is_exact
+        if self.bundle:
+            self.bundle.add_own_files()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_judge": None}  # A table of solved positions is too large to send.
+
+    def counter(self) -> CostCounter:
+        return CostCounter(self.game, self._loaded_judge(), self.top)
+
+    def _loaded_judge(self) -> JudgingAgent:
+        if self._judge is None:
+            source = self.bundle.opened() if self.bundle else self.entrant.source
+            self._judge = load_judge(source, self.game)
+        return self._judge
+
+
+class PlayedGamesJob(JudgingJob):
+    """Plays a plan in which the first entrant holds one seat, and judges that seat."""
+
+    def __init__(self, plan: Plan, judge: AgentLike | None, top: int) -> None:
+        self.games = Job(plan)
+        super().__init__(plan.game, judge, top)
+
+    def play(self, chunk: int) -> CostTally:
+        plan, counter = self.games.plan, self.counter()
+        blocks, block_games = plan.blocks_of(chunk), len(plan.seatings)
+        first, own_seats = int(blocks[0]) * block_games + 1, plan.seatings.argmin(axis=1)
+        labels = [tuple(plan.entrants[entrant].label for entrant in row) for row in plan.seatings]
+        counter.add_games(
+            range(first, first + len(blocks) * block_games),
+            blocks.repeat(block_games).tolist(),
+            labels * len(blocks),
+        )
+
+        def watch(states: Array, games: Array, actions: Array) -> None:
+            # The games of one call all have the same entrant to move.
+            if states["player"][games[0]] == own_seats[games[0] % block_games]:
+                counter.add_decisions(states.take(games), games, actions)
+
+        counter.tally.unfinished = int(self.games.outcomes(chunk, watch).truncated.sum())
+        return counter.finish()
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A chunk of a file: each record's number, the words that name its line, and the line."""
+
+    lines: tuple[tuple[int, str, str], ...]
+
+    def __str__(self) -> str:
+        return f"from {self.lines[0][1]}"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which records are judged. None stands for any."""
+
+    name: str | None
+    players: int | None
+    fingerprint: str | None
+
+    def takes(self, record: Record) -> bool:
+        return (
+            self.name in (None, *record.agents)
+            and self.players in (None, record.game.players)
+            and self.fingerprint in (None, record.game.layout.fingerprint)
+        )
+
+
+class RecordsJob(JudgingJob):
+    """Judges the seats with the selection's name."""
+
+    in_order = True  # So that the first bad line is the one to be reported.
+
+    def __init__(self, game: Game, selection: Selection, judge: AgentLike | None, top: int) -> None:
+        self._selection = selection
+        super().__init__(game, judge, top)
+
+    def play(self, chunk: Lines) -> CostTally:
+        counter = self.counter()
+        tally, name = counter.tally, self._selection.name
+        for number, place, line in chunk.lines:
+            if not self._selection.takes(record := parse_record(line, place)):
+                tally.left_out += 1
+                tally.keep_names(record.agents)
+                continue
+            self._check_game(record.game, place)
+            is_own = [agent == name for agent in record.agents]
+            states, actions, _ = decisions_of(record)
+            rows = np.flatnonzero(np.take(is_own, states["player"][:-1]))
+            games = np.full(len(rows), tally.games)
+            counter.add_games([number], [_block_of(record)], [record.agents], sum(is_own))
+            counter.add_decisions(states.take(rows), games, np.array(actions, np.int64)[rows])
+            tally.unfinished += not record.finished
+        return counter.finish()
+
+    def _check_game(self, game: Game, place: str) -> None:
+        if game.players != self.game.players:
+            raise JungleError(
+                f"{place}: has {game.players} players, but an earlier game has "
+                f"{self.game.players}; a report is about one kind of game, so choose with --players"
+            )
+        if game != self.game:
+            this, earlier = (
+                f"{g.layout.name!r} ({g.layout.fingerprint})" for g in (game, self.game)
+            )
+            raise JungleError(
+                f"{place}: has layout {this}, but an earlier game has {earlier}; "
+                "a report is about one kind of game, so choose with --layout"
+            )
+
+
+def _block_of(record: Record) -> int:
+    """A record holds no seed, but games with one seed begin each round with the same roll."""
+    starts = (step for step, state in enumerate(record.positions()) if state.round == 2)
+    second = next(starts, 0)
+    return hash(record.steps[:DICE] + record.steps[second : second + DICE])

@@ -1,0 +1,73 @@
+"""`jungle mistakes`: what it prints, and its page in Chromium."""
+
+from pathlib import Path
+
+import pytest
+
+from jungle_env import Record, read_records, write_records
+from jungle_eval import load_mistakes, mistakes, tournament
+from jungle_eval.cli.mistakes import main
+from play_server import chromium
+
+TINY = Path(__file__).parents[1] / "data" / "tiny.toml"
+HOSTILE = '"><img src=x>[red]\x1b[2J</text>' + "w" * 90
+OVERFLOWING = """() => [...document.querySelectorAll("html, body *:not(svg *, style)")].filter(
+    (one) => one.scrollWidth > one.clientWidth + 1 && one.clientWidth
+).map((one) => one.tagName)"""
+
+
+def test_the_command_prints_the_cost_the_splits_and_the_costliest_decision(tmp_path, capsys):
+    main(["greedy", "--games", "20", "--top", "2", "--out", str(tmp_path)])
+    out, report = " ".join(capsys.readouterr().out.split()), load_mistakes(tmp_path)
+    worst = report.costliest[0]
+    assert f"gives away {100 * report.lost:.2f} points" in out
+    assert f"{100 * report.low:.2f} to {100 * report.high:.2f}" in out
+    assert f"choosing a colour {100 * report.by_phase['color']:.2f}" in out
+    assert f"late {100 * report.by_stage['late']:.2f}" in out
+    assert "The judge is expert. An imperfect judge gives an estimate, which favours agents" in out
+    assert f"(win chance {worst.played_chance:.1%}) Better: " in out
+    assert " ".join(str(report.state(worst)).partition("key:")[0].split()) in out
+    assert out.count("key:") == 1
+    assert report.command.startswith("jungle mistakes greedy --games 20")
+
+
+def test_the_command_says_when_the_judge_is_exact(capsys):
+    main(["perfect", "--games", "4", "--layout", str(TINY), "--judge", "perfect"])
+    out = " ".join(capsys.readouterr().out.split())
+    assert "gives away 0.00 points" in out
+    assert "The judge is perfect, whose win chances are exact." in out
+
+
+def test_bad_input_ends_the_command_with_one_line(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["missing.jsonl.gz"])
+    assert capsys.readouterr().err.startswith("error: missing.jsonl.gz: cannot be read")
+
+
+def test_names_stay_text_in_the_terminal(tmp_path, capsys):
+    tournament(["random", "greedy"], games=2, out=tmp_path, records=True)
+    record = next(read_records(tmp_path / "records.jsonl"))
+    write_records(tmp_path / "a.jsonl", [Record(record.game, record.steps, [HOSTILE, "b"])])
+    main([str(tmp_path / "a.jsonl")])
+    out = capsys.readouterr().out
+    assert r"[red]\x1b[2J" in out
+    assert "\x1b" not in out
+
+
+def test_the_page_fits_any_screen_needs_nothing_else_and_keeps_names_as_text(tmp_path):
+    agent = type(HOSTILE, (), {"act": lambda _, state: state.legal_actions()[-1]})()
+    mistakes(agent, games=6, players=3, top=2, out=tmp_path)
+    with chromium() as browser:
+        page, requests = browser.new_page(), []
+        page.on("request", lambda sent: requests.append(sent.url))
+        page.goto(address := (tmp_path / "mistakes.html").as_uri())
+        page.locator("summary").first.click()
+        for width in 390, 768, 1280:
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate(OVERFLOWING) == []
+        assert requests == [address]
+        assert page.locator("img, script").count() == 0
+        assert '"><img src=x>[red]\\x1b[2J</text>' in page.locator(".verdict").inner_text()
+        assert "favours agents like itself" in page.locator("aside").inner_text()
+        assert page.locator("svg").count() == page.locator("[role=img][aria-label] > svg").count()
+        assert page.locator("svg").count() == 2 * (1 + 3)

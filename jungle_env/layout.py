@@ -177,7 +177,9 @@ class Layout:
     @cached_property
     def big_star_cells(self) -> dict[str, tuple[str, ...]]:
         """The names of the cells that must all be crossed to win each colour's big star."""
-        return {**self.cells_by_color, "blue": _fountain_row(BIG_STAR_HEIGHT - 1)}
+        fountain = zip(COLORS, big_star_heights(self), strict=True)
+        blue = tuple(f"fountain:{color}:{height - 1}" for color, height in fountain)
+        return {**self.cells_by_color, "blue": blue}
 
     @cached_property
     def prizes(self) -> tuple[Prize, ...]:
@@ -201,6 +203,11 @@ class Layout:
     def most_stars(self) -> int:
         """The number of stars on a full sheet, with the four big stars."""
         return len(COLORS) + sum(prize.reward == "star" for prize in self.prizes)
+
+
+def big_star_heights(layout: Layout) -> tuple[int, ...]:
+    """How many cells of each fountain column the big star takes. A short one must be full."""
+    return tuple(min(len(column), BIG_STAR_HEIGHT) for column in layout.columns)
 
 
 def _fountain_row(height: int) -> tuple[str, ...]:

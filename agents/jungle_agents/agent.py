@@ -61,3 +61,23 @@ class BuiltInAgent(ABC):
         if state.current_player is None:
             reason = "the game is over" if state.is_terminal else "a die is to be rolled"
             raise JungleError(f"there is nothing to decide: {reason}")
+
+
+class JudgingAgent(BuiltInAgent):
+    """Has win chances, which are estimates unless `is_exact`."""
+
+    is_exact = False
+
+    @abstractmethod
+    def action_values(self, states: Array, games: Array) -> Array:
+        """For each of `states[games]`, the mover's win chance by action, or NaN if illegal."""
+
+    @abstractmethod
+    def seat_chances(self, state: State) -> tuple[float, ...]:
+        """Each player's expected share of the win, in a game that is not over."""
+
+    def win_chances(self, state: State) -> dict[int, float]:
+        """The mover's expected share of the win after each legal action."""
+        self._check_decision(state)
+        chances = self.action_values(struct_of(state), FIRST_GAME)[0]
+        return {action: float(chances[action]) for action in state.legal_actions()}

@@ -6,14 +6,16 @@ from pathlib import Path
 from jungle_agents.agent import Agent
 from jungle_agents.bots import GreedyBot, HeuristicBot, RandomBot
 from jungle_agents.search import MonteCarloAgent
+from jungle_agents.solver.perfect import perfect_agent
+from jungle_agents.solver.size import is_solvable
 from jungle_env import Game, load_layout
 
 Factory = Callable[..., Agent]
 
 _WEIGHTS = Path(__file__).with_name("weights")
 
-# Weakest first. Each is a `factory(game, seed, **options)`, which must fit any layout, or the
-# weights file of a network for the standard layout.
+# Weakest first. Each is a `factory(game, seed, **options)`, or the weights file of a network for
+# the standard layout. Every factory but that of `perfect` must fit any game.
 BUILT_IN_AGENTS: dict[str, Factory | Path] = {
     "random": RandomBot,
     "greedy": GreedyBot,
@@ -21,6 +23,7 @@ BUILT_IN_AGENTS: dict[str, Factory | Path] = {
     "mcts": MonteCarloAgent,
     "ppo": _WEIGHTS / "ppo.safetensors",
     "expert": _WEIGHTS / "expert.safetensors",
+    "perfect": perfect_agent,
 }
 
 # Who plays when nobody is named. Published results depend on it, so a new agent does not join.
@@ -30,4 +33,5 @@ LINE_UP = ("random", "greedy", "heuristic", "mcts", "ppo", "expert")
 def names_for(game: Game) -> list[str]:
     """Every built-in agent that can play this game, in the line-up or not."""
     is_standard = game.layout.fingerprint == load_layout("standard").fingerprint
-    return [name for name, entry in BUILT_IN_AGENTS.items() if is_standard or callable(entry)]
+    names = [name for name, entry in BUILT_IN_AGENTS.items() if is_standard or callable(entry)]
+    return [name for name in names if name != "perfect" or is_solvable(game)]

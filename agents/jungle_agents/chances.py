@@ -1,12 +1,13 @@
-"""The chances of winning that a search agent sees in a position."""
+"""The chances of winning that a judge sees in a position."""
 
 from functools import lru_cache
 from typing import Any
 
+from jungle_agents.agent import JudgingAgent
 from jungle_agents.built_in import BUILT_IN_AGENTS
 from jungle_agents.loading import load
-from jungle_agents.search import SearchAgent
-from jungle_env import JungleError, State
+from jungle_agents.specs import Spec
+from jungle_env import Game, JungleError, State, load_layout
 
 _load_built_in = lru_cache(maxsize=16)(load)
 
@@ -17,7 +18,8 @@ def win_chances(state: State, agent: Any = "expert") -> dict[int, float]:
     Args:
         state: A position in which a player has to decide.
         agent: The judge, in any form that `load` takes: `expert`, `mcts`, which fits any layout,
-            or a network from `train/value.py`.
+            a network from `train/value.py`, or `perfect`. That one is exact, takes 2 players and
+            a small layout, and first solves the layout unless its table is cached.
 
     Returns:
         The expected share of the win, from 0 to 1, by action. A tie counts as a share.
@@ -37,14 +39,27 @@ def seat_chances(state: State, agent: Any = "expert") -> tuple[float, ...]:
     return _judge(state, agent).seat_chances(state)
 
 
-def _judge(state: State, agent: Any) -> SearchAgent:
-    if not isinstance(state, State):
-        raise JungleError(f"win chances need a State, not {type(state).__name__}")
+def default_judge(game: Game) -> str:
+    """The name of the best judge that is shipped for a game."""
+    if game == Game(2, "mini"):
+        return "perfect"
+    return "expert" if game.layout.fingerprint == load_layout("standard").fingerprint else "mcts"
+
+
+def load_judge(agent: Any, game: Game) -> JudgingAgent:
+    """Load an agent that has win chances, and refuse any other."""
     # A file may change between calls, so only the built-in agents are kept.
     is_built_in = isinstance(agent, str) and agent in BUILT_IN_AGENTS
-    judge = (_load_built_in if is_built_in else load)(agent, state.game)
-    if not isinstance(judge, SearchAgent):
+    judge = (_load_built_in if is_built_in else load)(agent, game)
+    if not isinstance(judge, JudgingAgent):
+        name = agent.text if isinstance(agent, Spec) else agent
         raise JungleError(
-            f"agent {agent!r} has no win chances; use expert, mcts or a value network"
+            f"agent {name!r} has no win chances; use expert, mcts, perfect or a value network"
         )
     return judge
+
+
+def _judge(state: State, agent: Any) -> JudgingAgent:
+    if not isinstance(state, State):
+        raise JungleError(f"win chances need a State, not {type(state).__name__}")
+    return load_judge(agent, state.game)

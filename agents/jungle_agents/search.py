@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jungle_agents.agent import FIRST_GAME, BuiltInAgent
+from jungle_agents.agent import JudgingAgent
 from jungle_agents.fountain_odds import fountain_odds
 from jungle_agents.kernels.dense import SCRATCH
 from jungle_agents.kernels.features import feature_count
@@ -17,6 +17,7 @@ from jungle_agents.kernels.look_ahead import (
     choose_by_search,
     judge_position,
     play_on_by_search,
+    value_actions_by_search,
 )
 from jungle_agents.kernels.turn_tree import TREE
 from jungle_agents.scratch import scratch
@@ -37,7 +38,7 @@ _LONG_BUDGET = 128
 _BUDGETS_FOR_ROUNDS = (16, 256)
 
 
-class SearchAgent(BuiltInAgent):
+class SearchAgent(JudgingAgent):
     """`budget` is the number of playouts for a decision that is close. Others get none."""
 
     games_worth_a_thread = 8
@@ -55,16 +56,13 @@ class SearchAgent(BuiltInAgent):
         # An older pickle has other names for the same fields.
         self._judge, self._effort = self._judge.view(JUDGE), self._effort.view(EFFORT)
 
-    def win_chances(self, state: State) -> dict[int, float]:
-        """The mover's expected share of the win after each legal action."""
-        self._check_decision(state)
-        choices, no_playouts = scratch("choices", CHOICES), np.zeros(1, EFFORT)
-        luck, action = np.zeros(1, np.int64), np.zeros(1, np.int64)
-        choose_by_search(
-            self.search_arrays(), no_playouts, choices, struct_of(state), FIRST_GAME, luck, action
+    def action_values(self, states: Array, games: Array) -> Array:
+        values = np.empty((len(games), len(self.game.action_names)))
+        fixed = self.search_arrays(), np.zeros(1, EFFORT), scratch("choices", CHOICES), states
+        in_short_calls(
+            lambda part: value_actions_by_search(*fixed, games[part], values[part]), len(games), 16
         )
-        chances = choices["values"][0].clip(0, 1)
-        return {action: float(chances[action]) for action in state.legal_actions()}
+        return values
 
     def seat_chances(self, state: State) -> tuple[float, ...]:
         """Each player's expected share of the win, in a game that is not over."""

@@ -7,7 +7,7 @@ from jungle_env.drawing.marks import PRIZE_SIZE, Marks
 from jungle_env.drawing.markup import Piece, box, flow, line, place, tag, title
 from jungle_env.drawing.palette import DARK_GOLD, PALE_GOLD, SHADES, WHITE
 from jungle_env.drawing.symbols import face_art, prize_art
-from jungle_env.layout import BIG_STAR_HEIGHT, COLORS, Layout
+from jungle_env.layout import COLORS, Layout, big_star_heights
 from jungle_env.words.names import face_caption
 
 _FLOWER, _FLOWER_PITCH, _BUTTERFLY = 38, 59, 43
@@ -83,19 +83,30 @@ def _bed(marks: Marks, rows: range, positions: range) -> Piece:
 
 
 def fountain_shows_big_star(layout: Layout) -> bool:
-    """Whether the end of the row that wins it is free."""
-    return not any(layout.row_prizes[BIG_STAR_HEIGHT - 1 : BIG_STAR_HEIGHT])
+    """Whether one row wins it, and the end of that row is free."""
+    row = _big_star_row(layout)
+    return row is not None and not any(layout.row_prizes[row : row + 1])
+
+
+def _big_star_row(layout: Layout) -> int | None:
+    """None if short columns put the big star's cells in different rows."""
+    heights = big_star_heights(layout)
+    return heights[0] - 1 if len(set(heights)) == 1 else None
 
 
 def fountain(marks: Marks) -> Piece:
     layout, water = marks.layout, SHADES["blue"]
     floor = max(map(len, layout.columns)) * _DROP_PITCH
     span = len(COLORS) * _DROP_PITCH
-    parts = []
+    parts, big_star_row = [], _big_star_row(layout)
+    if big_star_row is None:
+        for index, height in enumerate(big_star_heights(layout)):
+            x, y = index * _DROP_PITCH - 1.5, floor - height * _DROP_PITCH - 1.5
+            parts.append(box(x, y, 37, 37, 10, PALE_GOLD, stroke=DARK_GOLD))
     for height in range(min(map(len, layout.columns))):
         y = floor - (height + 0.5) * _DROP_PITCH
         reward = layout.row_prizes[height] if height < len(layout.row_prizes) else ""
-        if height == BIG_STAR_HEIGHT - 1:
+        if height == big_star_row:
             parts.append(box(-1, y - 17.5, span + 33, 35, 10, PALE_GOLD, stroke=DARK_GOLD))
             parts.append(marks.big_star("blue", span + 16, y) * fountain_shows_big_star(layout))
         if reward:

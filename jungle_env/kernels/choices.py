@@ -134,7 +134,9 @@ def flower_actions(state: Struct, cells: int) -> int:
 
 @inlined
 def bunch_actions(layout: Struct, state: Struct, bananas: int) -> int:
-    return shift_down(open_cells(state) & layout.bunches_within[bananas], layout.bunch_shift)
+    bunches = open_cells(state) & layout.bunches_within[bananas]
+    # The shift is negative on a sheet with a small fountain and few coconuts.
+    return shift_down(bunches, max(layout.bunch_shift, 0)) << max(-layout.bunch_shift, 0)
 
 
 @inlined

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from jungle_env.errors import suggest
+from jungle_env.kernels.schema import FIRST_FLOWER_ACTION
 from jungle_env.layout import (
-    BIG_STAR_HEIGHT,
     COLORS,
     DICE,
     FACES,
@@ -19,6 +19,9 @@ from jungle_env.layout import (
     symbol_color,
 )
 from jungle_env.layouts.reading import UNREADABLE
+
+# Each flower and bunch has an action, and all crossing actions must fit one 64-bit word.
+_MAX_OWN_ACTIONS = MAX_CELLS - FIRST_FLOWER_ACTION
 
 
 def find_faults(layout: Layout) -> Iterator[str]:
@@ -42,6 +45,10 @@ def _size_faults(layout: Layout) -> Iterator[str]:
     if len(layout.cells) > MAX_CELLS:
         counts = ", ".join(f"{len(layout.cells_by_color[color])} {color}" for color in COLORS)
         yield f"sheet: has {len(layout.cells)} cells ({counts}), and the limit is {MAX_CELLS}"
+    elif (
+        own := sum(len(layout.cells_by_color[c]) for c in ("green", "purple"))
+    ) > _MAX_OWN_ACTIONS:
+        yield f"sheet: has {own} flowers and bunches, and the limit is {_MAX_OWN_ACTIONS}"
     halves = {half for match in layout.matches for half in match} - {UNREADABLE}
     if len(halves) > MAX_HALF_KINDS:
         yield f"pink.matches: has {len(halves)} half kinds, and the limit is {MAX_HALF_KINDS}"
@@ -91,8 +98,7 @@ def _prize_faults(layout: Layout) -> Iterator[str]:
             which = "the row" if shorter is row.flowers else "the next row"
             for at in _prizes_from(len(shorter), row.below):
                 yield f"{key}.below[{at}]: needs flower {at}, {_ends(shorter, which)}"
-    lowest = min(layout.columns, key=len)
-    if len(lowest) >= BIG_STAR_HEIGHT:
+    if lowest := min(layout.columns, key=len):
         which = f"the {COLORS[layout.columns.index(lowest)]} column"
         for at in _prizes_from(len(lowest), layout.row_prizes):
             yield f"blue.row_prizes[{at}]: needs cell {at} of each column, {_ends(lowest, which)}"

@@ -13,7 +13,7 @@ from jungle_env.support.file_kinds import LAYOUT, expecting
 from jungle_env.support.files import PathLike, read_text
 from jungle_env.support.toml_text import parse_table
 
-SHIPPED_LAYOUTS = ("standard", "patterns")
+SHIPPED_LAYOUTS = ("standard", "patterns", "mini")
 MAX_FILE_BYTES = 64 * 1024
 
 
@@ -21,9 +21,9 @@ def load_layout(source: PathLike | Layout) -> Layout:
     """Load a layout and check it.
 
     Args:
-        source: A shipped name (`"standard"` or `"patterns"`), the path of a TOML file of at most
-            64 KiB, or a `Layout`, which is checked like a file. A string that is a shipped name
-            never means a file.
+        source: A shipped name (`"standard"`, `"patterns"` or `"mini"`), the path of a TOML file
+            of at most 64 KiB, or a `Layout`, which is checked like a file. A string that is a
+            shipped name never means a file.
 
     Returns:
         The checked layout.

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from jungle_env.errors import suggest
 from jungle_env.layout import (
-    BIG_STAR_HEIGHT,
     BONUSES,
     COLORS,
     DICE,
@@ -61,7 +60,7 @@ class LayoutReader:
             dice=self._list("dice", top["dice"], self._die, exactly=DICE),
             rows=self._list("green.rows", green["rows"], self._row, at_least=1),
             columns=tuple(
-                self._list(f"blue.columns.{color}", columns[color], self._prize, BIG_STAR_HEIGHT)
+                self._list(f"blue.columns.{color}", columns[color], self._prize, at_least=1)
                 for color in COLORS
             ),
             row_prizes=self._list("blue.row_prizes", blue["row_prizes"], self._prize),

@@ -24,7 +24,11 @@ MAX_LINE = 2**25
 
 # A record gives these layouts by name, so they must stay shipped and unchanged for ever. Any
 # other layout is written out in full, and so is a shipped one that somebody has edited.
-NAMED_LAYOUTS = {"standard": "267de63c219c8b2c", "patterns": "539b61e9cdedddc8"}
+NAMED_LAYOUTS = {
+    "standard": "267de63c219c8b2c",
+    "patterns": "539b61e9cdedddc8",
+    "mini": "a4f7762fbe91373d",
+}
 
 Step = int | str
 

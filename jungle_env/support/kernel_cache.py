@@ -23,7 +23,7 @@ _SETTINGS = (
 _USER_CACHE = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
 _PLACES = (numba.config.CACHE_DIR, _USER_CACHE, Path(__file__).with_name("__pycache__"))
 # Made absolute now, because the working folder may change. With no home, "~" stays as it is.
-_ROOTS = [
+CACHE_ROOTS = [
     Path(root, "junglefeest").absolute()
     for root in map(os.path.expanduser, filter(None, _PLACES))
     if not root.startswith("~")
@@ -47,7 +47,7 @@ class KernelCache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        for root in _ROOTS:
+        for root in CACHE_ROOTS:
             with suppress(Exception):  # Whatever is missing or damaged is compiled again.
                 checksum, data = self._entry(root, signature, context.codegen()).load("code")
                 if checksum == hashlib.sha256(data).digest():
@@ -58,7 +58,7 @@ class KernelCache(caching.NullCache):
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        root = next((root for root in _ROOTS if _is_writable(root / self._version)), None)
+        root = next((root for root in CACHE_ROOTS if _is_writable(root / self._version)), None)
         if root is None:
             _say_not_kept("no cache folder can be written")
         elif not result.library.has_dynamic_globals:

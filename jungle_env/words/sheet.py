@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from jungle_env.layout import BIG_STAR_HEIGHT, COLOR_OF_FAMILY, COLORS, Layout
+from jungle_env.layout import COLOR_OF_FAMILY, COLORS, Layout, big_star_heights
 from jungle_env.snapshot import Snapshot
 from jungle_env.words.names import CATEGORIES
 
@@ -21,8 +21,8 @@ def sheet_lines(snapshot: Snapshot, seat: int) -> list[str]:
     for color, category in categories.items():
         needed = layout.big_star_cells[color]
         if color == "blue":  # The cells below those of the big star come first.
-            height = int(needed[0].rpartition(":")[2]) + 1
-            needed = tuple(f"fountain:{column}:{at}" for column in COLORS for at in range(height))
+            heights = zip(COLORS, big_star_heights(layout), strict=True)
+            needed = tuple(f"fountain:{name}:{at}" for name, top in heights for at in range(top))
         missing = len(set(needed) - crossed)
         big_star = f"{missing} more for the big star" if missing else "big star won"
         lines.append(f"  {CATEGORIES[color]} ({color}): {big_star}")
@@ -36,12 +36,15 @@ def legend_lines(layout: Layout) -> list[str]:
     colors = ", ".join(f"{symbol} {color}" for symbol, color in COLOR_OF_FAMILY.items())
     matches = " or ".join("+".join(match) for match in layout.matches)
     jokers = "count for every colour" if layout.wild_fountain_jokers else "count for none"
+    heights = big_star_heights(layout)
+    shorter = " (or the last of a shorter one)" if min(heights) < max(heights) else ""
+    goal = f"cell {max(heights)} of all four columns{shorter}"
     legend = f"""
         [x] is crossed. An open cell, or else its line, bears the name of the action that crosses
         it. * is a star, and (pink) a bonus: a free cross in that colour, or with (purple:2), of
         bunches of up to 2 bananas in all. A prize is won by the cell before it, by the two flowers
         around it, or by its whole crate. A big star counts as a star and ends the game. The
-        fountain's is for cell {BIG_STAR_HEIGHT} of all four columns, and the others are for a full
+        fountain's is for {goal}, and the others are for a full
         category. The symbols have colours: {colors}. A flower takes a flower of its kind, and its
         row's butterfly, which can serve several. A coconut takes the halves {matches}. Elephants
         are rolled again, and one column gets a cross for each that shows its colour; jokers

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from generated_layouts import generated_layout, shipped_layout
+from generated_layouts import generated_layout, with_short_columns, shipped_layout
 from jungle_env import Game, JungleError, load_layout
 from jungle_env.drawing import draw_game, draw_layout, draw_sheet, draw_symbols, draw_table
 from jungle_env.layouts.loading import layout_from_dict
@@ -40,6 +40,8 @@ LAYOUTS = [
     stretched(coconuts=50),
     stretched(bunches=50),
     stretched(height=52),
+    load_layout("mini"),
+    *(layout_from_dict(with_short_columns(seed), "short") for seed in range(3)),
     *(layout_from_dict(generated_layout(seed), "generated") for seed in range(14)),
 ]
 each_layout = pytest.mark.parametrize("layout", LAYOUTS, ids=lambda layout: layout.fingerprint[:6])

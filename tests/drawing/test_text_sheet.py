@@ -12,6 +12,7 @@ from jungle_env.words.sheet import sheet_lines
 from positions import BANANA, Position, coconuts
 
 LAYOUTS = [load_layout("standard"), load_layout("patterns"), random_layout(1), random_layout(2)]
+LAYOUTS += [load_layout("mini")]
 each_layout = pytest.mark.parametrize("layout", LAYOUTS, ids=lambda layout: layout.name)
 
 

@@ -35,9 +35,13 @@ def test_the_sample_of_format_1_opens():
 
 
 @pytest.mark.parametrize("name", SHIPPED_LAYOUTS)
-def test_a_shipped_layout_opens_by_its_name_in_any_case_and_fits_the_published_counts(name):
-    layout = load_layout(f" {name.upper()}")
-    assert layout.name == name
+def test_a_shipped_layout_opens_by_its_name_in_any_case(name):
+    assert load_layout(f" {name.upper()}").name == name
+
+
+@pytest.mark.parametrize("name", ["standard", "patterns"])
+def test_a_shipped_layout_of_full_size_fits_the_published_counts(name):
+    layout = load_layout(name)
     assert len(layout.cells_by_color["green"]) == 12
     assert (len(layout.crates), len(layout.coconuts)) == (5, 13)
     assert layout.row_prizes == ("star", "star")

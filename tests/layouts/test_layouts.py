@@ -86,7 +86,7 @@ def half_kinds(count):
         ("green.rows.1.between", ["", "star"], "green.rows[1].between[1]: needs flower 2"),
         ("green.rows.0.below", ["", "", "star"], "green.rows[0].below[2]: needs flower 2"),
         ("green.rows.1.below", ["star"], "green.rows[1].below[0]: needs a next row"),
-        ("blue.columns.pink", ["", ""], "blue.columns.pink: must have at least 3 entries"),
+        ("blue.columns.pink", [], "blue.columns.pink: must not be empty"),
         ("blue.columns.pink", REMOVED, "blue.columns.pink: is missing"),
         ("blue.row_prizes", ["", "", "", "star"], "blue.row_prizes[3]: needs cell 3"),
         ("pink.matches", [], "pink.matches: must not be empty"),

@@ -75,9 +75,11 @@ class Page:
 
 def test_the_offer_has_the_named_and_the_shipped_agents_and_layouts(client):
     layouts = {layout["name"]: layout["agents"] for layout in client.get("offer").json()["layouts"]}
-    assert list(layouts) == ["mine", "standard", "patterns"]
+    assert list(layouts) == ["mine", "standard", "patterns", "mini"]
     assert layouts["mine"]["4"] == ["random", "greedy", "heuristic", "mcts", "broken"]
     assert "expert" in layouts["standard"]["2"]
+    assert "perfect" in layouts["mini"]["2"]
+    assert "perfect" not in layouts["mini"]["3"] + layouts["standard"]["2"]
 
 
 @settings(max_examples=5, derandomize=True, deadline=None)

@@ -53,7 +53,7 @@ from jungle_train.precompile import main
 
 main([])
 assert "torch" not in sys.modules
-for package in ("jungle_env", "jungle_agents", "jungle_eval", "jungle_train"):
+for package in "jungle_env jungle_agents jungle_agents.solver jungle_eval jungle_train".split():
     for found in pkgutil.iter_modules(importlib.import_module(f"{package}.kernels").__path__):
         for name, thing in vars(importlib.import_module(f"{package}.kernels.{found.name}")).items():
             if isinstance(thing, EntryPoint) and len(thing.signatures) != 1:

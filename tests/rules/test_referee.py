@@ -5,7 +5,7 @@ import random
 import pytest
 
 import jungle_env
-from generated_layouts import generated_layout, shipped_layout
+from generated_layouts import generated_layout, shipped_layout, with_short_columns
 from jungle_env.layouts.loading import layout_from_dict
 from referee import BONUS_ORDER, Referee
 
@@ -63,7 +63,7 @@ def compare_a_random_game(document, players, seed):
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
-@pytest.mark.parametrize("name", ["standard", "patterns"])
+@pytest.mark.parametrize("name", ["standard", "patterns", "mini"])
 def test_the_rules_agree_with_the_referee_on_a_shipped_layout(name, players):
     for seed in range(2):
         assert compare_a_random_game(shipped_layout(name), players, seed).is_terminal
@@ -72,6 +72,11 @@ def test_the_rules_agree_with_the_referee_on_a_shipped_layout(name, players):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_rules_agree_with_the_referee_on_a_generated_layout(seed):
     compare_a_random_game(generated_layout(seed), players=2 + seed % 3, seed=seed)
+
+
+@pytest.mark.parametrize("seed", range(14))
+def test_the_rules_agree_with_the_referee_on_short_fountain_columns(seed):
+    compare_a_random_game(with_short_columns(seed), players=2 + seed % 3, seed=seed)
 
 
 def test_the_generated_layouts_reach_the_corners_of_the_format():

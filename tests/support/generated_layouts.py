@@ -81,6 +81,18 @@ def generated_layout(seed):
     }
 
 
+def with_short_columns(seed):
+    """A generated layout whose columns have 1 to 3 cells, and for an odd seed one coconut."""
+    layout, rng = generated_layout(seed), random.Random(seed)
+    blue = layout["blue"]
+    for column in blue["columns"].values():
+        del column[rng.choice([1, 1, 2, 3]) :]
+    del blue["row_prizes"][min(map(len, blue["columns"].values())) :]
+    if seed % 2:
+        del layout["pink"]["coconuts"][1:]
+    return layout
+
+
 def split(rng, total, longest):
     lengths = []
     while sum(lengths) < total:

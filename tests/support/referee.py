@@ -84,7 +84,7 @@ class Sheet:
         return [reward for reward in won if reward in BONUS_ORDER]
 
     def big_stars(self):
-        third_cells = [column[2] for column in self.columns.values()]
+        third_cells = [column[:3][-1] for column in self.columns.values()]
         goals = [self.flowers, third_cells, self.coconuts, self.bunches]
         return sum(not self.open(cells) for cells in goals)
 

@@ -26,6 +26,7 @@ def compile_kernels() -> None:
         for part, use in (
             ("environments", _use_environments),
             ("agents and tournaments", _use_agents),
+            ("the solver", _use_solver),
             ("training", _use_training),
         ):
             use()
@@ -64,9 +65,30 @@ def _use_agents() -> None:
     envs = gymnasium.make_vec("Junglefeest-v0", 2, opponents=names)
     envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(1))
     seat_chances(Game().new_state())
+    jungle_agents.win_chances(Game().position(table=["joker"] * 5))
     with tempfile.TemporaryDirectory() as folder:
         jungle_eval.tournament(names, games=2, out=folder, records=True)
         write_arrays([Path(folder, "records.jsonl")], Path(folder, "arrays.npz"))
+
+
+def _use_solver() -> None:
+    from dataclasses import replace
+
+    import gymnasium
+
+    from jungle_agents.solver.perfect import PerfectAgent
+    from jungle_agents.solver.solving import solve
+    from jungle_env import Game, load_layout
+    from jungle_env.layout import Crate, Row
+
+    rows, crates = (Row("red", ("hibiscus",)),), (Crate((1,)),)
+    game = Game(2, replace(load_layout("mini"), rows=rows, coconuts=("",), crates=crates))
+    agent = PerfectAgent(game, 0, solve(game, 1, lambda *_: None))
+    state = game.position(table=["joker", None, None, None, None], current_player=1)
+    agent.act(state)
+    agent.win_chances(state)
+    envs = gymnasium.make_vec("Junglefeest-v0", 8, layout=game.layout, opponents=agent)
+    envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(1))
 
 
 def _use_training() -> None:

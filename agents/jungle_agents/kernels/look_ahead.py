@@ -193,6 +193,24 @@ def play_on_by_search(
 
 
 @entry_point
+def value_actions_by_search(
+    arrays: tuple[Array, ...],
+    efforts: Array,
+    all_choices: Array,
+    states: Array,
+    games: Array,
+    values: Array,
+) -> None:
+    """Write a row of win chances for each game, with NaN for the illegal actions."""
+    search, choices = open_search(arrays), all_choices[0]
+    for index, game in enumerate(games):
+        choose(search, efforts[0], choices, states[game], 0)
+        for action in range(values.shape[1]):
+            value = choices.values[action]
+            values[index, action] = np.nan if value == -np.inf else min(max(value, 0.0), 1.0)
+
+
+@entry_point
 def judge_position(
     arrays: tuple[Array, ...], all_choices: Array, states: Array, samples: int, chances: Array
 ) -> None:

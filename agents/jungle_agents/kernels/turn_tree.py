@@ -4,6 +4,8 @@ A search grows the tree, gives each leaf a value, and backs the values up. Agent
 the middle step. Paths that reach the same position share a node, so the tree is really a graph.
 """
 
+from typing import Any
+
 import numpy as np
 
 from jungle_env.kernels.bits import copy_struct, count_bits, shift_down
@@ -31,7 +33,6 @@ from jungle_env.layout import DICE
 # Far more than a turn on the shipped layouts needs. Where chains of bonuses on a large sheet
 # need more, the deepest positions become leaves.
 MAX_NODES = 2**15
-_MAX_EDGES = 8 * MAX_NODES
 # Few enough to stay in the processor's cache. A forgotten position only gets a second node.
 _REMEMBERED = 2**12
 _MAX_OUTCOMES = 1024
@@ -46,19 +47,25 @@ FOUNTAIN_ODDS = struct_type(
 
 _SEEN = struct_type(key="i8", node="i8")
 
-TREE = struct_type(
-    states=(STATE, MAX_NODES),
-    seen=(_SEEN, _REMEMBERED),
-    search="i8",  # counts the searches, so that `seen` needs no clearing
-    node_count="i8",
-    edge_count="i8",
-    dice_matter="i8",
-    column_values=("f8", (COLOR_COUNT, DICE + 1)),
-    values=("f8", MAX_NODES),
-    first_edge=("i4", MAX_NODES + 1),
-    edge_action=("i4", _MAX_EDGES),
-    edge_node=("i4", _MAX_EDGES),
-)
+
+def tree_type(nodes: int) -> np.dtype[Any]:
+    return struct_type(
+        states=(STATE, nodes),
+        seen=(_SEEN, _REMEMBERED),
+        search="i8",  # counts the searches, so that `seen` needs no clearing
+        node_count="i8",
+        edge_count="i8",
+        dice_matter="i8",
+        dice_differ="i8",  # set it if it matters which of two jokers is left to the others
+        column_values=("f8", (COLOR_COUNT, DICE + 1)),
+        values=("f8", nodes),
+        first_edge=("i4", nodes + 1),
+        edge_action=("i4", 8 * nodes),
+        edge_node=("i4", 8 * nodes),
+    )
+
+
+TREE = tree_type(MAX_NODES)
 
 
 @inlined
@@ -68,8 +75,8 @@ def is_leaf(tree: Struct, node: int) -> bool:
 
 @inlined
 def is_full(tree: Struct) -> bool:
-    return (tree.node_count + MAX_ACTIONS >= MAX_NODES) | (
-        tree.edge_count + MAX_ACTIONS >= _MAX_EDGES
+    return (tree.node_count + MAX_ACTIONS >= len(tree.values)) | (
+        tree.edge_count + MAX_ACTIONS >= len(tree.edge_node)
     )
 
 
@@ -79,7 +86,9 @@ def position_key(tree: Struct, state: Struct) -> int:
     if state.phase == TURN_OVER and not tree.dice_matter:
         return draw(state.sheets[state.player], 1)
     # Dice that show the same are interchangeable, unless they are to be rolled or paired up.
-    numbered = (state.color == BLUE) | ((state.color == PINK) & tree.dice_matter)
+    numbered = (state.color == BLUE) | (
+        ((state.color == PINK) | tree.dice_differ) & tree.dice_matter
+    )
     dice = 0
     for die in range(DICE):
         held = (die * numbered << 8 | state.hand[die, 0]) << 8 | state.hand[die, 1]
@@ -148,7 +157,7 @@ def grow(layout: Struct, tree: Struct, root: Struct, dice_matter: bool) -> None:
     tree.node_count, tree.edge_count = 1, 0
     tree.dice_matter = dice_matter and root.player == root.active
     copy_struct(tree.states[0], root)
-    for node in range(MAX_NODES):
+    for node in range(len(tree.values)):
         tree.first_edge[node] = tree.edge_count
         if node == tree.node_count:
             return

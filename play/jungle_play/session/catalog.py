@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from jungle_agents import built_in_names, load
+from jungle_agents import load
 from jungle_agents.built_in import BUILT_IN_AGENTS, names_for
+from jungle_agents.chances import default_judge
 from jungle_agents.search import ValueAgent
+from jungle_agents.solver.cache import is_cached
 from jungle_agents.specs import parse_spec
 from jungle_env import Game, JungleError, Layout, load_layout
 from jungle_env.errors import suggest
@@ -75,8 +77,8 @@ class Catalog:
 
     def judge(self, game: Game) -> tuple[str, Any]:
         """The label and the agent that give win chances in this game."""
-        if "expert" in built_in_names(game):
-            return "expert", "expert"
+        if (best := "perfect" if is_cached(game) else default_judge(game)) != "mcts":
+            return best, best
         for (label, fitted), agent in self._loaded.items():
             if fitted == game and isinstance(agent, ValueAgent):
                 return label, agent

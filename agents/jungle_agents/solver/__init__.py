@@ -1,0 +1,1 @@
+"""Perfect play for 2 players on a small layout. `solving.py` explains the method."""

@@ -1,0 +1,110 @@
+"""Where solutions are kept between runs. Nothing that is wrong there stops a program."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import filelock
+import safetensors
+import safetensors.numpy
+
+from jungle_agents.solver.numbering import numbering_of
+from jungle_agents.solver.size import check_solvable
+from jungle_agents.solver.solving import Progress, Solution, solve
+from jungle_env import Game
+from jungle_env.support.files import write_atomically
+from jungle_env.support.kernel_cache import CACHE_ROOTS, say
+
+FORMAT = 1
+FOLDERS = [root / "solved" for root in CACHE_ROOTS]
+_KEY = "junglefeest_solution"
+
+
+class Cached(NamedTuple):
+    solution: Solution
+    path: Path | None  # None if it could not be kept
+    is_new: bool
+
+
+def cached_solution(
+    game: Game, threads: int | None = None, progress: Progress | None = None
+) -> Cached:
+    """Read the solution, or else solve the game, on every core by default, and keep it."""
+    check_solvable(game)
+    if found := _find(game):
+        return found
+    with _one_at_a_time(game):
+        if found := _find(game):
+            return found
+        if progress is None:
+            say(f"solving the layout {game.layout.name!r}, which later runs reuse...")
+        solution = solve(game, threads or os.cpu_count() or 1, progress or (lambda *_: None))
+        return Cached(solution, _keep(game, solution), is_new=True)
+
+
+def is_cached(game: Game) -> bool:
+    """Whether there is a file, which may yet turn out to be damaged."""
+    return game.players == 2 and any(map(os.path.isfile, _paths(game)))
+
+
+def _paths(game: Game) -> list[Path]:
+    return [folder / f"{game.layout.fingerprint}-v{FORMAT}.safetensors" for folder in FOLDERS]
+
+
+def _header(game: Game, solution: Solution) -> dict[str, object]:
+    checksum = hashlib.sha256()
+    for array in solution:
+        checksum.update(array.data)
+    return {
+        "format": FORMAT,
+        "fingerprint": game.layout.fingerprint,
+        "sha256": checksum.hexdigest(),
+    }
+
+
+def _find(game: Game) -> Cached | None:
+    # Kernels do not check bounds.
+    expected = ("float32", (len(numbering_of(game).stars),) * 2)
+    for path in _paths(game):
+        with suppress(Exception), safetensors.safe_open(path, "numpy") as file:
+            solution = Solution(*map(file.get_tensor, Solution._fields))
+            fits = all((array.dtype.name, array.shape) == expected for array in solution)
+            if fits and json.loads(file.metadata()[_KEY]) == _header(game, solution):
+                return Cached(solution, path, is_new=False)
+    return None
+
+
+def _keep(game: Game, solution: Solution) -> Path | None:
+    data = safetensors.numpy.save(solution._asdict(), {_KEY: json.dumps(_header(game, solution))})
+    reasons = []
+    for path in _paths(game):
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, data)
+        except OSError as error:
+            reasons.append(f"{path.parent}: {error.strerror or error}")
+        else:
+            return path
+    say(f"the solution is not kept ({reasons[0]}); set NUMBA_CACHE_DIR to a folder with room")
+    return None
+
+
+@contextmanager
+def _one_at_a_time(game: Game) -> Iterator[None]:
+    """Wait for anyone else who is solving this game. Without a lock, both solve it."""
+    with ExitStack() as holding:
+        for path in _paths(game):
+            with suppress(OSError, NotImplementedError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                lock = filelock.FileLock(path.with_suffix(".lock"))
+                try:
+                    holding.enter_context(lock.acquire(timeout=0))
+                except filelock.Timeout:
+                    say(f"waiting for another run that is solving {game.layout.name!r}...")
+                    holding.enter_context(lock)
+                break
+        yield

@@ -46,6 +46,7 @@ nav:
       - guides/fine-tuning.md
       - guides/experiments.md
       - guides/own-network.md
+      - guides/cloning.md
       - guides/curves.md
       - guides/own-bot.md
       - guides/self-play.md
@@ -53,7 +54,9 @@ nav:
       - guides/openspiel.md
       - guides/tournament.md
       - guides/compare.md
+      - guides/mistakes.md
       - guides/large-tournaments.md
+      - guides/perfect-play.md
       - guides/protocol.md
       - guides/play.md
       - guides/records.md
@@ -66,6 +69,7 @@ nav:
       - reference/seeds.md
       - reference/agents.md
       - reference/tournament.md
+      - reference/mistakes.md
       - reference/commands.md
       - Formats:
           - reference/layouts.md
@@ -79,7 +83,9 @@ nav:
           - reference/api/train.md
   - Results:
       - results/agents.md
+      - results/perfect-play.md
       - results/training.md
+      - results/mistakes.md
       - results/speed.md
       - results/statistics.md
   - architecture.md

@@ -1,29 +1,28 @@
-"""Check and time the counting of mistakes: python benchmarks/mistakes.py [PART...]
+"""Check and time the counting of mistakes: python benchmarks/mistakes.py --help"""
 
-The parts are `identity`, `speed` and `coverage`. With none named, all are run.
-"""
-
-import sys
+import tempfile
 import time
+from pathlib import Path
 from statistics import median
 
-from jungle_eval import mistakes, score
+import tyro
+
+from jungle_eval import mistakes, score, tournament
 
 AGENTS = "random", "greedy", "heuristic"
-# Each judge with a layout, the players, and games enough for about half a second.
-JUDGES = [
-    ("perfect", "mini", 2, 10_000),
+# Each judge with a layout, the players and the games.
+ESTIMATING_JUDGES = [
     ("expert", "standard", 2, 400),
     ("expert", "standard", 4, 200),
-    ("mcts", "patterns", 2, 100),
+    ("mcts", "patterns", 2, 16),
 ]
 
 
-def identity(games: int = 40_000) -> None:
+def identity(layout: str = "mini", games: int = 10_000) -> None:
     """The games needed go with the square of an interval's width."""
     for agent in AGENTS:
-        report = mistakes(agent, "perfect", games, layout="mini")
-        wins = score(agent, "perfect", games, layout="mini")
+        report = mistakes(agent, "perfect", games, layout=layout, judge="perfect")
+        wins = score(agent, "perfect", games, layout=layout)
         saving = ((wins.high - wins.low) / (report.high - report.low)) ** 2
         print(
             f"{agent}: one half minus the cost {0.5 - report.lost:.2%} "
@@ -39,29 +38,38 @@ def cpu_seconds(function, *arguments, **options) -> float:
     return time.process_time() - start
 
 
-def speed(repeats: int = 3) -> None:
+def speed(small_layout: str = "mini", repeats: int = 3) -> None:
     """The agents' own time is that of the same games without a judge."""
-    for judge, layout, players, games in JUDGES:
+    for judge, layout, players, games in [("perfect", small_layout, 2, 4000), *ESTIMATING_JUDGES]:
         game = {"players": players, "layout": layout}
         mistakes("greedy", games=8, judge=judge, **game), score(judge, judge, 8, **game)  # Warm up.
-        ratios = []
-        for _ in range(repeats):
-            judging = cpu_seconds(mistakes, "greedy", "greedy", games, judge=judge, **game)
-            judging -= cpu_seconds(score, "greedy", "greedy", games, **game)
-            ratios.append(judging / cpu_seconds(score, judge, judge, games, **game))
+        played, read = [], []
+        with tempfile.TemporaryDirectory() as folder:
+            tournament(["greedy", "heuristic"], games, out=folder, records=True, **game)
+            records = Path(folder, "records.jsonl")
+            share = games / len(records.read_bytes().splitlines())
+            for _ in range(repeats):
+                playing = cpu_seconds(score, judge, judge, games, **game)
+                both = cpu_seconds(mistakes, "greedy", "greedy", games, judge=judge, **game)
+                agents = cpu_seconds(score, "greedy", "greedy", games, **game)
+                played.append((both - agents) / playing)
+                read.append(share * cpu_seconds(mistakes, records, judge=judge) / playing)
         print(
             f"{judge}, {layout}, {players} players, {games:,} games: judging takes "
-            f"{median(ratios):.2f} times as long as playing "
-            f"({min(ratios):.2f} to {max(ratios):.2f})"
+            f"{spread(played)} times as long as playing, and {spread(read)} from records"
         )
 
 
-def coverage(runs: int = 300) -> None:
+def spread(ratios: list[float]) -> str:
+    return f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+
+
+def coverage(layout: str = "mini", runs: int = 300) -> None:
     """How often the intervals of short runs hold the cost that a long one finds."""
-    truth = mistakes("heuristic", games=200_000, layout="mini", seed=runs, top=0).lost
+    truth = mistakes("heuristic", games=100_000, layout=layout, seed=runs, judge="perfect").lost
     for games in 20, 200:
         reports = (
-            mistakes("heuristic", games=games, layout="mini", seed=seed, top=0)
+            mistakes("heuristic", games=games, layout=layout, seed=seed, judge="perfect", top=0)
             for seed in range(runs)
         )
         covered = sum(report.low <= truth <= report.high for report in reports)
@@ -69,6 +77,4 @@ def coverage(runs: int = 300) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (identity, speed, coverage)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    tyro.extras.subcommand_cli_from_dict({run.__name__: run for run in (identity, speed, coverage)})

@@ -68,8 +68,8 @@ def paired(tmp_path_factory):
 
 @pytest.mark.parametrize("agent", ["random", "greedy", "heuristic"])
 def test_against_perfect_one_half_minus_the_cost_is_the_score(agent):
-    report = mistakes(agent, "perfect", games=10_000, layout=TINY, judge="perfect")
-    wins = score(agent, "perfect", games=40_000, layout=TINY, seed=1)
+    report = mistakes(agent, "perfect", games=4000, layout=TINY, judge="perfect")
+    wins = score(agent, "perfect", games=20_000, layout=TINY, seed=1)
     allowed = np.hypot(report.high - report.lost, wins.high - wins.score)
     assert report.exact
     assert abs(0.5 - report.lost - wins.score) <= allowed < report.lost

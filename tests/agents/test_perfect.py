@@ -1,4 +1,4 @@
-"""The agent `perfect`, its cache, `jungle solve` and the layout `mini`, which none of this solves."""
+"""The agent `perfect`, its cache, `jungle solve`, and `mini`, which is not solved here."""
 
 import errno
 import pickle

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from generated_layouts import generated_layout, with_short_columns, shipped_layout
+from generated_layouts import generated_layout, shipped_layout, with_short_columns
 from jungle_env import Game, JungleError, load_layout
 from jungle_env.drawing import draw_game, draw_layout, draw_sheet, draw_symbols, draw_table
 from jungle_env.layouts.loading import layout_from_dict

@@ -81,8 +81,8 @@ def _use_solver() -> None:
     from jungle_env import Game, load_layout
     from jungle_env.layout import Crate, Row
 
-    rows, crates = (Row("red", ("hibiscus",)),), (Crate((1,)),)
-    game = Game(2, replace(load_layout("mini"), rows=rows, coconuts=("",), crates=crates))
+    rows = Row("red", ("hibiscus",)), Row("yellow", ("hibiscus",))
+    game = Game(2, replace(load_layout("mini"), rows=rows, coconuts=("",), crates=(Crate((1,)),)))
     agent = PerfectAgent(game, 0, solve(game, 1, lambda *_: None))
     state = game.position(table=["joker", None, None, None, None], current_player=1)
     agent.act(state)

@@ -22,10 +22,8 @@ def numbering_of(game: Game) -> Numbering:
     die_kinds = [colors.index(shown) for shown in colors]
     cell_codes, sheet_numbers, sheets, stars = _number_sheets(game)
     face_codes, table_numbers, tables, ways = _number_tables(game, die_kinds)
-    return Numbering(
-        *(cell_codes, sheet_numbers, face_codes, table_numbers),
-        *(sheets, stars, tables, ways, int(any(die_kinds))),
-    )
+    codes = cell_codes, sheet_numbers, face_codes, table_numbers
+    return Numbering(*codes, sheets, stars, tables, ways, int(any(die_kinds)))
 
 
 def count_crosses(sheets: Array) -> Array:
@@ -63,7 +61,8 @@ def _number_tables(game: Game, die_kinds: list[int]) -> tuple[Array, Array, Arra
         face_codes[die, list(faces)] = np.arange(len(faces)) * prod(map(len, dice[die + 1 :]))
 
     known: dict[tuple[tuple[int, int], ...], int] = {}
-    numbers, tables, ways = [], [], []
+    tables: list[tuple[int, ...]] = []
+    numbers, ways = [], []
     for table in product(*dice):
         kinds = zip(table, die_kinds, strict=True)
         key = sorted((symbol, kind * (symbol in (ELEPHANT, JOKER))) for symbol, kind in kinds)

@@ -16,6 +16,7 @@ from jungle_agents.solver.kernels.moves import (
     play_on_perfectly,
     value_actions_exactly,
 )
+from jungle_agents.solver.kernels.positions import Numbering
 from jungle_agents.solver.numbering import numbering_of
 from jungle_agents.solver.solving import Solution
 from jungle_env import Game, State
@@ -103,7 +104,7 @@ class PerfectAgent(JudgingAgent):
             total += count * self._first_seats_chance(after)
         return total / FACES
 
-    def _arguments(self) -> tuple[Any, ...]:
+    def _arguments(self) -> tuple[tuple[Array, ...], Numbering]:
         """The fields of a `Player`, and the numbering, for kernels in the calling thread."""
         tables = tables_of(self.game)
         trees = scratch("large tree", LARGE_TREE), scratch("reply tree", LARGE_TREE)

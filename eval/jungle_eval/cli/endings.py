@@ -10,7 +10,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import NoReturn
-from unittest.mock import patch
 
 _NO_RESULT = 2
 _INTERRUPTED = 130
@@ -23,8 +22,12 @@ def run_command(run: Callable[[], int], watched: bool) -> int:
     before any library has started threads.
     """
     if not (watched and hasattr(os, "fork")):
-        with patch("os._exit", partial(_exit_without_result, os.getpid(), os._exit)):
+        real_exit = os._exit
+        vars(os)["_exit"] = partial(_exit_without_result, os.getpid(), real_exit)
+        try:
             return _status(run)
+        finally:
+            vars(os)["_exit"] = real_exit
     (report, reporting), (lifeline, holding) = os.pipe(), os.pipe()
     if child := os.fork():
         os.close(reporting)

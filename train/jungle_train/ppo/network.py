@@ -22,7 +22,8 @@ class MaskedPolicy(MaskableActorCriticPolicy):
 
     def __init__(self, *arguments: Any, value_seats: int, bfloat16: bool, **options: Any) -> None:
         # The stock initialisation would overwrite that of a user's module.
-        super().__init__(*arguments, **options | {"ortho_init": False, "activation_fn": nn.ReLU})
+        options.update(ortho_init=False, activation_fn=nn.ReLU)
+        super().__init__(*arguments, **options)
         self._half_precision = bfloat16
         self.value_net = nn.Linear(self.value_net.in_features, value_seats)
         gains = {self.mlp_extractor: math.sqrt(2), self.action_net: 0.01, self.value_net: 1.0}

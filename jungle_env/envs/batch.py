@@ -207,7 +207,8 @@ class BatchEnv:
         return blank_states(self.game, self.num_envs)
 
     def _are_legal(self, actions: Array) -> bool:
-        slots, illegal = self._slots, []
+        slots = self._slots
+        illegal: list[int] = []
 
         def check_slice(part: slice) -> None:
             illegal.extend(islice(slots.illegal(slots.all[part], actions[part]), 1))

@@ -21,9 +21,12 @@ def log_line(event: events.Event) -> str:
     return line
 
 
-def describe(snapshot: Snapshot, ending: str | None = None) -> str:
+def describe(
+    snapshot: Snapshot, ending: str | None = None, names: Sequence[str] | None = None
+) -> str:
     """The dice, the sheets and the legal actions. `ending` is the headline of a stopped game."""
-    lines = [ending or headline(snapshot), "table: " + _dice(snapshot.table, snapshot.spent)]
+    names = names or [f"player {seat}" for seat in range(snapshot.players)]
+    lines = [ending or headline(snapshot, names), "table: " + _dice(snapshot.table, snapshot.spent)]
     if snapshot.hand:
         lines.append("hand: " + "  ".join(f"{die}={symbol}" for die, symbol in snapshot.hand))
     if any(snapshot.fountain_roll):
@@ -32,12 +35,12 @@ def describe(snapshot: Snapshot, ending: str | None = None) -> str:
         lines.append("waiting bonuses: " + ", ".join(snapshot.waiting_bonuses))
     for seat, stars in enumerate(snapshot.stars):
         active = " (active)" if seat == snapshot.active_player else ""
-        lines += ["", f"player {seat}{active}: {counted(stars, 'star')}"]
+        lines += ["", f"{names[seat]}{active}: {counted(stars, 'star')}"]
         lines += sheet_lines(snapshot, seat)
     lines += ["", *legend_lines(snapshot.layout)]
     if not (ending or snapshot.is_terminal or snapshot.is_chance):
-        names = snapshot.action_names
-        legal = "  ".join(f"{action}={names[action]}" for action in snapshot.legal_actions)
+        actions = snapshot.action_names
+        legal = "  ".join(f"{action}={actions[action]}" for action in snapshot.legal_actions)
         lines += [
             "",
             fill(f"legal: {legal}", WIDTH, subsequent_indent=" " * 7, break_on_hyphens=False),

@@ -1,5 +1,6 @@
 """`jungle mistakes`: what it prints, and its page in Chromium."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -7,13 +8,11 @@ import pytest
 from jungle_env import Record, read_records, write_records
 from jungle_eval import load_mistakes, mistakes, tournament
 from jungle_eval.cli.mistakes import main
+from pages import check_page
 from play_server import chromium
 
 TINY = Path(__file__).parents[1] / "data" / "tiny.toml"
 HOSTILE = '"><img src=x>[red]\x1b[2J</text>' + "w" * 90
-OVERFLOWING = """() => [...document.querySelectorAll("html, body *:not(svg *, style)")].filter(
-    (one) => one.scrollWidth > one.clientWidth + 1 && one.clientWidth
-).map((one) => one.tagName)"""
 
 
 def test_the_command_prints_the_cost_the_splits_and_the_costliest_decision(tmp_path, capsys):
@@ -26,7 +25,10 @@ def test_the_command_prints_the_cost_the_splits_and_the_costliest_decision(tmp_p
     assert f"late {100 * report.by_stage['late']:.2f}" in out
     assert "The judge is expert. An imperfect judge gives an estimate, which favours agents" in out
     assert f"(win chance {worst.played_chance:.1%}) Better: " in out
-    assert " ".join(str(report.state(worst)).partition("key:")[0].split()) in out
+    position = str(report.state(worst)).partition("key:")[0]
+    from_one = re.sub(r"player (\d)", lambda found: f"seat {int(found[1]) + 1}", position)
+    assert " ".join(from_one.split()) in out
+    assert f"greedy, in seat {report.state(worst).turn_player + 1}, " in out
     assert out.count("key:") == 1
     assert report.command.startswith("jungle mistakes greedy --games 20")
 
@@ -56,18 +58,17 @@ def test_names_stay_text_in_the_terminal(tmp_path, capsys):
 
 def test_the_page_fits_any_screen_needs_nothing_else_and_keeps_names_as_text(tmp_path):
     agent = type(HOSTILE, (), {"act": lambda _, state: state.legal_actions()[-1]})()
-    mistakes(agent, games=6, players=3, top=2, out=tmp_path)
+    mistakes(agent, games=6, players=4, top=2, out=tmp_path)
     with chromium() as browser:
         page, requests = browser.new_page(), []
         page.on("request", lambda sent: requests.append(sent.url))
         page.goto(address := (tmp_path / "mistakes.html").as_uri())
         page.locator("summary").first.click()
-        for width in 390, 768, 1280:
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate(OVERFLOWING) == []
+        check_page(page)
+        assert set(re.findall(r"(?i)\b(?:seat|player) (\d)", page.content())) == set("1234")
         assert requests == [address]
         assert page.locator("img, script").count() == 0
         assert '"><img src=x>[red]\\x1b[2J</text>' in page.locator(".verdict").inner_text()
         assert "favours agents like itself" in page.locator("aside").inner_text()
         assert page.locator("svg").count() == page.locator("[role=img][aria-label] > svg").count()
-        assert page.locator("svg").count() == 2 * (1 + 3)
+        assert page.locator("svg").count() == 2 * (1 + 4)

@@ -13,7 +13,11 @@ from rich.console import Console
 
 from jungle_env import JungleError
 from jungle_eval import load_results, table, tournament, write_reports
+from jungle_eval.results import Margin, Rating
+from pages import check_page, clipped
+from play_server import chromium
 
+A4_WITHIN_MARGINS = 703
 SAMPLE = Path(__file__).parents[1] / "data/results-v1.json"
 
 
@@ -83,6 +87,46 @@ def test_the_page_needs_nothing_else(tmp_path):
     page = outputs(load_results(SAMPLE), tmp_path)["results.html"]
     assert not re.search(r"src=|href=|url\(|@import|<script", page)
     assert all(title in page for title in ("Crosstable", "Seat advantage", "How games end"))
+
+
+def test_reports_count_seats_from_one_and_say_what_stars_are(tmp_path):
+    results = tournament(["random", "greedy"], 2, players=4)
+    texts = outputs(results, tmp_path)
+    for text in (texts[f"results.{ending}"] for ending in ("html", "md", "tex")):
+        assert re.findall(r"(?i)seat (\d)", text) == ["1", "1", "2", "3", "4"]
+        assert "stars are the mean lead" in text
+    assert f"| seat 1 | {results.seats[0].score:.1%} |" in texts["results.md"]
+    assert "stars are the mean lead" in on_screen(results)
+
+
+def test_every_latex_table_has_a_label_of_its_own(tmp_path):
+    write_reports(tournament({"a": ["random"] * 2, "b": "random"}, 2), tmp_path, "run_2%")
+    tex = (tmp_path / "run_2%.tex").read_text()
+    labels = re.findall(r"\\caption{.*}\n\\label{(tab:[a-z0-9-]+)}", tex)
+    assert len(set(labels)) == tex.count(r"\begin{table}") == 6
+    assert labels[0] == "tab:run-2--ratings"
+
+
+def test_the_page_shows_every_figure_on_any_screen_and_on_paper(tmp_path):
+    agents = {"W" * 60: ["random"] * 2, "a long name " * 5 + "ends": ["greedy"] * 2}
+    results = tournament(agents | dict.fromkeys("abc", "random"), 1, players=4)
+    widest = {"games": 10**7, "score": 1.0, "low": 0.9999, "high": 1.0}
+    widest["margin"] = Margin(-10.5, -10.75, -10.25)
+    rating = Rating(-1500, -2000, -1000)
+    results = replace(
+        results,
+        agents=tuple(replace(agent, rating=rating, **widest) for agent in results.agents),
+        pairs=tuple(replace(pair, **widest) for pair in results.pairs),
+    )
+    write_reports(results, tmp_path)
+    with chromium() as browser:
+        page = browser.new_page()
+        page.goto((tmp_path / "results.html").as_uri())
+        assert page.locator(".cross small:visible").count() == 7 * 6
+        check_page(page)
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": A4_WITHIN_MARGINS, "height": 1000})
+        assert clipped(page) == []
 
 
 def test_a_narrow_terminal_cuts_no_figure():

@@ -158,7 +158,7 @@ def test_balance_agrees_with_a_tournament_of_two_copies(run):
     results = tournament(["greedy", "greedy"], games=6000, seed=1)
     habits = results.agents[0].habits
     assert found["rounds"][0] == pytest.approx(results.length.rounds, abs=0.4)
-    assert found["won by seat 0"][0] == pytest.approx(100 * results.seats[0].score, abs=4)
+    assert found["won by seat 1"][0] == pytest.approx(100 * results.seats[0].score, abs=4)
     assert found["stars of a player"][0] == pytest.approx(sum(habits.stars.values()), abs=0.25)
 
 
@@ -173,7 +173,7 @@ def test_balance_counts_each_game_once(run):
 def test_balance_shares_out_the_wins_and_repeats_with_its_seed(run):
     line = "balance patterns --players 4 --games 300"
     found = figures(run(line))
-    assert sum(found[f"won by seat {seat}"][0] for seat in range(4)) == pytest.approx(100, abs=0.3)
+    assert sum(found[f"won by seat {at}"][0] for at in range(1, 5)) == pytest.approx(100, abs=0.3)
     assert all(low <= mean <= high for mean, low, high in found.values())
     assert found == figures(run(line)) != figures(run(f"{line} --seed 1"))
 

@@ -59,7 +59,10 @@ def sources(results: Results) -> Section:
 
 
 def standings(results: Results) -> Section:
-    note = f"In Elo points above {results.anchor}. A score is the mean share of the win."
+    note = (
+        f"In Elo points above {results.anchor}. A score is the mean share of the win, and stars "
+        "are the mean lead in stars over the other agents' seats."
+    )
     header = ["agent", "rating", _INTERVAL, "score", _INTERVAL, "stars", "games"]
     rows = [
         [
@@ -85,7 +88,9 @@ def crosstable(results: Results) -> Section:
 
 
 def pairs(results: Results) -> Section:
-    note = "How often one finished ahead of another, a tie counting half, and its lead in stars."
+    note = (
+        "How often one finished ahead of another, a tie counting half, and its mean lead in stars."
+    )
     header = ["agent", "against", "score", _INTERVAL, "stars", _INTERVAL, "games"]
     rows = [
         [pair.a, pair.b, *_score(pair), *_margin(pair.margin), f"{pair.games:,}"]
@@ -115,8 +120,8 @@ def methods(results: Results) -> list[Section]:
 
 
 def seats(results: Results) -> Section:
-    note = f"Each seat's share of the win. Seat 0 starts, and {1 / results.players:.1%} is even."
-    rows = [[f"seat {seat}", *_score(share)] for seat, share in enumerate(results.seats)]
+    note = f"Each seat's share of the win. Seat 1 starts, and {1 / results.players:.1%} is even."
+    rows = [[f"seat {seat}", *_score(share)] for seat, share in enumerate(results.seats, 1)]
     return Section("Seat advantage", note, ["seat", "score", _INTERVAL], rows)
 
 

@@ -1,5 +1,6 @@
 """Results or mistakes as one HTML page that needs no other file and runs no script."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 
@@ -15,6 +16,9 @@ from jungle_eval.results import Results, Standing
 
 _Interval = tuple[float | None, float, float | None]
 
+# As many columns of the crosstable as fit a phone.
+_CROSS_COLUMNS = 6
+
 
 def html_page(results: Results) -> str:
     agents = columns.ranked(results)
@@ -27,6 +31,7 @@ def html_page(results: Results) -> str:
         headline=headline(results),
         remarks=remarks(results),
         pairs=columns.pairs_both_ways(results),
+        cross_columns=math.ceil(len(agents) / math.ceil(len(agents) / _CROSS_COLUMNS)),
         rating_whiskers=_whiskers(ratings, 0),
         seat_whiskers=_whiskers(seats, 1 / results.players),
         rounds_shown=range(lengths[0], lengths[-1] + 1),

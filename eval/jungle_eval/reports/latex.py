@@ -1,5 +1,7 @@
 """Results as LaTeX tables."""
 
+import re
+
 from jungle_env.support.commands import printable
 from jungle_eval.reports.columns import main_sections, seats, sources
 from jungle_eval.reports.remarks import headline, remarks
@@ -14,7 +16,9 @@ _LATEX = (
 )
 
 
-def latex(results: Results) -> str:
+def latex(results: Results, stem: str) -> str:
+    """The labels begin with the file's stem, so that a paper can hold several tournaments."""
+
     def escaped(text: str) -> str:
         return printable(text).translate(str.maketrans(_LATEX))
 
@@ -30,6 +34,8 @@ def latex(results: Results) -> str:
         columns = "l" * section.names + "r" * (len(section.header) - section.names)
         caption = escaped(f"{section.title}. {section.note} {headline(results)}.")
         lines += ["", r"\begin{table}", r"\centering\small", rf"\caption{{{caption}}}"]
+        label = re.sub(r"[^A-Za-z0-9]", "-", f"{stem} {section.title.lower()}")
+        lines += [rf"\label{{tab:{label}}}"]
         lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
         lines += [line(section.header, section.names), r"\midrule"]
         lines += [line(row, section.names) for row in section.rows]

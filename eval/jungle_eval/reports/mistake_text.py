@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from jungle_env import State
 from jungle_env.internal import events_of, snapshot_of
 from jungle_env.snapshot import Crossed
+from jungle_env.words.log import describe
 from jungle_env.words.names import DECISIONS
 from jungle_env.words.sentences import prompt, sentences_of
 from jungle_eval.mistake_report import Mistake, MistakeReport
@@ -29,7 +30,8 @@ class Lesson:
     question: str
     moves: tuple[Move, Move]
     state: State
-    agents: tuple[str, ...]
+    position: str
+    owners: tuple[str, ...]
 
 
 def headline(report: MistakeReport) -> str:
@@ -124,16 +126,18 @@ def sources(report: MistakeReport) -> Section:
 
 def _lesson(report: MistakeReport, rank: int, mistake: Mistake) -> Lesson:
     state = report.state(mistake)
-    question = prompt(snapshot_of(state))
+    snapshot = snapshot_of(state)
+    seats = [f"seat {seat}" for seat in range(1, report.players + 1)]
     return Lesson(
         f"{rank}. Game {mistake.game:,}, round {state.round}: {_points(mistake.cost)} points",
-        f"{report.agent}, as player {state.turn_player}, {question}.",
+        f"{report.agent}, in {seats[state.turn_player]}, {prompt(snapshot)}.",
         (
             _move("Played", state, mistake.played, mistake.played_chance),
             _move("Better", state, mistake.better, mistake.better_chance),
         ),
         state,
-        mistake.agents,
+        describe(snapshot, names=seats),
+        tuple(f"Seat {seat}: {name}" for seat, name in enumerate(mistake.agents, start=1)),
     )
 
 

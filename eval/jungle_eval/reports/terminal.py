@@ -43,7 +43,7 @@ def _mistakes(report: MistakeReport) -> RenderableType:
         parts += [Text(lesson.title, "bold"), Text(printable(lesson.question))]
         parts += [Text(f"{move.label}: {move.words} ({move.chance})") for move in lesson.moves]
         key = legend_lines(lesson.state.game.layout)
-        position = str(lesson.state).replace("\n".join([*key, "\n"]), "")
+        position = lesson.position.replace("\n".join([*key, "\n"]), "")
         parts += [Text(), *(Text(printable(line)) for line in position.splitlines()), Text()]
     if key:  # Once is enough.
         parts += [Text(printable(" ".join(map(str.strip, key))), "dim"), Text()]

@@ -45,6 +45,6 @@ def write_missing_reports(results: Results, folder: Path) -> None:
 
 
 def _reports(results: Results, folder: Path, stem: str) -> dict[Path, str]:
-    texts = {".html": html_page(results), ".md": markdown(results), ".tex": latex(results)}
+    texts = {".html": html_page(results), ".md": markdown(results), ".tex": latex(results, stem)}
     texts |= {f"-{name}.csv": text for name, text in csv_files(results).items()}
     return {folder / (stem + ending): text for ending, text in texts.items()}

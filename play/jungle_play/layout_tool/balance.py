@@ -74,7 +74,7 @@ def report(plan: Plan, tally: Tally) -> RenderableType:
     add_share(f"cut off after round {plan.max_rounds}", "truncated")
     add_share("tied for the win", "tied")
     for seat in range(players):
-        add_share(f"won by seat {seat}", f"seat {seat}", UNIT)
+        add_share(f"won by seat {seat + 1}", f"seat {seat}", UNIT)
 
     headline = (
         f"{tally.games:,} game{'s' * (tally.games != 1)} of {plan.entrants[0].label}: "
@@ -82,6 +82,6 @@ def report(plan: Plan, tally: Tally) -> RenderableType:
     )
     notes = (
         "A game counts for each category in which someone has a big star.\n"
-        f"Seat 0 starts. Tied seats share the win, and {1 / players:.1%} is even."
+        f"Seat 1 starts. Tied seats share the win, and {1 / players:.1%} is even."
     )
     return Group(Text(printable(headline)), Text(), table, Text(), Text(notes, "dim"))

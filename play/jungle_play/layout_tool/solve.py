@@ -42,7 +42,7 @@ class Solve:
             solution, path, is_new = cached_solution(game, self.threads, progress)
         took = f"in {time.perf_counter() - began:.1f} seconds" if is_new else "already"
         print(f"Solved {took}.")
-        print(f"With perfect play, seat 0's share of the win is {solution.shares[0, 0]:.4%}.")
+        print(f"With perfect play, seat 1's share of the win is {solution.shares[0, 0]:.4%}.")
         if path is None:
             raise JungleError("the table could not be kept, so `perfect` will solve it again")
         print("The table is in", printable(str(path)))

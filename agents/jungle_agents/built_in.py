@@ -22,6 +22,7 @@ BUILT_IN_AGENTS: dict[str, Factory | Path] = {
     "heuristic": HeuristicBot,
     "mcts": MonteCarloAgent,
     "ppo": _WEIGHTS / "ppo.safetensors",
+    "ppo-v2": _WEIGHTS / "ppo-v2.safetensors",
     "expert": _WEIGHTS / "expert.safetensors",
     "perfect": perfect_agent,
 }

@@ -25,7 +25,6 @@ def describe(
     snapshot: Snapshot, ending: str | None = None, names: Sequence[str] | None = None
 ) -> str:
     """The dice, the sheets and the legal actions. `ending` is the headline of a stopped game."""
-    names = names or [f"player {seat}" for seat in range(snapshot.players)]
     lines = [ending or headline(snapshot, names), "table: " + _dice(snapshot.table, snapshot.spent)]
     if snapshot.hand:
         lines.append("hand: " + "  ".join(f"{die}={symbol}" for die, symbol in snapshot.hand))
@@ -35,7 +34,8 @@ def describe(
         lines.append("waiting bonuses: " + ", ".join(snapshot.waiting_bonuses))
     for seat, stars in enumerate(snapshot.stars):
         active = " (active)" if seat == snapshot.active_player else ""
-        lines += ["", f"{names[seat]}{active}: {counted(stars, 'star')}"]
+        name = names[seat] if names else f"player {seat}"
+        lines += ["", f"{name}{active}: {counted(stars, 'star')}"]
         lines += sheet_lines(snapshot, seat)
     lines += ["", *legend_lines(snapshot.layout)]
     if not (ending or snapshot.is_terminal or snapshot.is_chance):

@@ -103,6 +103,7 @@ def test_the_command_shows_progress_and_then_finds_its_table(folder, capsys):
     main([str(path)])
     out, err = capsys.readouterr()
     assert "speck: 900 positions" in out
+    assert "seat 1's share of the win" in out
     assert FILE in out
     assert "Solving positions: 100%" in err
     main([str(path)])

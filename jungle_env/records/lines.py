@@ -35,11 +35,12 @@ class OverLimitError(JungleError):
 
 
 def labelled_lines(
-    source: Source, name: str | None = None, limit: float = float("inf")
+    source: Source, name: str | None = None, limit: float = float("inf"), checked: bool = True
 ) -> Generator[tuple[str, str], None, None]:
     """Each line that is not blank, after the words that name it in a message.
 
     Give the error about a bad line to `throw`, which raises its cause if that is damaged gzip.
+    A reader that goes on after a bad line turns `checked` off, and calls `check_line` itself.
     """
     is_path = isinstance(source, str | os.PathLike)
     name = name or str(source if is_path else getattr(source, "name", "") or "records")
@@ -56,12 +57,14 @@ def labelled_lines(
                 continue
             if is_first and '"finished"' not in line.lower():  # so it cannot be a record
                 refuse_other_kind(RECORDS, stream.start(START_BYTES), name)
-            _check_line(line, place, is_first)
+            if checked:
+                check_line(line, place, is_first)
             is_first = False
             yield place, line
 
 
-def _check_line(line: str, place: str, is_first: bool) -> None:
+def check_line(line: str, place: str, is_first: bool) -> None:
+    """Refuse a line that is too long, is not text, or begins indented JSON."""
     if len(line) > MAX_LINE:
         raise too_long(place)
     if _BAD_BYTES in line:

@@ -17,7 +17,7 @@ from jungle_env.support.files import check_destination, read_bytes
 from jungle_eval.schedule.entrants import labelled
 from jungle_play.session.catalog import HUMAN, Catalog
 from jungle_play.session.match import Match, Seat
-from jungle_play.session.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile
+from jungle_play.session.record_file import MAX_FILE_BYTES, TOO_LARGE, RecordFile
 from jungle_play.terminal.game import Terminal
 
 

@@ -18,8 +18,9 @@ from jungle_env import JungleError
 from jungle_env.support import json_text
 from jungle_play.session.catalog import Catalog
 from jungle_play.session.match import Match, Seat
-from jungle_play.session.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile, Replay
-from jungle_play.web import views
+from jungle_play.session.record_file import MAX_FILE_BYTES, TOO_LARGE, RecordFile
+from jungle_play.session.replay import Replay
+from jungle_play.web import review_views, views
 from jungle_play.web.cache import LruCache, NotCachedError
 from jungle_play.web.guard import Guard
 from jungle_play.web.views import View
@@ -89,6 +90,7 @@ class Api:
             self._route("POST", "files", self._open, MAX_FILE_BYTES, f"the file {TOO_LARGE}"),
             self._route("GET", "files/{key}/from/{number:int}", self._list_games),
             self._route("GET", replay + "/graph", self._show_graph),
+            self._route("GET", replay + "/review", self._show_review),
             self._route("GET", replay + "/{frame:int}", self._show_frame),
             *(_static(file) for file in _PAGE.iterdir() if file.suffix in _MEDIA_TYPES),
         ]
@@ -129,15 +131,21 @@ class Api:
         return {"key": self.files.add(file), "count": len(file)}
 
     def _list_games(self, request: Request, body: bytes) -> View:
-        return views.file_view(self._file(request), request.path_params["number"])
+        agent, outcome = (request.query_params.get(name, "") for name in ("agent", "outcome"))
+        first = request.path_params["number"]
+        return review_views.file_view(self._file(request), first, agent, outcome)
 
     def _show_graph(self, request: Request, body: bytes) -> View:
         replay = self._replay(request)
         return {"judge": replay.judge_name, "points": replay.graph}
 
+    def _show_review(self, request: Request, body: bytes) -> View:
+        return review_views.review_view(self._replay(request))
+
     def _show_frame(self, request: Request, body: bytes) -> View:
-        view = views.frame_view(self._replay(request), request.path_params["frame"])
-        return view | {"games_in_file": len(self._file(request))}
+        replay = self._replay(request)
+        view = views.frame_view(replay, request.path_params["frame"])
+        return view | {"games_in_file": len(self._file(request)), "judge": replay.judge_name}
 
     def _match(self, request: Request, seen: _Seen | None = None) -> Match:
         match = self.games.get(request.path_params["key"])

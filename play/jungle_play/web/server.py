@@ -10,7 +10,7 @@ from jungle_agents.chances import seat_chances
 from jungle_env import Game, JungleError
 from jungle_play.session.catalog import Catalog
 from jungle_play.session.match import Match
-from jungle_play.session.replay import RecordFile
+from jungle_play.session.record_file import RecordFile
 from jungle_play.web.api import Api
 
 HOST = "127.0.0.1"

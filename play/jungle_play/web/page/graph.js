@@ -3,12 +3,15 @@
 import { seatName } from "./board.js";
 import { html, percent, svg } from "./dom.js";
 
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [320, 112, 32, 314, 6, 96];
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [320, 100, 32, 314, 7, 84];
 const MOST_ROUND_LABELS = 7;
 
-/** `point(frame)` moves the cursor; a click on the graph calls `go(frame)`. */
-export function chanceGraph(view, { judge, points }, go) {
-  const last = Math.max(points.at(-1).frame, 1);
+/**
+ * It has its full size from the start. `plot` draws the lines, `mark` the costly decisions on
+ * them, and `point` the cursor. A click on the graph calls `go(frame)`.
+ */
+export function chanceGraph(view, go) {
+  const last = Math.max(view.rounds.length - 1, 1);
   const x = (frame) => LEFT + ((RIGHT - LEFT) * frame) / last;
   const y = (chance) => BOTTOM - (BOTTOM - TOP) * chance;
   const grid = [0, 0.5, 1].map((chance) => [
@@ -19,27 +22,45 @@ export function chanceGraph(view, { judge, points }, go) {
   const labels = view.rounds.map((round, frame) =>
     round !== view.rounds[frame - 1] && round % every === 0 && x(frame) > LEFT + 8 &&
     svg("text", { x: x(frame), y: HEIGHT - 3, "text-anchor": "middle" }, round));
-  const lines = view.seats.map((_, seat) => svg("polyline", {
-    class: `seat-${seat}`,
-    points: points.map(({ frame, chances }) => `${x(frame)},${y(chances[seat])}`).join(" "),
-  }));
+  const lines = svg("g", {},
+    svg("text", { x: (LEFT + RIGHT) / 2, y: y(0.7), "text-anchor": "middle" }, "Working out the win chances…"));
+  const marks = svg("g");
   const cursor = svg("line", { class: "cursor", y1: TOP, y2: BOTTOM });
+  let points = [];
+  const chancesAt = (frame) => points.findLast((candidate) => candidate.frame <= frame)?.chances;
 
-  function onclick({ clientX }) {
-    const { left, width } = plot.getBoundingClientRect();
-    go(Math.round((((clientX - left) * WIDTH) / width - LEFT) * last / (RIGHT - LEFT)));
+  function onclick({ clientX, target }) {
+    const { left, width } = drawing.getBoundingClientRect();
+    const nearest = Math.round((((clientX - left) * WIDTH) / width - LEFT) * last / (RIGHT - LEFT));
+    go(Number(target.dataset.frame ?? nearest));
   }
-  const title = `Win chance, by ${judge}`;
-  const plot = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title, onclick },
-    grid, svg("text", { x: 0, y: HEIGHT - 3 }, "round"), labels, lines, cursor);
-  const values = view.seats.map(() => html("span"));
+  const title = `Win chance, by ${view.judge}`;
+  const drawing = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title, onclick },
+    grid, svg("text", { x: 0, y: HEIGHT - 3 }, "round"), labels, lines, cursor, marks);
+  const values = view.seats.map(() => html("span", { class: "value" }));
   const legend = html("p", { class: "legend" },
     values.map((value, seat) => html("span", { class: "player" }, seatName(view, seat), " ", value)));
 
+  function plot(given) {
+    points = given;
+    lines.replaceChildren(...(points.length ? view.seats : []).map((_, seat) => svg("polyline", {
+      class: `seat-${seat}`,
+      points: points.map(({ frame, chances }) => `${x(frame)},${y(chances[seat])}`).join(" "),
+    })));
+  }
+
+  function mark(decisions) {
+    marks.replaceChildren(...decisions.map(({ frame, seat, cost, cost_in_words }) => svg("circle", {
+      class: `seat-${seat}`, "data-frame": frame,
+      cx: x(frame), cy: y(chancesAt(frame)[seat]), r: Math.min(1.8 + 8 * cost, 5),
+    }, svg("title", {}, cost_in_words))));
+  }
+
   function point(frame) {
     for (const end of ["x1", "x2"]) cursor.setAttribute(end, x(frame));
-    const { chances } = points.findLast((candidate) => candidate.frame <= frame);
-    values.forEach((value, seat) => (value.textContent = percent(chances[seat])));
+    const chances = chancesAt(frame);
+    values.forEach((value, seat) => (value.textContent = chances ? percent(chances[seat]) : "…"));
   }
-  return { parts: [html("p", { class: "small" }, title), plot, legend], point };
+  const element = html("div", { class: "graph" }, drawing, html("p", { class: "small" }, title), legend);
+  return { element, plot, mark, point };
 }

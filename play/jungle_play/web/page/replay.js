@@ -2,8 +2,10 @@
 
 import { board, heading, log, onKeys, targetsOf } from "./board.js";
 import { announce, button, html, notify, show } from "./dom.js";
+import { listAddress } from "./file.js";
 import { chanceGraph } from "./graph.js";
 import { ask } from "./requests.js";
+import { costlyDecisions } from "./review.js";
 
 export async function showReplay(signal, key, number = 1, frame = 0) {
   const path = `files/${key}/${number}`;
@@ -13,12 +15,12 @@ export async function showReplay(signal, key, number = 1, frame = 0) {
   const last = rounds.length - 1;
   let wanted = view.frame;
   let loading = false;
-  let graph = null;
   let featured = null;
 
   /** While the slider is dragged, only the newest wish is fetched. */
   async function go(target) {
-    slider.value = wanted = Math.min(Math.max(target, 0), last);
+    notify("");
+    aim(Math.min(Math.max(target, 0), last));
     if (loading) return;
     loading = true;
     try {
@@ -27,12 +29,20 @@ export async function showReplay(signal, key, number = 1, frame = 0) {
         draw();
       }
     } catch (error) {
-      notify(error.message);
+      aim(view.frame);
+      if (!signal.aborted) notify(error.message);
     } finally {
       loading = false;
     }
   }
 
+  function aim(frame) {
+    slider.value = wanted = frame;
+    review.point(frame);
+  }
+
+  const graph = chanceGraph(view, go);
+  const review = costlyDecisions(view, go, graph.mark);
   const moves = {
     Home: () => go(0),
     PageUp: () => go(rounds.indexOf(rounds[Math.max(wanted - 1, 0)])),
@@ -40,30 +50,33 @@ export async function showReplay(signal, key, number = 1, frame = 0) {
     ArrowRight: () => go(wanted + 1),
     PageDown: () => go(rounds.lastIndexOf(rounds[wanted]) + 1),
     End: () => go(last),
+    p: review.back,
+    n: review.on,
   };
   const control = (sign, name, move) => button(sign, move, { "aria-label": name, title: name });
   const slider = html("input", {
     type: "range", min: 0, max: last, value: wanted, "aria-label": "Decision",
     oninput: () => go(slider.valueAsNumber),
   });
-  const graphPlace = html("div", { class: "graph" }, html("p", { class: "small" }, "Working out the win chances…"));
-  const counter = html("span", { id: "counter", class: "small apart" });
-  const position = html("div");
+  const counter = html("span", { id: "counter", class: "small" });
+  const position = html("div", { class: "position" });
   const parts = { sheets: html("section"), log: html("section") };
   show("board replay", [
-    html("section", { class: "card decision" },
-      graphPlace,
-      slider,
-      html("div", { class: "row" },
+    html("section", { class: "card steps" },
+      html("div", { class: "controls" },
         control("«", "Previous round", moves.PageUp),
         control("‹", "Previous decision", moves.ArrowLeft),
         control("›", "Next decision", moves.ArrowRight),
         control("»", "Next round", moves.PageDown),
-        counter),
-      position),
+        review.buttons),
+      slider,
+      graph.element,
+      review.parts,
+      position,
+      review.verdict),
     parts.sheets,
     parts.log,
-  ], [view.games_in_file > 1 && html("a", { class: "button", href: `#file/${key}/${number}` }, "All games")]);
+  ], [view.games_in_file > 1 && html("a", { class: "button", href: listAddress(key, number) }, "All games")]);
 
   function feature(seat) {
     const { id } = document.activeElement;
@@ -76,15 +89,18 @@ export async function showReplay(signal, key, number = 1, frame = 0) {
     if (signal.aborted) return;
     const { played } = view;
     const outcome = played ? `Choice: ${played.label}` : !view.over && "The record ends here.";
-    position.replaceChildren(heading(view), html("p", { class: "played" }, outcome));
+    const costly = review.at(view.frame);
+    position.replaceChildren(heading(view), counter, html("p", { class: "played" }, outcome));
+    if (costly) position.append(html("p", { class: "advice" }, costly.advice));
     for (const [name, part] of Object.entries({ sheets: board(view, featured, feature), log: log(view) })) {
       parts[name].replaceWith(part);
       parts[name] = part;
     }
     for (const target of played ? targetsOf(document, view, played) : []) target.classList.add("lit");
+    for (const target of costly ? targetsOf(document, view, costly.better) : []) target.classList.add("better");
     counter.textContent = `${view.frame} of ${last}`;
-    graph?.point(view.frame);
-    announce(view.headline);
+    graph.point(view.frame);
+    announce(costly ? `${view.headline}. ${outcome}. ${costly.advice}` : view.headline);
     remember();
   }
 
@@ -96,11 +112,21 @@ export async function showReplay(signal, key, number = 1, frame = 0) {
     }
   }
 
-  onKeys(signal, moves);
-  draw();
-  ask(`${path}/graph`).then((chances) => {
-    graph = chanceGraph(view, chances, go);
-    graphPlace.replaceChildren(...graph.parts);
+  async function judge() {
+    let points = [];
+    try {
+      ({ points } = await ask(`${path}/graph`));
+    } finally {
+      graph.plot(points);
+    }
+    if (signal.aborted) return;
     graph.point(view.frame);
-  }, (error) => graphPlace.replaceChildren(error.message));
+    review.fill(await ask(`${path}/review`));
+    if (review.at(view.frame)) draw();
+  }
+
+  onKeys(signal, moves);
+  aim(view.frame);
+  draw();
+  judge().catch((error) => review.fail(error.message));
 }

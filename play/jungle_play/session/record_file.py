@@ -1,0 +1,135 @@
+"""A file of records to pick a game from."""
+
+import json
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from jungle_env import JungleError, Record
+from jungle_env.errors import suggest
+from jungle_env.records.lines import DamagedGzipError, OverLimitError, check_line, labelled_lines
+from jungle_env.records.record import parse_record
+from jungle_env.support import json_text
+from jungle_play.session.history import shown_name
+
+MAX_FILE_BYTES = 32 * 2**20
+MAX_GAMES_IN_FILE = 50_000
+MOST_AGENTS_LISTED = 200
+OUTCOMES = ("won", "lost", "shared", "unfinished")
+
+TOO_LARGE = (
+    f"is over the limit of {MAX_FILE_BYTES >> 20} MiB or {MAX_GAMES_IN_FILE:,} games, so it was "
+    "not opened. Each line is one game: unpack a .gz, and copy the lines that you want to a new "
+    "file, as with head -n 1000 records.jsonl > some.jsonl"
+)
+
+# A file that begins with so many bad lines is refused, without a wait for all the others.
+_LINES_TRIED = 100
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a game came out."""
+
+    agents: tuple[str, ...]
+    stars: tuple[int, ...]
+    finished: bool
+
+    @property
+    def winners(self) -> list[int]:
+        most = max(self.stars)
+        return [seat for seat, stars in enumerate(self.stars) if self.finished and stars == most]
+
+    def outcome(self, agent: str | None) -> str:
+        """One of `OUTCOMES`, for the agent's best seat, or else for the best seat of all."""
+        if not (winners := self.winners):
+            return "unfinished"
+        if agent is not None and all(self.agents[seat] != agent for seat in winners):
+            return "lost"
+        return "won" if len(winners) == 1 else "shared"
+
+
+class RecordFile:
+    """A game is checked when it is asked for, so a large file opens at once."""
+
+    def __init__(self, name: str, content: bytes) -> None:
+        self.name = shown_name(name)
+        self._lines: list[tuple[str, str] | str] = []
+        lines = labelled_lines(content, self.name, MAX_FILE_BYTES, checked=False)
+        try:
+            for line in islice(lines, MAX_GAMES_IN_FILE + 1):
+                self._lines.append(line)
+        except DamagedGzipError as error:
+            # Listed like a bad last game, so that the games before it can be opened.
+            self._lines.append(str(error))
+        except OverLimitError:
+            raise JungleError(f"{self.name}: {TOO_LARGE}") from None
+        if len(self._lines) > MAX_GAMES_IN_FILE:
+            raise JungleError(f"{self.name}: {TOO_LARGE}")
+        if not self._lines:
+            raise JungleError(f"{self.name}: is empty, and so holds no records")
+        self._require_a_record()
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def record(self, number: int) -> Record:
+        """Games count from 1."""
+        if not 1 <= number <= len(self):
+            raise JungleError(f"{self.name}: has games 1 to {len(self):,}, and no game {number}")
+        if isinstance(entry := self._lines[number - 1], str):
+            raise JungleError(entry)
+        place, line = entry
+        check_line(line, place, is_first=number == 1)
+        return parse_record(line, place)
+
+    @cached_property
+    def agents(self) -> list[str]:
+        """The names that play most often, in the order of the alphabet."""
+        seats = Counter(name for result in self._results.values() for name in result.agents)
+        return sorted((name for name, _ in seats.most_common(MOST_AGENTS_LISTED)), key=str.casefold)
+
+    def select(self, agent: str | None, outcome: str | None) -> list[int]:
+        """The numbers of the games with this agent and outcome. None stands for any."""
+        if outcome is not None and outcome not in OUTCOMES:
+            raise JungleError(f"there is no outcome {outcome!r:.80}; {suggest(outcome, OUTCOMES)}")
+        if agent is None and outcome is None:
+            return list(range(1, len(self) + 1))
+        return [
+            number
+            for number, result in self._results.items()
+            if agent in (None, *result.agents) and outcome in (None, result.outcome(agent))
+        ]
+
+    @cached_property
+    def _results(self) -> dict[int, Result]:
+        """By game, what its line says of itself. To replay them all would take too long."""
+        results = {}
+        for number, entry in enumerate(self._lines, start=1):
+            if not isinstance(entry, str) and (result := _stated_result(*entry)):
+                results[number] = result
+        return results
+
+    def _require_a_record(self) -> None:
+        faults = []
+        for number in range(1, min(len(self), _LINES_TRIED) + 1):
+            try:
+                self.record(number)
+            except JungleError as error:
+                faults.append(error)
+            else:
+                return
+        raise faults[0]
+
+
+def _stated_result(place: str, line: str) -> Result | None:
+    with suppress(JungleError, ValueError, RecursionError):
+        if isinstance(document := json.loads(line.lstrip("\ufeff")), dict):
+            fields = {key.strip().lower(): value for key, value in document.items()}
+            stated = {key: fields.get(key) for key in ("agents", "stars", "finished")}
+            result = json_text.convert(stated, Result, place)
+            if len(result.agents) == len(result.stars) > 0:
+                return Result(tuple(map(str.strip, result.agents)), result.stars, result.finished)
+    return None

@@ -1,0 +1,258 @@
+"""Reviewing recorded games: the list of a file's games, and the costly decisions of one."""
+
+import json
+import re
+from itertools import product
+
+import numpy as np
+import pytest
+
+from jungle_agents import win_chances
+from jungle_env import Game, Record
+from pages import check_page
+from play_server import chromium, serving
+
+httpx = pytest.importorskip("httpx")
+expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
+
+PATIENCE_MS = 60_000
+
+
+def random_game(seed, agents, layout="standard", most_steps=10_000):
+    game, rng, steps = Game(len(agents), layout), np.random.default_rng(seed), []
+    state = game.new_state()
+    while not state.is_terminal and len(steps) < most_steps:
+        steps.append(int(rng.integers(6) if state.is_chance else rng.choice(state.legal_actions())))
+        state.apply(steps[-1])
+    return Record(game, steps, agents)
+
+
+@pytest.fixture(scope="module")
+def records():
+    """By game number. The first line of their file is cut."""
+    seatings = [("Zoë", "b/ot"), ("b/ot", "Zoë"), ("Zoë", "Zoë"), ("b/ot", "<i>")]
+    small = [random_game(seed, seatings[seed % 4], "mini") for seed in range(60)]
+    unfinished = random_game(0, ("Zoë", "late"), most_steps=20)
+    return dict(enumerate([random_game(1, seatings[0]), *small, unfinished], start=2))
+
+
+@pytest.fixture(scope="module")
+def address(records, tmp_path_factory):
+    lines = [record.to_json() for record in records.values()]
+    file = tmp_path_factory.mktemp("review") / "games.jsonl"
+    file.write_text("\n".join([lines[0][:200], *lines]))
+    # Compiling the search here keeps that wait out of the page's timeouts.
+    win_chances(Game().position(table=["joker"] * 5))
+    with serving("--replay", file) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def client(address):
+    home = address.partition("#")[0]
+    with httpx.Client(base_url=f"{home}api/", timeout=300, trust_env=False) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def file(address):
+    return f"files/{address.split('/')[-2]}"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    page.set_default_timeout(PATIENCE_MS)
+    expect.set_options(timeout=PATIENCE_MS)
+    page.on("pageerror", lambda error: faults.append(error))
+    yield page
+    page.close()
+    assert not faults
+
+
+def replay_of(address, number):
+    return address.replace("#file", "#replay").removesuffix("1") + str(number)
+
+
+def expect_frame(page, frame):
+    expect(page.locator("#counter")).to_have_text(re.compile(f"^{frame} of "))
+
+
+def winners_of(record):
+    best = max(record.stars)
+    return [seat for seat, stars in enumerate(record.stars) if record.finished and stars == best]
+
+
+@pytest.mark.parametrize(("number", "judge"), [(2, "expert"), (3, "perfect")])
+def test_the_review_lists_what_cost_two_points_or_more(client, file, records, number, judge):
+    record, expected = records[number], []
+    moves = zip(record.positions(), record.steps, strict=False)
+    for frame, (state, step) in enumerate(move for move in moves if isinstance(move[1], str)):
+        chances = win_chances(state, judge)
+        best = max(chances, key=chances.get)
+        if (cost := chances[best] - chances[record.game.action_id(step)]) >= 0.02:
+            better = record.game.action_names[best]
+            expected.append((frame, state.current_player, better, pytest.approx(cost, abs=1e-5)))
+    review = client.get(f"{file}/{number}/review").json()
+    found = [(c["frame"], c["seat"], c["better"]["action"], c["cost"]) for c in review["costly"]]
+    assert found == expected != []
+    assert f"The judge is {judge}" in review["verdict"]
+    assert review["exact"] == (judge == "perfect")
+    for sentence in review["verdict"], review["costly"][0]["advice"]:
+        assert ("estimate" in sentence) == (judge != "perfect")
+
+
+def test_a_game_without_decisions_has_an_empty_review(client):
+    key = client.post("files", content=Record(Game(), []).to_json()).json()["key"]
+    review = client.get(f"files/{key}/1/review").json()
+    assert review["costly"] == []
+    assert review["verdict"].startswith("No decision cost")
+
+
+def test_a_filter_finds_its_games_in_the_whole_file(client, file, records):
+    def outcome_for(agent, record):
+        names = [record.agents[seat] for seat in winners_of(record)]
+        if not names:
+            return "unfinished"
+        return "lost" if agent not in names else "shared" if names[1:] else "won"
+
+    agents, seen = client.get(f"{file}/from/1").json()["agents"], set()
+    assert agents == ["<i>", "b/ot", "late", "Zoë"]
+    for (place, agent), outcome in product(
+        enumerate(agents), ["won", "lost", "shared", "unfinished", ""]
+    ):
+        games, first = [], 1
+        while first:
+            query = {"agent": place, "outcome": outcome}
+            part = client.get(f"{file}/from/{first}", params=query).json()
+            games, first = games + part["games"], part["later"]
+        assert [(game["number"], game["winners"]) for game in games] == [
+            (number, winners_of(record))
+            for number, record in records.items()
+            if agent in record.agents and outcome in ("", outcome_for(agent, record))
+        ]
+        assert part["matching"] == len(games)
+        seen |= {outcome} if games else set()
+    assert len(seen) == 5
+    assert "no outcome 'wno'" in client.get(f"{file}/from/1?outcome=wno").json()["error"]
+    assert "no agent number '4'" in client.get(f"{file}/from/1?agent=4").json()["error"]
+
+
+def test_a_first_line_that_is_cut_anywhere_costs_only_its_own_game(client, file, records):
+    line = json.dumps(json.loads(records[3].to_json()), ensure_ascii=False).encode()
+    inside_a_letter = line.index("ë".encode()) + 1
+    for at in 1, 30, inside_a_letter, len(line) - 9:
+        for rest in line[:at], line[at:]:
+            key = client.post("files?name=a", content=b"\n".join([rest, line])).json()["key"]
+            cut, whole = client.get(f"files/{key}/from/1").json()["games"]
+            assert cut["error"].startswith("a: line 1: ")
+            assert tuple(whole["stars"]) == records[3].stars
+        # This is the file of --replay. Using it also keeps it from making way for the uploads.
+        cut, whole, *_ = client.get(f"{file}/from/1").json()["games"]
+        assert "line 1: is not valid JSON" in cut["error"]
+        assert tuple(whole["stars"]) == records[2].stars
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"name,stars\nZoe,3\n", "is a CSV table, not a file of game records"),
+        (b"\x89PNG\r\n\x1a\n\xff", "is a PNG picture"),
+        (Game().new_state().to_json().encode(), "is a saved state"),
+        (json.dumps(json.loads(Record(Game(), []).to_json()), indent=1).encode(), "indented JSON"),
+        (b"hello\nworld\n", "line 1: is not valid JSON"),
+        (b"caf\xe9\nth\xe9\n", "line 1: is neither UTF-8 nor UTF-16"),
+    ],
+)
+def test_a_file_of_another_kind_is_called_what_it_is(client, content, words):
+    assert words in client.post("files", content=content).json()["error"]
+
+
+def test_the_list_marks_winners_and_keeps_its_filter(page, address, records):
+    page.goto(address)
+    expect(page.locator(".games tr").first).to_contain_text("line 1: is not valid JSON")
+    expect(page.locator(".winner")).to_have_count(
+        sum(len(winners_of(records[n])) for n in range(2, 21))
+    )
+    check_page(page)
+    page.select_option("#agent", label="late")
+    expect(page.locator(".games a")).to_have_text([f"Game {max(records)}"])
+    page.click(".games a")
+    page.get_by_role("link", name="All games").click()
+    expect(page.locator("#extent")).to_contain_text("1 to 1 of 1 that match")
+    page.select_option("#outcome", "won")
+    expect(page.locator("#extent")).to_contain_text("None of the")
+
+
+def test_buttons_and_keys_jump_between_costly_decisions(page, address, client, file):
+    costly = client.get(f"{file}/2/review").json()["costly"]
+    page.goto(replay_of(address, 2))
+    expect(page.locator(".costly button")).to_have_count(len(costly))
+    assert page.locator(".graph circle").count() == len(costly)
+    page.locator(".costly button").nth(2).click()
+    for move, at in [
+        (lambda: page.keyboard.press("n"), 3),
+        (page.get_by_label("Next costly decision").click, 4),
+        (lambda: page.keyboard.press("p"), 3),
+        (page.get_by_label("Previous costly decision").click, 2),
+        (page.locator(".graph circle").last.click, -1),
+    ]:
+        move()
+        expect_frame(page, costly[at]["frame"])
+        assert page.inner_text(".advice") == costly[at]["advice"]
+    check_page(page)
+    page.get_by_role("checkbox").first.uncheck()
+    others = [one["frame"] for one in costly if one["seat"] == 1]
+    assert page.locator(".costly button").count() == len(others) < len(costly)
+    page.keyboard.press("Home")
+    page.keyboard.press("n")
+    expect_frame(page, others[0])
+
+
+def test_keys_mean_the_same_on_the_slider_and_a_step_clears_an_error(page, address, client, file):
+    rounds = client.get(f"{file}/2/0").json()["rounds"]
+    page.goto(replay_of(address, 2))
+    page.get_by_role("slider").focus()
+    second, third = rounds.index(2), rounds.index(3)
+    keys = ["PageDown", "PageDown", "ArrowRight", "PageUp", "PageUp", "End", "Home"]
+    for key, frame in zip(
+        keys, [second, third, third + 1, third, second, len(rounds) - 1, 0], strict=True
+    ):
+        page.keyboard.press(key)
+        expect_frame(page, frame)
+    page.set_input_files("#file", {"name": "a.png", "mimeType": "", "buffer": b"\x89PNG"})
+    expect(page.locator("#notice")).to_contain_text("is a PNG picture")
+    page.get_by_label("Next decision").click()
+    expect(page.locator("#notice")).to_be_hidden()
+
+
+@pytest.mark.parametrize("width", [390, 768, 1920])
+def test_the_buttons_stay_put_while_loading_and_stepping(page, address, width):
+    def places():
+        boxes = "all => all.map(one => one.getBoundingClientRect().toJSON())"
+        return page.locator(".controls button, .steps input, .costly").evaluate_all(boxes)
+
+    held = []
+    page.set_viewport_size({"width": width, "height": 900})
+    page.route("**/{graph,review}", lambda route: held.append(route))
+    with page.expect_request("**/graph"):
+        page.goto(replay_of(address, 2))
+    start = places()
+    expect(page.locator("#wait")).not_to_be_empty()
+    assert places() == start
+    with page.expect_request("**/review"):
+        held[0].continue_()
+    assert places() == start
+    held[1].continue_()
+    page.wait_for_selector(".costly button")
+    for key in "n", "ArrowRight", "End":
+        counter = page.inner_text("#counter")
+        page.keyboard.press(key)
+        expect(page.locator("#counter")).not_to_have_text(counter)
+        assert places() == start

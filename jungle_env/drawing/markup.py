@@ -91,14 +91,14 @@ def text(
     anchor: str = "start",
     room: float | None = None,
 ) -> str:
-    """A line that shrinks, and then loses its end, to fit in `room`."""
+    """A line that shrinks to fit in `room`, and then loses its middle, as ends say the most."""
     if room is not None and _ems(words) * size > room:
         size = max(0.7 * size, room / _ems(words))
         if _ems(words) * size > room + 1:
-            words = words[: int(room)]
-            while words and _ems(words + "…") * size > room:
-                words = words[:-1]
-            words += "…"
+            kept = min(len(words) // 2, int(room))
+            while kept and _ems(f"{words[:kept]}…{words[-kept:]}") * size > room:
+                kept -= 1
+            words = f"{words[:kept]}…{words[len(words) - kept :]}"
     look: dict[str, str | float] = {"font_size": size, "font_weight": "bold", "fill": color}
     return tag("text", _escaped(words), x=x, y=y, text_anchor=anchor, **look)
 

@@ -8,6 +8,7 @@ import pytest
 from jungle_agents import win_chances
 from jungle_env import Game, read_records
 from jungle_eval import tournament
+from pages import check_page
 from play_server import chromium, serving
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
@@ -86,6 +87,8 @@ def test_a_whole_game_is_played_by_clicking_then_saved_and_replayed(page, addres
                 break
         settle(page)
     assert len(clicked) == 3
+    expect(page.locator("#ending")).to_contain_text("won a big star by crossing")
+    check_page(page)
     result = page.inner_text("#prompt")
     with page.expect_download() as download:
         page.click("#save")
@@ -133,6 +136,84 @@ def test_four_seats_play_by_keyboard_and_fit_the_window(page, address, width, he
         assert page.evaluate("document.documentElement.scrollHeight") == height
         page.get_by_label("Enlarge the sheet of Player 3").press("Enter")
         expect(page.locator(".featured [data-seat]").first).to_have_attribute("data-seat", "2")
+
+
+def start_game(page, address, *names):
+    seats = [{"player": "human", "name": name} for name in names or ("Ann", "Bo")]
+    setup = {"layout": "standard", "seats": seats, "seed": 3}
+    key = page.request.post(f"{home(address)}api/games", data=setup).json()["key"]
+    page.goto(f"{home(address)}#game/{key}")
+    page.wait_for_selector(".choice")
+
+
+def posts_of(page):
+    posts = []
+    page.on("request", lambda sent: sent.method == "POST" and posts.append(sent.url))
+    return posts
+
+
+def test_set_up_describes_the_agents_and_a_double_click_starts_one_game(page, address):
+    page.goto(home(address))
+    expect(page.locator("#seat-1")).to_have_value("greedy")
+    page.select_option("#seat-1", "expert")
+    expect(page.locator("#about-1")).to_contain_text("value network")
+    page.select_option("#layout", "patterns")
+    expect(page.locator("#changes")).to_contain_text("now greedy, because expert cannot play")
+    check_page(page)
+    posts = posts_of(page)
+    page.get_by_text("Start the game").dblclick()
+    page.wait_for_selector(".choice")
+    assert len(posts) == 1
+    start_game(page, address)
+    start_game(page, address)
+    page.goto(home(address))
+    page.wait_for_selector(".kept")
+    entries = page.locator(".kept li").all_inner_texts()
+    assert len(set(entries)) == len(entries) > 2
+
+
+def test_a_double_click_or_a_held_key_makes_one_move_and_the_rules_make_none(page, address):
+    start_game(page, address)
+    posts = posts_of(page)
+    page.click("#rules")
+    expect(page.get_by_role("dialog")).to_contain_text("big star")
+    check_page(page)
+    page.keyboard.press("1")
+    page.keyboard.press("Escape")
+    assert not posts
+    page.locator(".choice").last.click()
+    settle(page)
+    page.locator(".choice").first.hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert len(posts) == 1
+    for key in ("1", "Enter"):
+        for _ in range(3):
+            page.keyboard.down(key)
+            settle(page)
+        page.keyboard.up(key)
+    assert len(posts) == 3
+
+
+def test_on_a_phone_the_question_and_a_failed_save_stay_in_view(browser, address):
+    with browser.new_page(viewport={"width": 390, "height": 740}) as page:
+        start_game(page, address, "W" * 39 + "a", "W" * 39 + "b")
+        for sheet, ending in zip(page.locator(".sheet").all(), ("Wa", "Wb"), strict=True):
+            assert any(ending in text for text in sheet.locator("text").all_text_contents())
+        check_page(page)
+        page.click("[data-action='color:purple']")
+        page.locator("[data-cell].legal").last.click()
+        settle(page)
+        assert page.evaluate("scrollY") > 0
+        expect(page.locator("#prompt")).to_be_in_viewport(ratio=1)
+        assert all(
+            one.bounding_box()["height"] >= 44 for one in page.locator("button:visible").all()
+        )
+        page.route("**/api/**", lambda route: route.abort())
+        page.click("#save")
+        expect(page.get_by_role("alert")).to_contain_text("not saved. The server does not answer")
+        page.locator(".log").scroll_into_view_if_needed()
+        expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
 
 
 def test_a_game_is_picked_from_a_file_of_many(page, address):

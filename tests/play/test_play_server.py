@@ -97,7 +97,9 @@ def test_the_choices_are_the_legal_actions_and_undo_changes_no_die_or_reply(
         before = page.record()
         *_, state = before.positions()
         legal = [state.game.action_names[action] for action in state.legal_actions()]
-        assert [choice["action"] for choice in page.view["choices"]] == legal
+        giving_up = [action for action in legal if action in ("pass", "joker:leave")]
+        others = [action for action in legal if action not in giving_up]
+        assert [choice["action"] for choice in page.view["choices"]] == others + giving_up
         page.choose(pick)
         after = page.record()
         page.send("undo")

@@ -135,8 +135,14 @@ def test_a_name_that_cannot_be_saved_is_refused_before_the_game(name, cause, tmp
 
 
 def test_a_choice_is_worded_for_people_and_names_its_cell_as_the_sheet_does(play):
-    output = play("1\n1\nflower:1:0\n", "Ann=human", "greedy")
+    output = play("1\njoker:leave\nflower:1:0\n", "Ann=human", "greedy")
     assert "Ann gives a joker a green role, or leaves it:" in output
     assert "1  Flower 1 of row 2 (yellow) [flower:1:0]" in output
     assert re.search(r"row 2 yellow +\[flower:1:0\]", output)
     assert "- Ann crosses flower 1 of row 2 (yellow)" in output
+
+
+def test_leaving_a_joker_is_the_last_choice_and_the_rules_are_at_hand(play):
+    output = play("rules\n1\n", "Ann=human", "greedy")
+    assert "The game ends with the round in which someone wins a big star." in output
+    assert re.search(r"\n +[2-9]  Leave the joker\n> ", output)

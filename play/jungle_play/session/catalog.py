@@ -18,6 +18,18 @@ from jungle_eval.schedule.entrants import labelled
 
 HUMAN = "human"
 PLAYER_COUNTS = range(2, MAX_PLAYERS + 1)
+FIRST_OPPONENT = "greedy"
+
+_DESCRIPTIONS = {
+    "random": "Picks any legal move. It is the easiest to beat.",
+    "greedy": "Takes the most stars and crosses that it can this turn. A good first opponent.",
+    "heuristic": "Also works towards prizes, and minds the dice that it leaves you.",
+    "mcts": "Tries its moves in simulated games before it chooses.",
+    "ppo": "A policy network that learned by playing against itself.",
+    "ppo-v2": "A policy network like ppo, but stronger.",
+    "expert": "Searches ahead with a trained value network. It is very hard to beat.",
+    "perfect": "Has solved this small layout, and never makes a mistake.",
+}
 
 
 class Catalog:
@@ -64,6 +76,12 @@ class Catalog:
         tried = {label: self._try(label, game) for label in self._sources}
         fitting = [label for label, agent in tried.items() if not isinstance(agent, JungleError)]
         return [*names_for(game), *fitting]
+
+    def description(self, label: str) -> str:
+        """One line about an agent that is on offer."""
+        if label in self._sources:
+            return f"Named at start-up: {printable(self._sources[label])}"
+        return _DESCRIPTIONS.get(label, "A built-in agent.")
 
     def source(self, label: str, game: Game) -> str:
         if label in self._sources and isinstance(fault := self._try(label, game), JungleError):

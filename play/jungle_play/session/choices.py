@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 
 from jungle_env import State
-from jungle_env.internal import events_of
+from jungle_env.internal import events_of, snapshot_of
+from jungle_env.layout import COLORS
 from jungle_env.snapshot import ColorChosen, Crossed, JokerDecided, RerollDecided
 from jungle_env.words.names import (
-    CATEGORIES,
     cells_in_words,
     counted,
     prizes_in_words,
     symbol_in_words,
 )
+from jungle_env.words.rules import category_title, why_unusable
+
+_LEAVE_JOKER = "joker:leave"
 
 
 @dataclass(frozen=True)
@@ -28,18 +31,24 @@ class Choice:
 
 
 def choices_in(state: State) -> list[Choice]:
-    return [choice_of(state, action) for action in state.legal_actions()]
+    """The legal actions in their order, except that giving something up comes last."""
+    choices = [choice_of(state, action) for action in state.legal_actions()]
+    return sorted(choices, key=lambda choice: choice.action in ("pass", _LEAVE_JOKER))
+
+
+def unusable_colors(state: State) -> dict[str, str]:
+    """Why each colour that is not on offer cannot be chosen, when a turn is about to begin."""
+    if state.phase not in ("color", "reroll"):
+        return {}
+    legal, snapshot = _legal_names(state), snapshot_of(state)
+    return {c: why_unusable(snapshot, c) for c in COLORS if f"color:{c}" not in legal}
 
 
 def choice_of(state: State, action: int) -> Choice:
     name, layout = state.game.action_names[action], state.game.layout
     match events_of(state, action)[0]:
         case ColorChosen(color=color):
-            after = state.clone()
-            after.apply(action)
-            dice = tuple(sorted({token.die for token in after.hand} | set(after.spent)))
-            label = f"{color.capitalize()}: {CATEGORIES[color]}"
-            return Choice(name, label, color=color, dice=dice)
+            return Choice(name, category_title(color), color=color, dice=_dice_for(state, action))
         case JokerDecided(role=str(role)):
             first, _, second = role.partition("+")
             symbols = (first, f"coconut:{second}") if second else (first,)
@@ -58,6 +67,23 @@ def choice_of(state: State, action: int) -> Choice:
         case RerollDecided(again=again):
             return Choice(name, "Roll again" if again else "Do not roll again")
     return Choice(name, "Give up the bonus")
+
+
+def _dice_for(state: State, color_action: int) -> tuple[int, ...]:
+    """The dice of a colour, and the jokers too if it cannot be played without one."""
+    after = state.clone()
+    after.apply(color_action)
+    dice = {token.die for token in after.hand} | set(after.spent)
+    while after.phase == "joker":
+        if _LEAVE_JOKER not in _legal_names(after):
+            dice |= {die for die, face in enumerate(state.table) if face == "joker"}
+            break
+        after.apply(state.game.action_id(_LEAVE_JOKER))
+    return tuple(sorted(dice))
+
+
+def _legal_names(state: State) -> list[str]:
+    return [state.game.action_names[action] for action in state.legal_actions()]
 
 
 def _capitalized(text: str) -> str:

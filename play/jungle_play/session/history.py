@@ -1,7 +1,7 @@
 """The steps of a game so far, with every position and what happened in words."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from jungle_env.support.commands import printable
 from jungle_env.words.sentences import Sentence, sentences_of, status
 
 _LONGEST_NAME = 60
+# A drawn sheet shows at least this many letters from each end of a name.
+_DRAWN_LETTERS = 8
 
 
 class Turn(NamedTuple):
@@ -24,7 +26,8 @@ class History:
     """`positions[n]` is the position after `n` steps."""
 
     def __init__(self, game: Game, names: Sequence[str]) -> None:
-        self.names = _distinct_names(names)
+        self.names = _distinct([shown_name(name) or "Player" for name in names], _as_read)
+        self.sheet_names = _distinct(self.names, _as_drawn)
         self.steps: list[int] = []
         self.positions = [game.new_state()]
         self._events: list[list[Event]] = []
@@ -78,7 +81,18 @@ def _turn_of(state: State) -> tuple[int, int]:
     return state.round, state.turn_player
 
 
-def _distinct_names(given: Sequence[str]) -> list[str]:
-    names = [shown_name(name) or "Player" for name in given]
-    uses = Counter(names)
-    return [name if uses[name] == 1 else f"{name} #{seat}" for seat, name in enumerate(names, 1)]
+def _as_read(name: str) -> str:
+    return " ".join(name.split())
+
+
+def _as_drawn(name: str) -> str:
+    return name[:_DRAWN_LETTERS] + name[-_DRAWN_LETTERS:]
+
+
+def _distinct(names: Sequence[str], look: Callable[[str], str]) -> list[str]:
+    """Names that look alike get their seat's number. If that is not enough, all names do."""
+    uses, seated = Counter(map(look, names)), list(enumerate(names, 1))
+    numbered = [name if uses[look(name)] == 1 else f"{name} #{seat}" for seat, name in seated]
+    if len(set(map(look, numbered))) == len(names):
+        return numbered
+    return [f"{name} (seat {seat})" for seat, name in seated]

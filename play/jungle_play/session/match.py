@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from jungle_agents import win_chances
 from jungle_env import AgentError, JungleError, Record, State
@@ -43,6 +44,7 @@ class Match:
         self.people = [number for number, seat in enumerate(seats) if seat.player == HUMAN]
         self.stopped: str | None = None
         self.version = 0
+        self.started = datetime.now().astimezone()
         self._agents = {
             number: SeatedAgent(
                 catalog.source(seat.player, game), game, self._agent_seed(number), seat.player

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from textwrap import fill
 
 from jungle_env import JungleError, write_records
 from jungle_env.internal import snapshot_of
 from jungle_env.support.commands import printable
+from jungle_env.words.ending import score_parts, what_ended
 from jungle_env.words.names import counted, symbol_in_words
-from jungle_env.words.sheet import legend_lines, sheet_lines
-from jungle_play.session.choices import Choice, choices_in
+from jungle_env.words.rules import category_title, rules
+from jungle_env.words.sheet import WIDTH, legend_lines, sheet_lines
+from jungle_play.session.choices import Choice, choices_in, unusable_colors
 from jungle_play.session.match import Match
 
-HELP = "Type a choice's number, or: hint, undo, sheets, save FILE, quit"
+HELP = "Type a choice's number, or: hint, undo, rules, sheets, save FILE, quit"
 
 
 class Terminal:
@@ -54,6 +57,9 @@ class Terminal:
             chances = match.hint()
             print(f"Win chances by {match.judge_name}:")
             _print_choices(choices, chances)
+        elif word == "rules":
+            for title, paragraphs in rules(self._history.state.game.layout).items():
+                print(f"\n{title}", *(fill(text, WIDTH) for text in paragraphs), sep="\n")
         elif word == "sheets":
             self._show_sheets(*range(len(match.seats)))
         elif word == "save":
@@ -76,9 +82,20 @@ class Terminal:
             self._show_decision()
             return
         self._show_sheets(*range(len(match.seats)))
+        if history.state.is_terminal:
+            self._show_ending()
         print(f"\n{match.stopped or 'Game over: ' + history.status()}")
         if match.can_undo:
             print("Press Enter to leave, or type: undo, save FILE")
+
+    def _show_ending(self) -> None:
+        snapshot, names = snapshot_of(self._history.state), self._history.names
+        print(f"\n{what_ended(snapshot, names)}")
+        for seat, name in enumerate(names):
+            parts = [
+                f"{part.category.lower()} {part.stars}" for part in score_parts(snapshot, seat)
+            ]
+            print(f"  {name}: {' + '.join(parts)} = {snapshot.stars[seat]}")
 
     def _show_decision(self) -> None:
         state, names = self._history.state, self._history.names
@@ -95,6 +112,8 @@ class Terminal:
                 print(f"{label}: {_in_words(faces)}")
         print(f"{self._history.status()}:")
         _print_choices(choices_in(state), {})
+        for color, reason in unusable_colors(state).items():
+            print(f"   -  {category_title(color)}. {reason}")
         if not self._match.can_undo:
             print(HELP)
 

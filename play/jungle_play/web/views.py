@@ -3,32 +3,48 @@
 from dataclasses import asdict
 from typing import Any
 
-from jungle_env import JungleError, Layout
+from jungle_env import Layout
 from jungle_env.drawing import draw_sheet, draw_symbols, draw_table
+from jungle_env.internal import snapshot_of
+from jungle_env.words.ending import score_parts, what_ended
 from jungle_env.words.names import symbol_in_words
-from jungle_play.session.catalog import PLAYER_COUNTS, Catalog
-from jungle_play.session.choices import choice_of, choices_in
-from jungle_play.session.history import History, Turn, shown_name
+from jungle_env.words.rules import category_title, explanation, rules
+from jungle_play.session.catalog import FIRST_OPPONENT, PLAYER_COUNTS, Catalog
+from jungle_play.session.choices import choice_of, choices_in, unusable_colors
+from jungle_play.session.history import History, Turn
 from jungle_play.session.match import MAX_NAME, Match
-from jungle_play.session.replay import MAX_FILE_BYTES, TOO_LARGE, RecordFile, Replay
-
-GAMES_ON_PAGE = 20
+from jungle_play.session.record_file import MAX_FILE_BYTES, TOO_LARGE
+from jungle_play.session.replay import Replay
 
 View = dict[str, Any]
 
 
 def catalog_view(catalog: Catalog) -> View:
-    layouts = [
-        {"name": name, "agents": {n: catalog.agents(catalog.game(name, n)) for n in PLAYER_COUNTS}}
-        for name in catalog.layouts
-    ]
-    limits = {"name": MAX_NAME, "upload": MAX_FILE_BYTES}
-    return {"layouts": layouts, "limits": limits, "too_large": TOO_LARGE}
+    layouts, descriptions = [], {}
+    for name, layout in catalog.layouts.items():
+        agents = {count: catalog.agents(catalog.game(name, count)) for count in PLAYER_COUNTS}
+        layouts.append({"name": name, "agents": agents, "rules": rules(layout)})
+        descriptions |= {one: catalog.description(one) for some in agents.values() for one in some}
+    return {
+        "layouts": layouts,
+        "descriptions": descriptions,
+        "first_opponent": FIRST_OPPONENT,
+        "limits": {"name": MAX_NAME, "upload": MAX_FILE_BYTES},
+        "too_large": TOO_LARGE,
+    }
 
 
 def match_summary(match: Match) -> View:
     history = match.history
-    return {"names": history.names, "round": history.state.round, "over": not match.is_waiting}
+    return {
+        "names": history.names,
+        "round": history.state.round,
+        "over": not match.is_waiting,
+        "stars": history.state.stars,
+        "layout": match.layout,
+        "started": match.started.isoformat(timespec="seconds"),
+        "headline": match.stopped or history.status(),
+    }
 
 
 def match_view(match: Match) -> View:
@@ -39,22 +55,27 @@ def match_view(match: Match) -> View:
         for choice in (choices_in(state) if match.is_waiting else ())
     ]
     featured = state.current_player if match.is_waiting else None
+    snapshot = snapshot_of(state)
+    unusable = [
+        {"color": color, "label": category_title(color), "reason": reason}
+        for color, reason in (unusable_colors(state) if match.is_waiting else {}).items()
+    ]
+    scores = [
+        [part._asdict() for part in score_parts(snapshot, seat)] for seat in range(snapshot.players)
+    ]
     return _position_view(history, match.first_new_step, len(history.steps)) | {
         "version": match.version,
         "choices": choices,
+        "unusable": unusable,
+        "explanation": explanation(snapshot) if match.is_waiting else [],
+        "rules": rules(snapshot.layout),
+        "ending": what_ended(snapshot, history.names) if state.is_terminal else None,
+        "scores": scores,
         "featured": featured,
         "stopped": match.stopped,
         "can_undo": match.can_undo,
         "setup": {"layout": match.layout, "seats": [asdict(seat) for seat in match.seats]},
     }
-
-
-def file_view(file: RecordFile, first: int) -> View:
-    """One page of the file's games, from game number `first` on."""
-    first = min(max(first, 1), len(file))
-    numbers = range(first, min(first + GAMES_ON_PAGE, len(file) + 1))
-    games = [{"number": number} | _game_summary(file, number) for number in numbers]
-    return {"name": file.name, "count": len(file), "page_size": GAMES_ON_PAGE, "games": games}
 
 
 def frame_view(replay: Replay, frame: int) -> View:
@@ -68,15 +89,6 @@ def frame_view(replay: Replay, frame: int) -> View:
     return view | {"frame": frame, "rounds": rounds, "played": played}
 
 
-def _game_summary(file: RecordFile, number: int) -> View:
-    try:
-        record = file.record(number)
-    except JungleError as error:
-        return {"error": str(error)}
-    names = [shown_name(name) for name in record.agents]
-    return {"names": names, "stars": record.stars, "finished": record.finished}
-
-
 def _position_view(history: History, first_new_step: int, step: int) -> View:
     state = history.positions[step]
     layout = state.game.layout
@@ -84,7 +96,7 @@ def _position_view(history: History, first_new_step: int, step: int) -> View:
         {
             "name": name,
             "stars": state.stars[seat],
-            "sheet": draw_sheet(state, seat, name),
+            "sheet": draw_sheet(state, seat, history.sheet_names[seat]),
             "new_crosses": history.crosses(seat, first_new_step, step),
         }
         for seat, name in enumerate(history.names)

@@ -3,7 +3,8 @@
 import { board, heading, log, onKeys, seatName, targetsOf } from "./board.js";
 import { announce, button, html, notify, percent, picture, show } from "./dom.js";
 import { startGame } from "./home.js";
-import { ask, openRecords } from "./requests.js";
+import { ask, fetchFile, openRecords } from "./requests.js";
+import { paragraphs, showRules } from "./rules.js";
 
 const STALE = 409;
 const NUMBER_KEYS = [..."123456789"];
@@ -14,6 +15,7 @@ export async function showGame(signal, key) {
   let view = await ask(path);
   let hint = null;
   let busy = false;
+  let isExplaining = true;
 
   /** One request at a time, so that a second click does not land on the next decision unseen. */
   async function attempt(task) {
@@ -40,7 +42,14 @@ export async function showGame(signal, key) {
 
   const send = (verb, fields) => ask(`${path}/${verb}`, { version: view.version, ...fields });
   const play = ({ action }) => attempt(async () => {
-    arrive(await send("move", { action }));
+    const next = await send("move", { action });
+    if (signal.aborted) return;
+    const sheetTop = () => main.querySelector(".sheet").getBoundingClientRect().top;
+    const before = sheetTop();
+    arrive(next);
+    // In a narrow window the text above the sheet changes in height, but the sheet should stay put.
+    if (!view.choices.length) scrollTo(0, 0);
+    else if (scrollY) scrollBy(0, sheetTop() - before);
     (main.querySelector(".choice") ?? main.querySelector("#prompt"))?.focus({ preventScroll: true });
   });
   const undo = () => view.can_undo && attempt(async () => arrive(await send("undo")));
@@ -49,8 +58,17 @@ export async function showGame(signal, key) {
     draw();
   });
   const review = () => attempt(async () => {
-    await openRecords(await (await fetch(`api/${path}/record`)).blob(), "This game");
+    await openRecords(await fetchFile(`${path}/record`), "This game");
   });
+  async function save() {
+    notify("");
+    try {
+      const file = await fetchFile(`${path}/record`);
+      html("a", { href: URL.createObjectURL(file), download: file.name }).click();
+    } catch (error) {
+      notify(`The game was not saved. ${error.message}`);
+    }
+  }
   const again = () => attempt(() => startGame(view.setup));
 
   function feature(seat) {
@@ -62,20 +80,29 @@ export async function showGame(signal, key) {
   function draw() {
     if (signal.aborted) return;
     const buttons = view.choices.map((choice, at) => choiceButton(choice, at, hint));
-    const decision = html("section", { class: "card decision" },
+    const decision = html("section", { class: buttons.length ? "card decision asking" : "card decision" },
       heading(view, view.stopped ? `The game has stopped: ${view.stopped}` : view.headline),
-      buttons.length ? html("div", { class: "choices" }, buttons) : finalScore(view),
+      view.ending && html("p", { id: "ending" }, view.ending),
+      buttons.length ? html("div", { class: "choices" }, buttons, view.unusable.map(unusable)) : finalScore(view),
       hint && html("p", { class: "small" }, `Win chance after each choice, by ${hint.judge}.`),
       !buttons.length && html("div", { class: "row" },
         button("Play again", again, { class: "primary" }), button("Replay this game", review)));
-    show("board", [decision, board(view, view.featured, feature), log(view)], [
+    const lesson = buttons.length > 0 && html("details",
+      { class: "card lesson", open: isExplaining, ontoggle: ({ target }) => (isExplaining = target.open) },
+      html("summary", {}, "How this works"), paragraphs(view.explanation));
+    show("board game", [decision, lesson, board(view, view.featured, feature), log(view)], [
+      button("Rules", () => showRules(signal, view.setup.layout, view.rules), { id: "rules" }),
       button("Hint", advise, { id: "hint", disabled: !buttons.length, title: "Key: H" }),
       button("Undo", undo, { id: "undo", disabled: !view.can_undo, title: "Key: U" }),
-      html("a", { class: "button", id: "save", href: `api/${path}/record`, download: true }, "Save"),
+      button("Save", save, { id: "save" }),
     ]);
-    view.choices.forEach((choice, at) => {
-      connect(buttons[at], targetsOf(main, view, choice), () => play(choice));
-    });
+    const targets = view.choices.map((choice) => targetsOf(main, view, choice));
+    const shared = new Set(targets.flat().filter((target, at, all) => all.indexOf(target) !== at));
+    view.choices.forEach((choice, at) => connect(buttons[at], targets[at], shared, () => play(choice)));
+    for (const joker of shared) {
+      joker.classList.add("shared");
+      joker.addEventListener("click", () => notify("Several choices use this die. Pick one by its button."));
+    }
   }
 
   const numbered = NUMBER_KEYS.map((digit, at) => [digit, () => view.choices[at] && play(view.choices[at])]);
@@ -94,11 +121,15 @@ function choiceButton(choice, at, hint) {
     hint && html("span", { class: "chance" }, percent(chance)));
 }
 
-/** A choice's button, dice and cells act as one: they light up together, and any takes the click. */
-function connect(control, targets, play) {
-  const parts = [control, ...targets];
-  const light = (isOn) => () => parts.forEach((part) => part.classList.toggle("lit", isOn));
-  for (const target of targets) {
+const unusable = ({ color, label, reason }) =>
+  html("p", { class: `unusable ${color}` }, html("b", {}, label), html("span", { class: "unseen" }, " cannot be chosen."), " ", reason);
+
+/** A choice's button, dice and cells light up together, and any that is not `shared` takes the click. */
+function connect(control, targets, shared, play) {
+  const own = targets.filter((target) => !shared.has(target));
+  const parts = [control, ...own];
+  const light = (isOn) => () => [control, ...targets].forEach((part) => part.classList.toggle("lit", isOn));
+  for (const target of own) {
     target.classList.add("legal");
     target.classList.toggle("best", control.classList.contains("best"));
   }
@@ -113,9 +144,11 @@ function connect(control, targets, play) {
 
 function finalScore(view) {
   const ranked = [...view.seats.keys()].sort((a, b) => view.seats[b].stars - view.seats[a].stars);
-  return html("table", { class: "score", "aria-label": "Stars" }, ranked.map((seat) =>
+  return html("table", { class: "score" }, html("caption", { class: "small" }, "Stars, and where they are on each sheet"), ranked.map((seat) =>
     html("tr", {},
-      html("th", { scope: "row" }, seatName(view, seat)),
-      html("td", { class: "stars", "aria-hidden": "true" }, "★".repeat(view.seats[seat].stars)),
+      html("th", { scope: "row" }, seatName(view, seat), html("ul", {}, view.scores[seat].map(scorePart))),
       html("td", {}, view.seats[seat].stars))));
 }
+
+const scorePart = ({ category, stars, places }) =>
+  html("li", {}, `${category}: `, html("b", {}, stars), places && html("span", { class: "small" }, ` (${places})`));

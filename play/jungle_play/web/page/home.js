@@ -2,25 +2,39 @@
 
 import { html, notify, show } from "./dom.js";
 import { ask } from "./requests.js";
+import { ruleSections } from "./rules.js";
 
 const HUMAN = "human";
 const EMPTY = "";
 const SEATS = [0, 1, 2, 3];
 
+let isStarting = false;
+
 export async function startGame(setup) {
-  const { key } = await ask("games", setup);
-  location.hash = `game/${key}`;
+  if (isStarting) return;
+  isStarting = true;
+  try {
+    const { key } = await ask("games", setup);
+    location.hash = `game/${key}`;
+  } finally {
+    isStarting = false;
+  }
 }
 
 export async function showHome(signal) {
   const offer = await ask("offer");
   if (signal.aborted) return;
-  show("home", [setupForm(offer), offer.games.length && keptGames(offer.games), howToPlay()]);
+  const rules = html("div", { class: "prose" });
+  const form = setupForm(offer, (layout) => rules.replaceChildren(...ruleSections(layout.rules).flat(2)));
+  show("home", [form, offer.games.length > 0 && keptGames(offer.games), howToPlay(rules)]);
 }
 
-function setupForm({ layouts, limits }) {
+function setupForm({ layouts, limits, descriptions, first_opponent }, onLayout) {
   const layout = html("select", { id: "layout" }, layouts.map(({ name }) => option(name, name)));
-  const players = SEATS.map((seat) => html("select", { id: `seat-${seat}` }));
+  const players = SEATS.map((seat) => html("select", { id: `seat-${seat}`, "aria-describedby": `about-${seat}` }));
+  const abouts = SEATS.map((seat) => html("p", { id: `about-${seat}`, class: "small about" }));
+  const changes = html("p", { id: "changes", role: "status" });
+  const roster = html("ul", { class: "small" });
   const names = SEATS.map((seat) =>
     html("input", {
       id: `name-${seat}`,
@@ -33,16 +47,24 @@ function setupForm({ layouts, limits }) {
   const chosen = () => players.map((player) => player.value);
 
   function offerPlayers(wanted) {
-    const agents = layouts[layout.selectedIndex].agents[taken(wanted).length];
+    const [offered, count] = [layouts[layout.selectedIndex], taken(wanted).length];
+    const agents = offered.agents[count];
+    const fits = (player) => [EMPTY, HUMAN, ...agents].includes(player);
     players.forEach((player, seat) => {
       player.replaceChildren(
         ...(seat < 2 ? [] : [option(EMPTY, "Nobody")]),
         option(HUMAN, "A person"),
         ...agents.map((agent) => option(agent, agent)),
       );
-      player.value = [EMPTY, HUMAN, ...agents].includes(wanted[seat]) ? wanted[seat] : agents.at(-1);
+      player.value = fits(wanted[seat]) ? wanted[seat] : first_opponent;
       names[seat].hidden = player.value !== HUMAN;
+      abouts[seat].textContent = agents.includes(player.value) ? descriptions[player.value] : "";
     });
+    changes.textContent = SEATS.filter((seat) => !fits(wanted[seat])).map((seat) =>
+      `Seat ${seat + 1} is now ${first_opponent}, because ${wanted[seat]} cannot play ${offered.name} with ${count} players.`,
+    ).join(" ");
+    roster.replaceChildren(...agents.map((agent) => html("li", {}, html("b", {}, agent), `: ${descriptions[agent]}`)));
+    onLayout(offered);
   }
 
   function onsubmit(event) {
@@ -57,15 +79,16 @@ function setupForm({ layouts, limits }) {
   for (const select of [layout, ...players]) {
     select.addEventListener("change", () => offerPlayers(chosen()));
   }
-  offerPlayers([HUMAN, null, EMPTY, EMPTY]);
+  offerPlayers([HUMAN, first_opponent, EMPTY, EMPTY]);
   return html("form", { class: "card", onsubmit },
     html("h1", {}, "New game"),
-    SEATS.map((seat) => field(`Seat ${seat + 1}`, players[seat], names[seat])),
+    SEATS.map((seat) => field(`Seat ${seat + 1}`, players[seat], [names[seat], abouts[seat]])),
     field("Layout", layout),
-    html("p", { class: "small" },
-      "Seat 1 rolls first. The built-in agents are listed weakest first. ",
-      "The shipped layouts are stand-ins for the printed sheet."),
-    html("button", { class: "primary" }, "Start the game"));
+    changes,
+    html("p", { class: "small" }, "Seat 1 rolls first. The shipped layouts are stand-ins for the printed sheet."),
+    html("button", { class: "primary" }, "Start the game"),
+    html("p", { class: "small" }, "These agents can play this game. The built-in ones are listed weakest first."),
+    roster);
 }
 
 const option = (value, text) => html("option", { value }, text);
@@ -76,15 +99,17 @@ const field = (label, control, extra) =>
 const keptGames = (games) =>
   html("section", { class: "card" },
     html("h2", {}, "Your games"),
-    html("ul", {}, games.map(({ key, names, round, over }) =>
+    html("ul", { class: "kept" }, games.map(({ key, names, stars, layout, started, round, over, headline }) =>
       html("li", {},
-        html("a", { href: `#game/${key}` }, names.join(" · ")),
-        html("span", { class: "small" }, over ? " over" : ` round ${round}`)))));
+        html("a", { href: `#game/${key}` }, names.map((name, seat) => `${name}: ${stars[seat]} ★`).join(" · ")),
+        html("p", { class: "small" }, over ? `Over after round ${round}` : `Round ${round}`, `: ${headline}`),
+        // The same six letters are in the name of the game's saved file.
+        html("p", { class: "small" }, `Game ${key.slice(0, 6)} on ${layout}, started ${new Date(started).toLocaleString()}`)))));
 
-const howToPlay = () =>
+const howToPlay = (rules) =>
   html("section", { class: "card" },
     html("h2", {}, "How to play"),
     html("p", {},
-      "Pick a colour from the dice and cross cells with it. The others use the dice that you ",
-      "leave. Crosses win stars and bonuses, and the most stars win."),
-    html("p", {}, "You are only ever offered legal choices, and you can take back any move."));
+      "Each decision is explained when it comes up. You are only ever offered legal choices, ",
+      "and you can take back any move."),
+    html("details", {}, html("summary", {}, "The rules on this layout"), rules));

@@ -34,5 +34,20 @@ chooser.addEventListener("change", async () => {
   chooser.value = "";
 });
 document.querySelector("#notice button").addEventListener("click", () => notify(""));
+
+/** A repeat would land on the next decision unseen. Only a replay is meant to be hurried through. */
+function ignoreRepeat(event) {
+  if (document.querySelector("main.replay")) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+addEventListener("click", (event) => {
+  if (event.detail > 1 && !event.target.matches("input, select")) ignoreRepeat(event);
+}, { capture: true });
+addEventListener("keydown", (event) => {
+  const isShortcut = /^\w$/.test(event.key) && !event.target.matches("input, select");
+  if (event.repeat && (isShortcut || event.key === "Enter")) ignoreRepeat(event);
+}, { capture: true });
 addEventListener("hashchange", route);
 route();

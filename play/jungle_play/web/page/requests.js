@@ -15,7 +15,7 @@ export async function ask(path, body) {
   ];
   underWay += 1;
   try {
-    return await exchange(path, body);
+    return await (await exchange(path, body)).json();
   } finally {
     timers.forEach(clearTimeout);
     underWay -= 1;
@@ -28,9 +28,16 @@ async function exchange(path, body) {
   const response = await fetch(`api/${path}`, body && { method: "POST", body: content }).catch(() => {
     throw new Error("The server does not answer. Is jungle-play still running?");
   });
-  if (response.ok) return response.json();
+  if (response.ok) return response;
   const refusal = await response.json().catch(() => ({ error: response.statusText }));
   throw Object.assign(new Error(refusal.error), { status: response.status });
+}
+
+/** A file that the server offers, under the name that it gives. */
+export async function fetchFile(path) {
+  const response = await exchange(path);
+  const [, name] = response.headers.get("Content-Disposition").match(/filename="(.*)"/);
+  return new File([await response.blob()], name);
 }
 
 /** Hand the server a file of records, and go to its one game or to the list of its games. */

@@ -1,0 +1,58 @@
+"""What ended a game, and where on a sheet each star was won."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from jungle_env.layout import COLORS
+from jungle_env.snapshot import Snapshot
+from jungle_env.words.names import CATEGORIES
+from jungle_env.words.rules import big_star_goal
+
+
+class ScorePart(NamedTuple):
+    """The stars of one category, its big star included. `places` is empty if there are none."""
+
+    category: str
+    stars: int
+    places: str
+
+
+def what_ended(snapshot: Snapshot, names: Sequence[str]) -> str:
+    """The big stars that ended a finished game."""
+    deeds = [
+        f"{name} won a big star by crossing {big_star_goal(snapshot.layout, color)}"
+        for seat, name in enumerate(names)
+        for color in COLORS
+        if _has_big_star(snapshot, seat, color)
+    ]
+    return f"The game ended because {', and '.join(deeds)}."
+
+
+def score_parts(snapshot: Snapshot, seat: int) -> list[ScorePart]:
+    """A seat's score, category by category."""
+    layout, crossed = snapshot.layout, set(snapshot.sheets[seat])
+    won = [cells for cells, prize in layout.prizes if prize == "star" and crossed >= set(cells)]
+    parts = []
+    for color in COLORS:
+        places = [_place(cells) for cells in won if cells[0] in layout.cells_by_color[color]]
+        places += ["the big star"] * _has_big_star(snapshot, seat, color)
+        told = [place if n == 1 else f"{n} in {place}" for place, n in Counter(places).items()]
+        parts.append(ScorePart(CATEGORIES[color].capitalize(), len(places), ", ".join(told)))
+    return parts
+
+
+def _has_big_star(snapshot: Snapshot, seat: int, color: str) -> bool:
+    return set(snapshot.sheets[seat]).issuperset(snapshot.layout.big_star_cells[color])
+
+
+def _place(cells: Sequence[str]) -> str:
+    family, line, *_ = cells[0].split(":")
+    if family == "fountain":
+        height = int(cells[0].rpartition(":")[2]) + 1
+        return f"row {height}" if len(cells) > 1 else f"cell {height} of the {line} column"
+    number = int(line) + 1
+    if family == "flower":
+        is_one_row = cells[-1].split(":")[1] == line
+        return f"row {number}" if is_one_row else f"rows {number} and {number + 1}"
+    return f"{'crate' if family == 'banana' else 'coconut'} {number}"

@@ -68,7 +68,7 @@ export function onKeys(signal, handlers) {
   addEventListener("keydown", (event) => {
     const handler = handlers[event.key.length === 1 ? event.key.toLowerCase() : event.key];
     if (!handler || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.matches("input, select")) return;
+    if (event.target.matches("input:not([type=range], [type=checkbox]), select")) return;
     event.preventDefault();
     handler();
   }, { signal });

@@ -13,8 +13,6 @@ from jungle_play.session.history import History
 
 MAX_STEPS = 20_000
 MOST_GRAPH_POINTS = 400
-# The server does nothing else while it judges.
-MAX_REVIEWED_DECISIONS = 2_000
 LEAST_COST = 0.02
 
 
@@ -40,11 +38,6 @@ class Replay:
     @cached_property
     def costly_decisions(self) -> list[JudgedDecision]:
         """Those of every seat that gave away `LEAST_COST` or more, in the order of play."""
-        if (count := len(self.frames) - 1) > MAX_REVIEWED_DECISIONS:
-            raise JungleError(
-                f"a review takes at most {MAX_REVIEWED_DECISIONS:,} decisions, and this game has "
-                f"{count:,}; jungle mistakes judges a game of any length"
-            )
         return [one for one in judge_record(self._record, self.judge) if one.cost >= LEAST_COST]
 
     @cached_property

@@ -1,6 +1,5 @@
 """What each of PPO's defaults is worth: short runs that each take one of them back."""
 
-import csv
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +29,14 @@ def main(
 ) -> None:
     """Print a row for each change. Runs that are already in `out` are taken up."""
     for name, change in CHANGES.items():
-        cells, seconds = [], []
+        cells = []
         for seed in seeds:
             run = out / f"{name.replace(' ', '-')}-{seed}"
             settings = {"steps": steps, "seed": seed, "evaluations": 1, "final_games": 2}
             jungle_train.train_ppo(out=run, resume=run.exists(), **settings, **change)
             result = jungle_eval.score(run, "greedy", games, seed=SEED)
             cells.append(f"{result.score:.1%} ({100 * result.low:.1f} to {100 * result.high:.1f})")
-            *_, last = csv.DictReader((run / "progress.csv").read_text().splitlines())
-            seconds.append(float(last["seconds"]))
-        print(f"| {name} | {' | '.join(cells)} | {sum(seconds) / len(seconds):.0f} s |", flush=True)
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

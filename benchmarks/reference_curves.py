@@ -14,7 +14,7 @@ def main(runs: tyro.conf.Positional[tuple[Path, ...]], out: Path = Path("docs/da
     logged = [read_run(run) for run in runs]
     out.mkdir(parents=True, exist_ok=True)
     with replacing(out / "ppo_curves.svg") as path:
-        draw_lines(path, gather(logged))
+        draw_lines(path, gather(logged), by_time=False)  # Times depend on the machine.
     with replacing(out / "ppo_curves.csv") as path, path.open("w", newline="") as file:
         table = csv.writer(file, lineterminator="\n")
         table.writerow(("protocol", "seed", "steps", "games", "score", "low", "high"))

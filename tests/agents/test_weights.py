@@ -1,5 +1,6 @@
 """The weights file, and the agent that plays by it."""
 
+import hashlib
 import json
 import subprocess
 import sys
@@ -13,6 +14,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from safetensors import safe_open
 
+import jungle_agents
+import jungle_eval
 from jungle_agents import load
 from jungle_agents.weights_file import save_weights
 from jungle_env import BatchEnv, Game, JungleError
@@ -190,3 +193,19 @@ def test_weights_that_could_not_be_read_do_not_replace_good_ones(tmp_path, weigh
     with pytest.raises(JungleError, match=f"not written.*{cause}"):
         save_weights(path, "policy", [(weight, np.zeros(2))], [GAME], {})
     assert path.read_bytes() == SAMPLE.read_bytes()
+
+
+def test_a_shipped_name_keeps_its_weights():
+    folder = Path(jungle_agents.__file__).with_name("weights")
+    digests = {
+        path.stem: hashlib.sha256(path.read_bytes()).hexdigest()[:16] for path in folder.iterdir()
+    }
+    assert digests == {
+        "ppo": "4024f96918005cb4",
+        "ppo-v2": "6b193c380310ba4c",
+        "expert": "ec2fe4f65abc71be",
+    }
+
+
+def test_ppo_v2_beats_ppo_so_its_features_are_those_that_it_learnt_on():
+    assert jungle_eval.score("ppo-v2", "ppo", 2000).low > 0.54

@@ -105,7 +105,7 @@ def test_the_features_tell_apart_any_two_positions_with_other_sheets_or_dice(lay
             assert seen.setdefault(row.tobytes(), facts) == facts
 
 
-@pytest.mark.parametrize("name", ["ppo"])
+@pytest.mark.parametrize("name", ["ppo", "ppo-v2"])
 def test_a_short_fine_tune_changes_a_shipped_policy_and_keeps_its_strength(tmp_path, name):
     run = train_ppo(steps=100_000, init=name, out=tmp_path, **QUICK)
     result = jungle_eval.score(run, name, 2000)

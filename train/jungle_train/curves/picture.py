@@ -28,24 +28,24 @@ _STYLE: Any = {
 }
 
 
-def draw_lines(path: Path, lines: list[Line]) -> None:
+def draw_lines(path: Path, lines: list[Line], by_time: bool = True) -> None:
     """Write a PNG or an SVG, as the name ends."""
     if len(lines) > MAX_LINES:
         raise JungleError(f"these runs make {len(lines)} lines; a picture holds {MAX_LINES}")
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        _figure(lines).savefig(path, dpi=DOTS_PER_INCH, metadata={"Date": None})
+        _figure(lines, by_time).savefig(path, dpi=DOTS_PER_INCH, metadata={"Date": None})
 
 
-def _figure(lines: list[Line]) -> Figure:
+def _figure(lines: list[Line], by_time: bool) -> Figure:
     counts = sorted({players for line in lines for run in line.runs for players in run.curves})
-    units = [*dict.fromkeys(line.unit for line in lines), "seconds"]
+    units = [*dict.fromkeys(line.unit for line in lines), *["seconds"] * by_time]
     labels = [
         textwrap.fill(printable(line.label), 50 * len(units), max_lines=8, placeholder=" …")
         for line in lines
     ]
     legend_height = 0.22 * sum(label.count("\n") + 1 for label in labels)
-    size = 5 * len(units), 0.6 + 3.4 * len(counts) + legend_height
+    size = max(8, 5 * len(units)), 0.6 + 3.4 * len(counts) + legend_height
     figure = Figure(figsize=size, layout="constrained")
     grid = figure.subplots(len(counts), len(units), sharey="row", squeeze=False)
     styles: list[dict[str, Any]] = [

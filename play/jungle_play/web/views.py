@@ -20,7 +20,8 @@ View = dict[str, Any]
 
 
 def catalog_view(catalog: Catalog) -> View:
-    layouts, descriptions = [], {}
+    layouts: list[View] = []
+    descriptions: dict[str, str] = {}
     for name, layout in catalog.layouts.items():
         agents = {count: catalog.agents(catalog.game(name, count)) for count in PLAYER_COUNTS}
         layouts.append({"name": name, "agents": agents, "rules": rules(layout)})

@@ -68,6 +68,7 @@ nav:
       - reference/environment.md
       - reference/seeds.md
       - reference/agents.md
+      - reference/stable-baselines3.md
       - reference/tournament.md
       - reference/mistakes.md
       - reference/commands.md

@@ -8,8 +8,6 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv
 from verdict import against_random, require_clear_win
 
-from jungle_train.integrations import TorchAgent
-
 if __name__ == "__main__":
     torch.set_num_threads(1)
     envs = make_vec_env(
@@ -33,8 +31,7 @@ if __name__ == "__main__":
         gae_lambda=0.8,
         seed=0,
     )
-    agent = TorchAgent(lambda seen: model.policy.get_distribution(seen).distribution.logits)
-    untrained = against_random("untrained", agent)
+    untrained = against_random("untrained", model)
     model.learn(40_000)
     envs.close()
-    require_clear_win(against_random("MaskablePPO", agent), untrained)
+    require_clear_win(against_random("MaskablePPO", model), untrained)

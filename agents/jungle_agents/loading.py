@@ -10,6 +10,9 @@ from typing import Any
 from jungle_agents.agent import Agent, BuiltInAgent
 from jungle_agents.built_in import BUILT_IN_AGENTS, LINE_UP, Factory, names_for
 from jungle_agents.policy import POLICY_AGENTS
+from jungle_agents.sb3.archive import is_model_file
+from jungle_agents.sb3.live import as_factory
+from jungle_agents.sb3.saved import saved_agent
 from jungle_agents.search import ValueAgent
 from jungle_agents.specs import Spec, parse_spec
 from jungle_agents.user_bots import opened_factory
@@ -27,14 +30,17 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
     """Make an agent for a game.
 
     Args:
-        source: A built-in name, a weights file or run folder, `module:factory` or
-            `path/bot.py:factory`, with any options after commas, as in `heuristic,ending=2`. It
-            may also be a `factory(game, seed)`, or an agent, which is returned as it is.
+        source: A built-in name, a weights file or run folder, a Stable-Baselines3 `model.zip`,
+            `module:factory` or `path/bot.py:factory`, with any options after commas, as in
+            `heuristic,ending=2`. It may also be a Stable-Baselines3 model, a
+            `factory(game, seed)`, or an agent, which is returned as it is.
         game: The game that the agent is to play.
         seed: The seed of the agent's own random choices.
         **options: Keywords for the agent's factory. They override the options in `source`. A run
             that trained a module of your own needs `network`, as `path/network.py:factory` or as
-            the factory itself. Code that an agent's files name is never run.
+            the factory itself. Code that an agent's files name is never run, and no file is
+            unpickled. A Stable-Baselines3 model takes `normalize`: the `VecNormalize` that it
+            learned under, or False for raw observations. A live model's own is the default.
 
     Returns:
         The agent, whose `act(state)` gives its action.
@@ -45,7 +51,7 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
     """
     if not isinstance(game, Game):
         raise JungleError(f"game must be a jungle_env.Game, not {type(game).__name__}")
-    seed = checked_seed(seed)
+    seed, source = checked_seed(seed), as_factory(source)
     if hasattr(source, "act") and not isinstance(source, type):
         return _as_given(source, game, options)
     if not isinstance(source, str | os.PathLike | Spec):
@@ -97,6 +103,8 @@ def _as_given(agent: Any, game: Game, options: dict[str, Any]) -> Agent:
 
 
 def _network_factory(path: Path, game: Game) -> Factory:
+    if is_model_file(path):
+        return partial(saved_agent, path)
     header, layers, module = load_weights_and_module(path, game)
     if header.kind == MODULE_KIND:
         settings = header.training.get("settings")
@@ -113,6 +121,8 @@ def _make(factory: Factory, name: str, game: Game, seed: int, options: dict[str,
         if options:
             _check_options(factory, options)
         agent = factory(game, seed, **options)
+        if (of_model := as_factory(agent)) is not agent:
+            agent = of_model(game, seed)
     except JungleError as error:
         raise JungleError(f"agent {name!r}: {error}") from error
     except KeyboardInterrupt:

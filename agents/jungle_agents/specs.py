@@ -32,7 +32,7 @@ class Spec:
 
     @property
     def path(self) -> Path | None:
-        """The weights or the bot file, if there is one."""
+        """The weights, the saved model or the bot file, if there is one."""
         if self.kind == "built_in" and isinstance(entry := BUILT_IN_AGENTS[self.target], Path):
             return entry
         return _expanded(self.target) if self.kind in ("weights", "file") else None
@@ -49,7 +49,7 @@ def parse_spec(text: str) -> Spec:
     # Options are taken off the end, because a path may hold commas too.
     target = text.strip()
     options: dict[str, Any] = {}
-    while not (_is_file(target) or _run_weights(target)) and (option := _OPTION.search(target)):
+    while not _names_a_file(target) and (option := _OPTION.search(target)):
         if option[1] in options:
             raise JungleError(f"agent {text!r}: the option {option[1]!r} is given twice")
         options[option[1]] = _option_value(option[2].strip())
@@ -65,6 +65,10 @@ def parse_spec(text: str) -> Spec:
         return Spec("weights", target, None, options)
     if _FACTORY.fullmatch(target):
         return replace(parse_factory(target), options=options, text="")
+    if target and _is_file(f"{target}.zip"):  # Stable-Baselines3 adds it, in `save` and in `load`.
+        return Spec("weights", f"{target}.zip", None, options)
+    if target.lower().endswith(".zip"):
+        return Spec("weights", target, None, options)
     if "," in target:
         raise JungleError(f"agent {text!r}: options are written as name=value, after commas")
     if target and os.path.isdir(_expanded(target)):  # noqa: PTH112 (is_dir fails on long names)
@@ -73,7 +77,7 @@ def parse_spec(text: str) -> Spec:
         raise JungleError(f"agent {target!r}: there is no such file or folder")
     raise JungleError(
         f"unknown agent {target!r}: {suggest(target.lower(), BUILT_IN_AGENTS)} "
-        "(or a weights file, module:factory or path/bot.py:factory)"
+        "(or a weights file, model.zip, module:factory or path/bot.py:factory)"
     )
 
 
@@ -83,6 +87,10 @@ def parse_factory(text: str) -> Spec:
         raise JungleError("name a file and the factory in it, as in network.py:make_network")
     kind: Literal["file", "module"] = "file" if named[1].lower().endswith(".py") else "module"
     return Spec(kind, named[1], named[2], text=text)
+
+
+def _names_a_file(target: str) -> bool:
+    return _is_file(target) or _is_file(f"{target}.zip") or _run_weights(target) is not None
 
 
 def _run_weights(folder: str) -> str | None:

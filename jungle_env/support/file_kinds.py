@@ -23,6 +23,8 @@ MISTAKES = "a report of mistakes"
 PROGRESS = "a tournament's progress file"
 SOLUTION = "a solved layout's table"
 SETTINGS = "a training run's settings file"
+SB3_MODEL = "a Stable-Baselines3 model"
+ZIP = "a zip archive"
 
 _JSON = "a JSON file"
 _SAFETENSORS = "a safetensors file"
@@ -38,10 +40,10 @@ _BY_BYTES = {
     WEIGHTS: rb'.{4}\0{4}\{.*"junglefeest":',
     SOLUTION: rb'.{4}\0{4}\{.*"junglefeest_solution":',
     _SAFETENSORS: rb'.{4}\0{4}\{"',
-    "a Stable-Baselines3 model": rb"PK\x03\x04(.{22}\x04\0\0\0data|.*policy\.pth)",
+    SB3_MODEL: rb"PK\x03\x04(.{22}\x04\0\0\0data|.*policy\.pth)",
     "a PyTorch file": rb"PK\x03\x04.*data\.pkl|\x80\x02\x8a\x0al\xfc\x9cF",
     "a NumPy .npz archive": rb"PK\x03\x04.{26}[ -~]*\.npy",
-    "a zip archive": rb"PK(\x03\x04|\x05\x06)",
+    ZIP: rb"PK(\x03\x04|\x05\x06)",
     "a NumPy .npy array": rb"\x93NUMPY",
     "a Python pickle": rb"\x80[\x02-\x05]",
     "a tar archive": rb".{257}ustar[\0 ]",

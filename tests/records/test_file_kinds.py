@@ -66,7 +66,9 @@ def test_every_reader_calls_every_other_kind_what_it_is(expected, tmp_path):
     for found in sorted(FILES.keys() - {expected}):
         message = refusal(expected, FILES[found], tmp_path)
         assert f": is {found}" in message
-        assert f"not {expected}" in message
+        # A model is an agent too, and this one is refused for what it holds.
+        is_agent = (expected, found) == ("an agent's weights file", "a Stable-Baselines3 model")
+        assert ("that is damaged" if is_agent else f"not {expected}") in message
 
 
 @pytest.mark.parametrize("expected", READERS)

@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from jungle_agents import built_in_names
+from jungle_agents.sb3.agent import ModelAgent
+from jungle_agents.sb3.live import LiveModel, LivePolicy, MemoryAgent, as_factory
 from jungle_agents.specs import Spec, parse_spec
 from jungle_agents.user_networks import ModuleAgent
 from jungle_env import Game, JungleError
@@ -25,11 +27,12 @@ _LABELLED = re.compile(r"([^=,:/\\]+)=(.+)", re.DOTALL)
 
 @dataclass(frozen=True)
 class Entrant:
-    """Entrants with one `method` are its training seeds."""
+    """Entrants with one `method` are its training seeds. A `TextAgent` has a `prompt_version`."""
 
     label: str
     source: AgentLike
     method: str | None = None
+    prompt_version: int | None = None
 
     @property
     def spec(self) -> str | None:
@@ -42,8 +45,10 @@ class Entrant:
         source = self.source if self.spec is None else parse_spec(self.spec)
         if isinstance(source, Spec):
             return source.kind in ("module", "file") or source.network is not None
+        if isinstance(source, ModelAgent):
+            return isinstance(source.choose, LivePolicy)
         is_ours = type(source).__module__.startswith("jungle_agents.")
-        return not is_ours or isinstance(source, ModuleAgent)
+        return not is_ours or isinstance(source, LiveModel | MemoryAgent | ModuleAgent)
 
 
 def enter(agents: Agents, game: Game, fewest: int = 2) -> tuple[Entrant, ...]:
@@ -69,7 +74,7 @@ def labelled(source: AgentLike) -> Entrant:
     if isinstance(source, os.PathLike):
         return Entrant(os.fsdecode(source), source)
     if not isinstance(source, str):
-        return Entrant(getattr(source, "__name__", type(source).__name__), source)
+        return Entrant(getattr(source, "__name__", type(source).__name__), as_factory(source))
     if (parts := _LABELLED.fullmatch(source)) and not _names_a_file(source):
         return Entrant(parts[1].strip() or parts[2], parts[2])
     return Entrant(source, source)
@@ -86,7 +91,8 @@ def _under_label(label: object, sources: AgentLike | Sequence[AgentLike]) -> lis
     seeds = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not seeds:
         raise JungleError(f"the method {label!r} has no agents")
-    return [Entrant(str(label), seed, str(label) if len(seeds) > 1 else None) for seed in seeds]
+    method = str(label) if len(seeds) > 1 else None
+    return [Entrant(str(label), as_factory(seed), method) for seed in seeds]
 
 
 def _listed(sources: list[AgentLike]) -> list[Entrant]:

@@ -1,0 +1,1 @@
+"""Stable-Baselines3 models as agents. PyTorch is imported on first use."""

@@ -1,17 +1,19 @@
 """Is one agent better than another? Games are played until a sequential test can say."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from itertools import count
 
 import numpy as np
 
 from jungle_env import AgentError, Game, JungleError
 from jungle_env.errors import whole_number
 from jungle_env.game import LayoutLike
-from jungle_env.kernels.schema import Array
+from jungle_env.kernels.schema import NONE, Array
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_env.support.process_state import PROCESS_LOCK
+from jungle_eval.games.chunks import Outcomes
 from jungle_eval.results import Score
 from jungle_eval.schedule.entrants import labelled
 from jungle_eval.schedule.plan import Plan, round_robin
@@ -32,9 +34,17 @@ class Comparison(Score):
 
     Attributes:
         verdict: "better", "not better", or "undecided" if the games ran out first.
+        forfeits: How many of the games the agent lost by an illegal move.
+        opponent_forfeits: How many the opponent lost in that way.
+        prompt_version: The version of the agent's prompt if it is a `TextAgent`, or else None.
+        opponent_prompt_version: The same for the opponent.
     """
 
     verdict: Verdict
+    forfeits: int = 0
+    opponent_forfeits: int = 0
+    prompt_version: int | None = None
+    opponent_prompt_version: int | None = None
 
     def __bool__(self) -> bool:
         """True if the agent is better, so that `assert compare(new, old)` means what it says."""
@@ -63,6 +73,7 @@ def compare(
     layout: LayoutLike = "standard",
     seed: int = 0,
     progress: Callable[[int, int], object] | None = None,
+    on_illegal: str = "raise",
 ) -> Comparison:
     """Test whether `agent` finishes ahead of `opponent` more often than `threshold`.
 
@@ -82,7 +93,8 @@ def compare(
         layout: A shipped layout's name, the path of a layout file, or a `Layout`.
         seed: The seed of the dice and of the agents' own random numbers.
         progress: A function that is called with the games played and the most that may be
-            played, after each batch of games.
+            played, after each batch of games. With a `TextAgent`, it is called after each game.
+        on_illegal: What an illegal move does: "raise" an error, or "forfeit" the game.
 
     Returns:
         The verdict, and the score in the games that led to it.
@@ -99,17 +111,43 @@ def compare(
     with PROCESS_LOCK:
         game, entrants = Game(players, layout), (labelled(agent), labelled(opponent))
         seatings = round_robin(2, game.players)
-        plan = _GrowingPlan(game, entrants, *seatings, max_games, seed, MAX_ROUNDS)
-        job = Job(plan)
-    block_games, chunk = len(plan.orders), 0
-    while test.verdict == "undecided" and test.blocks < plan.blocks:
+        limits = max_games, seed, MAX_ROUNDS
+        job = Job(_GrowingPlan(game, entrants, *seatings, *limits, on_illegal=on_illegal))
+    plan, forfeits = job.plan, np.zeros(2, np.int64)
+    block_games = len(plan.orders)
+    batches = _single_blocks(job, progress) if plan.by_game else map(job.outcomes, count())
+    while test.verdict == "undecided" and (earlier := test.blocks) < plan.blocks:
         try:
-            outcomes = job.outcomes(chunk)
+            outcomes = next(batches)
         except AgentError as error:
             save_position(error, None)
             raise
         test.add(block_totals(plan, outcomes)["score 0 1"] / (block_games * UNIT))
-        chunk += 1
-        if progress:
+        # Games after the deciding block are no part of the comparison.
+        seats = outcomes.forfeited[: (test.blocks - earlier) * block_games]
+        lost = np.flatnonzero(seats != NONE)
+        forfeits += np.bincount(plan.seatings[lost % block_games, seats[lost]], minlength=2)
+        if progress and not plan.by_game:
             progress(test.blocks * block_games, plan.total_games)
-    return Comparison(test.blocks * block_games, *test.score(), test.verdict)
+    return Comparison(
+        test.blocks * block_games,
+        *test.score(),
+        test.verdict,
+        forfeits=int(forfeits[0]),
+        opponent_forfeits=int(forfeits[1]),
+        prompt_version=plan.entrants[0].prompt_version,
+        opponent_prompt_version=plan.entrants[1].prompt_version,
+    )
+
+
+def _single_blocks(job: Job, progress: Callable[[int, int], object] | None) -> Iterator[Outcomes]:
+    """One block at a time, so that no costly game is played after the deciding one."""
+    games: list[Outcomes] = []
+    for number in range(job.plan.total_games):
+        games.append(job.outcomes(number))
+        if progress:
+            progress(number + 1, job.plan.total_games)
+        if len(games) == len(job.plan.seatings):
+            names = [field.name for field in fields(Outcomes) if field.name != "actions"]
+            yield Outcomes(**{n: np.concatenate([getattr(one, n) for one in games]) for n in names})
+            games = []

@@ -26,12 +26,12 @@ class _DataSetJob(Job):
 
     def __init__(self, plan: Plan, games: int) -> None:
         super().__init__(plan, keeps_records=True)
-        self.games = games
+        self.games, self.in_order = games, True
 
     def play(self, chunk: int) -> ChunkResult:
         outcomes = self.outcomes(chunk)
-        wanted = self.games - int(self.plan.blocks_of(chunk)[0]) * len(self.plan.seatings)
-        lines = self._records(outcomes).splitlines(keepends=True)[:wanted]
+        wanted = self.games - int(self.plan.games_of(chunk)[0])
+        lines = self._records(chunk, outcomes).splitlines(keepends=True)[:wanted]
         tally = Tally(len(lines), int(outcomes.truncated[:wanted].sum()))
         return ChunkResult(chunk, tally, b"".join(lines))
 
@@ -66,11 +66,11 @@ def make_records(
             game, entrants, line_ups, orders, each, seed, max_rounds, data_set=True, explore=explore
         )
         job = _DataSetJob(plan, games)
-    tally = Tally()
+    tally, chunks = Tally(), games if job.plan.by_game else plan.chunks
     try:
         with (
             writing_records(out, overwrite, _ADVICE) as write,
-            closing(dispatcher.play(job, iter(range(plan.chunks)))) as finished,
+            closing(dispatcher.play(job, iter(range(chunks)))) as finished,
         ):
             if progress:
                 progress(0, games)

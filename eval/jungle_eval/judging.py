@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,15 +13,16 @@ from jungle_agents.built_in import BUILT_IN_AGENTS
 from jungle_env import AgentError, Game, JungleError, State
 from jungle_env.errors import suggest, whole_number
 from jungle_env.game import LayoutLike
-from jungle_env.kernels.schema import STATE
+from jungle_env.kernels.schema import NONE, STATE
 from jungle_env.records.files import labelled_records
 from jungle_env.records.lines import labelled_lines
 from jungle_env.stepping.agents import AgentLike
-from jungle_env.stepping.settings import MAX_ROUNDS
+from jungle_env.stepping.settings import MAX_ROUNDS, Settings
 from jungle_env.support.file_kinds import RECORDS, kind_at
 from jungle_env.support.files import PathLike, check_destination, write_atomically
 from jungle_env.support.process_state import PROCESS_LOCK
-from jungle_eval.mistake_report import Mistake, MistakeReport
+from jungle_eval.mistake_report import FORFEIT, Mistake, MistakeReport
+from jungle_eval.playing import Progress, played_chunks
 from jungle_eval.reports.html_page import mistakes_page
 from jungle_eval.schedule.entrants import Entrant, labelled
 from jungle_eval.schedule.plan import Plan, one_among_copies
@@ -29,6 +30,7 @@ from jungle_eval.stats.costs import Costly, CostTally
 from jungle_eval.stats.summary import versions
 from jungle_eval.storage.folder import prepare_folder, save_position
 from jungle_eval.storage.mistakes_file import MISTAKES_FILE
+from jungle_eval.storage.progress import open_progress
 from jungle_eval.workers.bundles import Bundle
 from jungle_eval.workers.dispatch import Dispatcher
 from jungle_eval.workers.judging_jobs import (
@@ -42,6 +44,7 @@ from jungle_eval.workers.judging_jobs import (
 GAMES = 1000
 MAX_TOP = 100
 PAGE_FILE = "mistakes.html"
+GAMES_FOLDER = "games"
 
 _RECORDS_SUFFIXES = (".jsonl", ".ndjson", ".json", ".gz")
 _CHUNK_CHARACTERS = 2**18
@@ -59,6 +62,7 @@ class _Task:
     sources: dict[str, str]
     records: str | None = None
     seed: int | None = None
+    prompt_versions: tuple[int | None, ...] = (None, None)
 
 
 def mistakes(
@@ -77,6 +81,8 @@ def mistakes(
     workers: int | None = None,
     progress: Callable[[int, int], object] | None = None,
     command: str | None = None,
+    on_illegal: str = "raise",
+    resume: bool = False,
 ) -> MistakeReport:
     """Measure the win chance that an agent gives away, and find where it does.
 
@@ -99,12 +105,16 @@ def mistakes(
         name: The agent in a file whose decisions are judged. The default is the one in the first
             seat of the first game.
         top: How many of the costliest decisions to keep, up to 100.
-        out: A folder in which to write mistakes.json and mistakes.html.
+        out: A folder in which to write mistakes.json and mistakes.html. With a `TextAgent`, each
+            game is also saved as it finishes, in the folder `games` there.
         overwrite: Whether to replace an earlier report in `out`.
         workers: The number of processes that play and judge at once. The default is one.
         progress: A function that is called with the games done and the games in all, at the
-            start and after each chunk.
+            start and after each chunk. With a `TextAgent`, each game is a chunk.
         command: A command line for the report to quote.
+        on_illegal: What an illegal move does: "raise" an error, or "forfeit" the game, which costs
+            all the win chance that the agent had. Forfeits in a file are counted either way.
+        resume: Whether to go on from the games of a `TextAgent` that are saved in `out`.
 
     Returns:
         The cost of a game with its 95% interval, its splits, and the costliest decisions.
@@ -117,6 +127,9 @@ def mistakes(
         OSError: A file in `out` cannot be written.
     """
     top, dispatcher = whole_number("top", top, 0, MAX_TOP), Dispatcher(workers)
+    Settings(on_illegal=on_illegal)  # A misspelt value is refused for a file too.
+    if resume and out is None:
+        raise JungleError("--resume needs a folder: give --out")
     with PROCESS_LOCK:  # Another thread's bot may have moved the working folder for its move.
         folder = None if out is None else Path(out).expanduser().absolute()
         for file in (MISTAKES_FILE, PAGE_FILE) if folder else ():
@@ -132,12 +145,17 @@ def mistakes(
             game = Game(_or(players, 2), _or(layout, "standard"))
             entrants = labelled(agent), labelled(_or(opponent, "greedy"))
             seatings = one_among_copies(game.players)
-            plan = Plan(game, entrants, *seatings, _or(games, GAMES), _or(seed, 0), MAX_ROUNDS)
-            task = _play(plan, judge, top)
+            limits = _or(games, GAMES), _or(seed, 0), MAX_ROUNDS
+            plan = Plan(game, entrants, *seatings, *limits, on_illegal=on_illegal)
+            task = _play(plan, judge, top, folder)
     if folder:
         prepare_folder(folder)
     try:
-        report = _report(task, _count(task, dispatcher, progress), command)
+        if isinstance(task.job, PlayedGamesJob) and task.job.games.is_costly:
+            tally = _count_by_game(task.job, dispatcher, progress, folder, command, resume)
+        else:
+            tally = _count(task, dispatcher, progress)
+        report = _report(task, tally, command)
     except AgentError as error:
         save_position(error, folder)
         raise
@@ -163,12 +181,13 @@ def _names_records(source: object) -> bool:
     return text not in BUILT_IN_AGENTS and RECORDS in (kind_at(path) or "")
 
 
-def _play(plan: Plan, judge: AgentLike | None, top: int) -> _Task:
-    job = PlayedGamesJob(plan, judge, top)
+def _play(plan: Plan, judge: AgentLike | None, top: int, out: Path | None) -> _Task:
+    job = PlayedGamesJob(plan, judge, top, out)
     named = map(_source, plan.entrants, job.games.bundles)
     sources = dict(zip(("agent", "opponent"), named, strict=True))
     chunks, agent = iter(range(plan.chunks)), plan.entrants[0].label
-    return _Task(job, chunks, plan.total_games, agent, sources, seed=plan.seed)
+    prompts = tuple(entrant.prompt_version for entrant in job.games.plan.entrants)
+    return _Task(job, chunks, plan.total_games, agent, sources, None, plan.seed, prompts)
 
 
 def _read(
@@ -231,6 +250,25 @@ def _count(
     return tally
 
 
+def _count_by_game(
+    job: PlayedGamesJob,
+    dispatcher: Dispatcher,
+    progress: Progress | None,
+    folder: Path | None,
+    command: str | None,
+    resume: bool,
+) -> CostTally:
+    """The games are kept as a tournament's are, so another judge can see them with no calls."""
+    tally, games = CostTally(job.top), folder and prepare_folder(folder / GAMES_FOLDER)
+    with (
+        open_progress(games, job.games, command, resume) if games else nullcontext() as file,
+        closing(played_chunks(job.games, dispatcher, progress, file)) as chunks,
+    ):
+        for played in chunks:
+            tally.add(job.judge_game(played))
+    return tally
+
+
 def _report(task: _Task, tally: CostTally, command: str | None) -> MistakeReport:
     job, layout = task.job, task.job.game.layout
     lost, low, high = tally.lost()
@@ -260,12 +298,17 @@ def _report(task: _Task, tally: CostTally, command: str | None) -> MistakeReport
         command=command,
         versions=dict(versions()),
         layout_document=layout.to_dict(),
+        forfeits=tally.forfeits,
+        opponent_forfeits=tally.opponent_forfeits,
+        prompt_version=task.prompt_versions[0],
+        opponent_prompt_version=task.prompt_versions[1],
     )
 
 
 def _mistake(game: Game, one: Costly) -> Mistake:
     position = State(game, np.frombuffer(bytearray(one.struct), STATE)).to_json()
-    actions = game.action_names[one.played], game.action_names[one.better]
+    played = FORFEIT if one.played == NONE else game.action_names[one.played]
+    actions = played, game.action_names[one.better]
     chances = one.played_chance, one.better_chance
     return Mistake(one.game, one.agents, position, *actions, *chances, -one.gain)
 

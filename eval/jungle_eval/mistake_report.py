@@ -7,7 +7,13 @@ from typing import Any
 from jungle_env import Game, State
 from jungle_env.layouts.loading import layout_from_dict
 
-FORMAT = 1
+FORMAT = 2
+# A report with no forfeit and no prompt version keeps this format, and has none of the newer keys.
+FIRST_FORMAT = 1
+_NEWER_KEYS = ("forfeits", "opponent_forfeits", "prompt_version", "opponent_prompt_version")
+
+# What a mistake has `played` in place of an illegal move.
+FORFEIT = "forfeit"
 
 
 @dataclass(frozen=True)
@@ -18,7 +24,7 @@ class Mistake:
         game: The number of the game, counting from 1. In a file it counts every record.
         agents: The name of each seat in that game.
         position: The position as JSON. `MistakeReport.state` turns it into a `State`.
-        played: The name of the action that was played.
+        played: The name of the action that was played, or "forfeit" for an illegal move.
         better: The name of the judge's best action.
         played_chance: The win chance after the action played, from 0 to 1.
         better_chance: The win chance after the best action.
@@ -57,7 +63,8 @@ class MistakeReport:
             is no decision.
         decisions_by_stage: The same number, split by stage.
         costliest: The costliest decisions, worst first, without repeats.
-        unfinished: How many of the games stopped before the rules ended them.
+        unfinished: How many of the games stopped before the rules ended them, other than by a
+            forfeit.
         left_out: How many games of a file were not judged.
         others: The names of up to 64 other agents in the games.
         players: The number of seats in a game.
@@ -69,6 +76,12 @@ class MistakeReport:
         command: The command line that made the report, if any.
         versions: The versions of the environment, of Python and of the libraries.
         layout_document: The whole layout, so that the positions can be opened anywhere.
+        forfeits: How many of the games the agent lost by an illegal move. Each such move costs all
+            the win chance that the agent had.
+        opponent_forfeits: How many of the games another agent lost in that way.
+        prompt_version: The version of the agent's prompt if it is a `TextAgent`. It is None for
+            other agents and for a file.
+        opponent_prompt_version: The same for the opponent.
     """
 
     agent: str
@@ -95,6 +108,10 @@ class MistakeReport:
     command: str | None = field(repr=False)
     versions: dict[str, str] = field(repr=False)
     layout_document: dict[str, Any] = field(repr=False)
+    forfeits: int = 0
+    opponent_forfeits: int = 0
+    prompt_version: int | None = None
+    opponent_prompt_version: int | None = None
 
     def state(self, mistake: Mistake) -> State:
         """Open the position of a mistake.
@@ -117,4 +134,8 @@ class MistakeReport:
         Returns:
             The text of a mistakes.json, which `load_mistakes` opens.
         """
-        return json.dumps({"format": FORMAT} | asdict(self), indent=2, allow_nan=False) + "\n"
+        content = {"format": FORMAT} | asdict(self)
+        if not any(content[key] for key in _NEWER_KEYS):
+            content = {key: value for key, value in content.items() if key not in _NEWER_KEYS}
+            content["format"] = FIRST_FORMAT
+        return json.dumps(content, indent=2, allow_nan=False) + "\n"

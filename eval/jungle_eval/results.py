@@ -2,11 +2,14 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from jungle_env import JungleError
 from jungle_env.errors import suggest
 
-FORMAT = 1
+FORMAT = 2
+# Results with no forfeit and no prompt version keep this format, which every release reads.
+FIRST_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,19 @@ class Score:
     score: float
     low: float
     high: float
+
+
+@dataclass(frozen=True)
+class ScoreWithForfeits(Score):
+    """A `Score` from games in which an illegal move forfeits.
+
+    Attributes:
+        forfeits: The number of games that the agent lost by an illegal move.
+        opponent_forfeits: The number of games that the opponent lost in that way.
+    """
+
+    forfeits: int
+    opponent_forfeits: int
 
 
 @dataclass(frozen=True)
@@ -61,11 +77,13 @@ class Habits:
     """How an agent plays, as means over all the seats that it held.
 
     Attributes:
-        rounds: The length of its games in rounds.
+        rounds: The length of its games in rounds, without forfeited ones. It is 0 if all were.
         colors: The share of each colour among the colour decisions that offered a choice.
-        stars: The stars a game from each colour's prizes, and under "big" from big stars.
+        stars: The stars a game from each colour's prizes, and under "big" from big stars. A game
+            that it forfeited gives none, and one that another agent forfeited is left out.
         endings: The share of games that ended by its own big star of each colour, by other
-            players' big stars alone ("others"), and at the round limit ("truncated").
+            players' big stars alone ("others"), and at the round limit ("truncated"). If any game
+            of the tournament was forfeited, there are also "forfeited" and "opponent_forfeited".
     """
 
     rounds: float
@@ -86,6 +104,8 @@ class Standing(Score):
         rating: Its rating.
         habits: How it plays.
         option_sha256: The hash of each file or folder that an option names, by the option's name.
+        forfeits: The number of games that it lost by an illegal move.
+        prompt_version: The version of its prompt if it is a `TextAgent`, or else None.
     """
 
     margin: Margin
@@ -95,6 +115,8 @@ class Standing(Score):
     rating: Rating
     habits: Habits
     option_sha256: dict[str, str] = field(default_factory=dict)
+    forfeits: int = 0
+    prompt_version: int | None = None
 
     def __setstate__(self, state: dict[str, object]) -> None:
         """Older pickles have no `option_sha256`."""
@@ -156,10 +178,10 @@ class Method:
 
 @dataclass(frozen=True)
 class Length:
-    """How long the games were.
+    """How long the games were, without the forfeited ones.
 
     Attributes:
-        rounds: The mean number of rounds.
+        rounds: The mean number of rounds, or 0 if every game was forfeited.
         low: The lower end of its 95% interval, or None if only one block was played.
         high: The upper end of its 95% interval, or None if only one block was played.
         counts: The number of games of 0, 1, 2... rounds. Games of over 200 count as 200.
@@ -177,7 +199,8 @@ class Results:
 
     Attributes:
         command: The command line that began the tournament, if there was one.
-        protocol: The name of the standard protocol, if one was played.
+        protocol: The name of the standard protocol, if one was played. If there are `forfeits`,
+            these are its games but not its result, because a protocol has no forfeits.
         versions: The versions of the environment, Python, junglefeest and its numerical libraries.
         layout: The name of the layout.
         layout_fingerprint: The layout's `fingerprint`.
@@ -212,6 +235,11 @@ class Results:
     anchor: str
     seats: tuple[Score, ...]
     length: Length
+
+    @property
+    def forfeits(self) -> int:
+        """The number of games that ended by an illegal move. `agents` says whose they were."""
+        return sum(agent.forfeits for agent in self.agents)
 
     def agent(self, label: str) -> Standing:
         """Look up one agent's result.
@@ -273,8 +301,23 @@ class Results:
         Returns:
             The text of a results.json, which `load_results` opens.
         """
-        content = asdict(self)
+        content = {"format": format_of(self)} | asdict(self) | {"agents": agent_rows(self)}
         for agent in content["agents"]:
             if not agent["option_sha256"]:
                 del agent["option_sha256"]
-        return json.dumps({"format": FORMAT} | content, indent=2, allow_nan=False) + "\n"
+        return json.dumps(content, indent=2, allow_nan=False) + "\n"
+
+
+def format_of(results: Results) -> int:
+    """The oldest format that can hold these results."""
+    has_prompts = any(agent.prompt_version is not None for agent in results.agents)
+    return FORMAT if results.forfeits or has_prompts else FIRST_FORMAT
+
+
+def agent_rows(results: Results) -> list[dict[str, Any]]:
+    """Each agent's result as plain data, with the keys of the results' format."""
+    rows = [asdict(agent) for agent in results.agents]
+    if format_of(results) == FIRST_FORMAT:
+        for row in rows:
+            del row["forfeits"], row["prompt_version"]
+    return rows

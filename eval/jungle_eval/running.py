@@ -1,7 +1,7 @@
 """Running a tournament, or scoring one agent against another."""
 
-from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from jungle_env import AgentError, Game, JungleError
@@ -10,21 +10,20 @@ from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_env.support.files import PathLike
 from jungle_env.support.process_state import PROCESS_LOCK
+from jungle_eval.playing import Progress, played_chunks
 from jungle_eval.reports.writing import write_missing_reports
-from jungle_eval.results import Results, Score
+from jungle_eval.results import Results, Score, ScoreWithForfeits
 from jungle_eval.schedule.entrants import Agents, enter, labelled
 from jungle_eval.schedule.plan import Plan, one_among_copies, round_robin
 from jungle_eval.schedule.protocol import protocol_match, protocol_plan
 from jungle_eval.stats.summary import score_of, summarize
-from jungle_eval.stats.tally import Tally
+from jungle_eval.stats.tally import Tally, forfeits_of, with_whole_blocks
 from jungle_eval.storage.folder import earlier_results, prepare_folder, save_position, save_results
 from jungle_eval.storage.progress import ProgressFile, open_progress
 from jungle_eval.workers.dispatch import Dispatcher
 from jungle_eval.workers.jobs import Job
 
 GAMES = 2000
-
-Progress = Callable[[int, int], object]
 
 
 def tournament(
@@ -44,6 +43,7 @@ def tournament(
     progress: Progress | None = None,
     command: str | None = None,
     gzip: bool = False,
+    on_illegal: str = "raise",
 ) -> Results:
     """Play agents against each other on paired dice, and rate them.
 
@@ -69,9 +69,12 @@ def tournament(
             one for each core.
         ray: The address of a Ray cluster to play on, or True to start a local one.
         progress: A function that is called with the games played and the games in all, at the
-            start and after each chunk.
+            start and after each chunk. With a `TextAgent`, each game is a chunk.
         command: A command line for the results to quote.
         gzip: Whether to compress the records, as records.jsonl.gz. It needs `records`.
+        on_illegal: What an illegal move does: "raise" an error, or "forfeit" the game. The agent
+            then loses it in all its seats, and the results count its forfeits. Any other fault of
+            an agent, such as a server that is down, is an error either way.
 
     Returns:
         The scores and ratings with their 95% intervals, and what reproduces them.
@@ -97,7 +100,7 @@ def tournament(
         else:
             plan = protocol_plan(protocol, agents, game, games, seed, max_rounds)
         out = None if out is None else Path(out).expanduser().absolute()
-        job = Job(plan, records, out)
+        job = Job(replace(plan, on_illegal=on_illegal), records, out)
     folder = None if out is None else prepare_folder(out)
     try:
         if folder is None:
@@ -122,6 +125,8 @@ def score(
     players: int = 2,
     layout: LayoutLike = "standard",
     seed: int = 0,
+    *,
+    on_illegal: str = "raise",
 ) -> Score:
     """Measure one agent among copies of an opponent. It takes each seat in turn on the same dice.
 
@@ -132,9 +137,11 @@ def score(
         players: The number of seats in a game: 2, 3 or 4.
         layout: A shipped layout's name, the path of a layout file, or a `Layout`.
         seed: The seed of the dice and of the agents' own random numbers.
+        on_illegal: What an illegal move does: "raise" an error, or "forfeit" the game.
 
     Returns:
         The agent's mean share of the win with its 95% interval. Equal agents get 1 / `players`.
+        With "forfeit", the score also has the counts `forfeits` and `opponent_forfeits`.
 
     Raises:
         AgentError: An agent raised an error or played illegally.
@@ -142,8 +149,14 @@ def score(
     """
     with PROCESS_LOCK:
         game, entrants = Game(players, layout), (labelled(agent), labelled(opponent))
-        job = Job(Plan(game, entrants, *one_among_copies(game.players), games, seed, MAX_ROUNDS))
-    return score_of(job.plan, _play(job, Dispatcher()), 0)
+        seatings = one_among_copies(game.players)
+        job = Job(Plan(game, entrants, *seatings, games, seed, MAX_ROUNDS, on_illegal=on_illegal))
+    tally = _play(job, Dispatcher())
+    found = score_of(job.plan, tally, 0)
+    if not job.plan.forfeits:
+        return found
+    forfeits = forfeits_of(tally, 0)[0], forfeits_of(tally, 1)[0]
+    return ScoreWithForfeits(found.games, found.score, found.low, found.high, *forfeits)
 
 
 def protocol_score(
@@ -167,17 +180,8 @@ def _play(
     progress: Progress | None = None,
     file: ProgressFile | None = None,
 ) -> Tally:
-    tally, saved = (file.tally, file.chunks) if file else (Tally(), frozenset())
-    if progress:
-        progress(tally.games, job.plan.total_games)
-    if len(saved) == job.plan.chunks:
-        return tally
-    chunks = (chunk for chunk in range(job.plan.chunks) if chunk not in saved)
-    with closing(dispatcher.play(job, chunks)) as finished:
-        for played in finished:
-            if file:
-                file.add(played)
-            tally += played.tally
-            if progress:
-                progress(tally.games, job.plan.total_games)
+    tally = Tally()
+    with closing(played_chunks(job, dispatcher, progress, file)) as chunks:
+        for played in chunks:
+            tally = with_whole_blocks(job.plan, tally + played.tally)
     return tally

@@ -20,6 +20,7 @@ from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layout import MAX_PLAYERS
 from jungle_env.records.files import labelled_records
 from jungle_env.records.record import Record
+from jungle_env.state import State
 from jungle_env.stepping.many_games import observe
 from jungle_env.stepping.settings import REWARD_MODES, Reward, Settings
 from jungle_env.support.files import PathLike, replacing
@@ -28,6 +29,8 @@ from jungle_env.version import ENV_VERSION
 FORMAT = 1
 # With dropped copies or a judge. It has all the arrays of format 1.
 EXTENDED_FORMAT = 2
+# With forfeited games. It has the arrays of format 2 that were asked for.
+FORFEITS_FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ def write_arrays(
     agent_ids: dict[str, int] = {}
     judges: dict[int, Judge] = {}
     seen: set[bytes] = set()
-    games = rows = 0
+    games = rows = forfeits = 0
     with (
         replacing(out, overwrite, "give --overwrite to replace it") as scratch,
         _Spool(scratch.parent) as spool,
@@ -91,11 +94,16 @@ def write_arrays(
                 arrays |= _judged(states[:-1], judges[players], _names_of(judges))
             spool.append(arrays)
             games, rows = games + 1, rows + len(actions)
+            forfeits += record.forfeited is not None
         if not games:
             raise JungleError("there are no records to turn into arrays")
         legend = _legend(record.game, settings, list(agent_ids), forced_moves)
         if drop_copies or judge_for:
             legend["format"] = np.array(EXTENDED_FORMAT)
+        if forfeits:
+            legend["format"] = np.array(FORFEITS_FORMAT)
+        else:
+            spool.drop("forfeited")
         if judge_for:
             legend["judge_names"] = np.array(_names_of(judges))
         spool.save(scratch, legend)
@@ -104,7 +112,7 @@ def write_arrays(
 
 def _digest_of(record: Record) -> bytes:
     """The same for a game and its copies on one layout, whoever played them."""
-    text = repr((record.game.players, record.steps))
+    text = repr((record.game.players, record.steps, record.forfeited))
     return hashlib.blake2b(text.encode(), digest_size=16).digest()
 
 
@@ -128,6 +136,7 @@ def _row_of_game(record: Record, agent_ids: dict[str, int]) -> dict[str, Array]:
         "agents": np.array([agents + empty_seats], np.int32),
         "stars": np.array([[*record.stars, *empty_seats]], np.int8),
         "finished": np.array([record.finished]),
+        "forfeited": np.array([NONE if record.forfeited is None else record.forfeited], np.int8),
     }
 
 
@@ -162,13 +171,17 @@ def _arrays_of(
         episodes["paid_stars"] = states["stars"][rows]
         rewards = np.empty((len(rows), game.players), np.float32)
         many_games.pay_all(settings.compiled, states[later], episodes, rewards)
+        if record.forfeited is not None:
+            last = State(game, states[end:])
+            for row in rows[later == end]:
+                rewards[row] = settings.forfeit_rewards(last, states["stars"][row])
         return rewards[rows, players]
 
     observations, masks = observe(game, states, rows)
     seats = np.arange(game.players)
     final = np.zeros((1, MAX_PLAYERS, len(game.observation_names)), np.int8)
     final[0, seats] = observe(game, states, np.full(game.players, end), seats)[0]
-    is_last = following == end
+    is_last, is_decided = following == end, record.finished or record.forfeited is not None
     return {
         "observations": observations,
         "masks": masks,
@@ -177,8 +190,8 @@ def _arrays_of(
         "returns": paid_until(np.full(len(rows), end)),
         "player": players,
         "next_row": np.where(is_last, NONE, first_row + following).astype(np.int64),
-        "terminated": is_last & record.finished,
-        "truncated": is_last & (not record.finished),
+        "terminated": is_last & is_decided,
+        "truncated": is_last & (not is_decided),
         "final_observations": final,
     }
 
@@ -230,6 +243,9 @@ class _Spool(ExitStack):
                 self._files[name] = self.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
             self._files[name].write(array.tobytes())
         self._latest = arrays
+
+    def drop(self, name: str) -> None:
+        del self._files[name]
 
     def save(self, path: Path, small_arrays: Mapping[str, Array]) -> None:
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, SupportsIndex
 
-from jungle_env.errors import IllegalActionError, JungleError, suggest
+from jungle_env.errors import IllegalActionError, JungleError, suggest, whole_number
 from jungle_env.game import Game
 from jungle_env.internal import action_number, tables_of
 from jungle_env.kernels import schema
@@ -18,7 +18,9 @@ from jungle_env.stepping.settings import Settings
 from jungle_env.support import json_text
 from jungle_env.version import ENV_VERSION
 
-FORMAT = 1
+FORMAT = 2
+# A record that needs nothing newer keeps this format, which every release reads.
+FIRST_FORMAT = 1
 # Room for a game of four that stalls until the highest `max_rounds`.
 MAX_LINE = 2**25
 
@@ -41,16 +43,19 @@ class Record:
         game: The game that was played.
         steps: The values that were passed to `State.apply`, dice and forced moves included.
         agents: A name for each seat. By default they are `player_0`, `player_1` and so on.
+        forfeited: The seat that lost the game by an illegal move after the last step, if any.
 
     Attributes:
         game: The game that was played.
         steps: Each die as its face index, and each action as its name.
         agents: The name of each seat.
         stars: Each seat's score after the last step.
-        finished: Whether the rules ended the game.
+        finished: Whether the rules ended the game. They did not end a forfeited one.
+        forfeited: The seat that forfeited the game, counting from 0, or None.
 
     Raises:
-        JungleError: A step is illegal, or `agents` does not name every seat.
+        JungleError: A step is illegal, `agents` does not name every seat, or `forfeited` is not
+            the seat that is to move after the last step.
     """
 
     game: Game
@@ -58,15 +63,21 @@ class Record:
     agents: tuple[str, ...]
     stars: tuple[int, ...]
     finished: bool
+    forfeited: int | None = None
 
     def __init__(
-        self, game: Game, steps: Iterable[SupportsIndex | str], agents: Sequence[str] | None = None
+        self,
+        game: Game,
+        steps: Iterable[SupportsIndex | str],
+        agents: Sequence[str] | None = None,
+        *,
+        forfeited: int | None = None,
     ) -> None:
         if not isinstance(game, Game):
             raise JungleError(f"game must be a Game, not {type(game).__name__}")
         if isinstance(steps, str | bytes) or not isinstance(steps, Iterable):
             raise JungleError(f"steps must be a list of faces and actions, not {steps!r:.80}")
-        _fill(self, *_replay(game, steps, ids_allowed=True), agents)
+        _fill(self, *_replay(game, steps, ids_allowed=True), agents, forfeited)
 
     def positions(self) -> Iterator[State]:
         """Replay the game.
@@ -88,27 +99,36 @@ class Record:
         """
         layout = self.game.layout
         named = NAMED_LAYOUTS.get(layout.name) == layout.fingerprint
+        newer = {} if self.forfeited is None else {"forfeited": self.forfeited}
         document = {
-            "format": FORMAT,
+            "format": FORMAT if newer else FIRST_FORMAT,
             "env": ENV_VERSION,
             "layout": layout.name if named else _layout_document(layout),
             "fingerprint": layout.fingerprint,
             "agents": self.agents,
             "finished": self.finished,
+            **newer,
             "stars": self.stars,
             "steps": self.steps,
         }
         return json.dumps(document, separators=(",", ":"))
 
     def __repr__(self) -> str:
+        forfeit = "" if self.forfeited is None else f" forfeited={self.forfeited}"
         return (
             f"<Record agents={self.agents} stars={self.stars} "
-            f"steps={len(self.steps)} finished={self.finished}>"
+            f"steps={len(self.steps)} finished={self.finished}{forfeit}>"
         )
 
 
 def record_from_decisions(
-    game: Game, dice_key: int, actions: Iterable[int], *, agents: Sequence[str], max_rounds: int
+    game: Game,
+    dice_key: int,
+    actions: Iterable[int],
+    *,
+    agents: Sequence[str],
+    max_rounds: int,
+    forfeited: int | None = None,
 ) -> Record:
     """The record of an environment's game, from the ids of its real choices in order.
 
@@ -126,10 +146,16 @@ def record_from_decisions(
         if stepper.ended:
             raise JungleError("actions: there are more than the game has choices")
         stepper.step(action)
-    return _fill(object.__new__(Record), stepper.position, steps, agents)
+    return _fill(object.__new__(Record), stepper.position, steps, agents, forfeited)
 
 
-def _fill(record: Record, end: State, steps: list[Step], agents: Sequence[str] | None) -> Record:
+def _fill(
+    record: Record,
+    end: State,
+    steps: list[Step],
+    agents: Sequence[str] | None,
+    forfeited: int | None,
+) -> Record:
     """Set the fields of a frozen record from steps that are known to be legal."""
     vars(record).update(
         game=end.game,
@@ -138,7 +164,20 @@ def _fill(record: Record, end: State, steps: list[Step], agents: Sequence[str] |
         stars=end.stars,
         finished=end.is_terminal,
     )
+    if forfeited is not None:
+        vars(record).update(forfeited=_checked_forfeit(forfeited, end))
     return record
+
+
+def _checked_forfeit(given: object, end: State) -> int:
+    seat = whole_number("forfeited", given, 0, end.game.players - 1)
+    if end.is_terminal or end.is_chance:
+        truth = "the game is over" if end.is_terminal else "a die is to be rolled"
+    elif seat != end.turn_player:
+        truth = f"player {end.turn_player} is to move"
+    else:
+        return seat
+    raise JungleError(f"forfeited: is {seat}, but after the last step {truth}")
 
 
 @dataclass(frozen=True)
@@ -151,6 +190,7 @@ class _Line:
     finished: bool
     stars: tuple[int, ...]
     steps: list[Any]
+    forfeited: int | None = None
 
 
 def parse_record(text: str, place: str) -> Record:
@@ -160,7 +200,7 @@ def parse_record(text: str, place: str) -> Record:
     line = json_text.convert(document, _Line, place)
     try:
         end, steps = _replay(_game_of(line), line.steps, ids_allowed=False)
-        record = _fill(object.__new__(Record), end, steps, line.agents)
+        record = _fill(object.__new__(Record), end, steps, line.agents, line.forfeited)
         _check_outcome(line, record)
     except JungleError as error:
         raise JungleError("\n".join(f"{place}: {f}" for f in str(error).split("\n"))) from None

@@ -8,11 +8,11 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from jungle_env.errors import AgentError, JungleError
+from jungle_env.errors import AgentError, IllegalActionError, JungleError
 from jungle_env.game import Game
 from jungle_env.internal import action_number, illegal_action, is_legal
 from jungle_env.kernels.opponents import Seats
-from jungle_env.kernels.schema import Array
+from jungle_env.kernels.schema import NONE, Array
 from jungle_env.state import State
 from jungle_env.stepping.many_games import BatchStepper
 from jungle_env.support.process_state import ProcessState
@@ -85,22 +85,35 @@ class SeatedAgent:
         with self._surroundings():
             return self._act(state)
 
-    def _act(self, state: State) -> int:
-        action = self._ask(lambda: self.agent.act(state.clone()), lambda: state)
-        if not is_legal(state, number := action_number(state, action)):
-            raise self._played_illegally(action, state)
-        return number
+    def _act(self, state: State, forfeits: bool = False) -> int:
+        try:
+            action = self._ask(lambda: self.agent.act(state.clone()), lambda: state)
+        except AgentError as error:
+            # This is how an agent says that it has no legal move to offer.
+            if not isinstance(refusal := error.__cause__, IllegalActionError):
+                raise
+            if forfeits:
+                return NONE
+            raise AgentError(self.name, f"played illegally: {refusal}", error.position) from refusal
+        if is_legal(state, number := action_number(state, action)):
+            return number
+        if forfeits:
+            return NONE
+        raise self._played_illegally(action, state)
 
-    def act_in(self, slots: BatchStepper, games: Array) -> Array:
-        """A legal action for each of these games, by the fastest way that the agent offers."""
+    def act_in(self, slots: BatchStepper, games: Array, forfeits: bool = False) -> Array:
+        """A legal action for each of these games, by the fastest way that the agent offers.
+
+        With `forfeits`, an illegal action is no error, and NONE stands in its place.
+        """
         if self.is_compiled:
             return self.agent.act_on_states(slots.states, games, slots.draw_luck(games))
         with self._state:
-            return self._act_in(slots, games)
+            return self._act_in(slots, games, forfeits)
 
-    def _act_in(self, slots: BatchStepper, games: Array) -> Array:
+    def _act_in(self, slots: BatchStepper, games: Array, forfeits: bool) -> Array:
         if not hasattr(self.agent, "act_batch"):
-            return np.array([self._act(slots.position(game)) for game in games], np.int64)
+            return np.array([self._act(slots.position(game), forfeits) for game in games], np.int64)
         actions = self._ask(
             lambda: np.asarray(self.agent.act_batch(*slots.observe(games))),
             lambda: self._failing_position(slots, games),
@@ -110,7 +123,9 @@ class SeatedAgent:
             raise AgentError(self.name, problem, slots.position(games[0]).to_json())
         actions = actions.astype(np.int64)
         for index in slots.illegal(games, actions):
-            raise self._played_illegally(int(actions[index]), slots.position(games[index]))
+            if not forfeits:
+                raise self._played_illegally(int(actions[index]), slots.position(games[index]))
+            actions[index] = NONE
         return actions
 
     def _failing_position(self, slots: BatchStepper, games: Array) -> State:

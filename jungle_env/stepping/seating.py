@@ -20,7 +20,8 @@ BatchObserver = Callable[[Array, Array], object]
 class Seating:
     """An agent with no memory plays all its seats at once. One with a memory has an instance each.
 
-    `line_ups[game, seat]` is an index into `agents`, or NONE where the caller moves.
+    `line_ups[game, seat]` is an index into `agents`, or NONE where the caller moves. With
+    `forfeits`, an agent's illegal move ends its game there, and `forfeited[game]` is then its seat.
     """
 
     def __init__(
@@ -30,7 +31,9 @@ class Seating:
         seeds: Sequence[int],
         names: Sequence[str] | None = None,
         threads: int = 1,
+        forfeits: bool = False,
     ) -> None:
+        self._forfeits, self.forfeited = forfeits, np.full(slots.count, NONE, np.int8)
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.slots, self._sources = slots, sources
         self._names = names or [str(source) for source in sources]
@@ -106,7 +109,13 @@ class Seating:
             in_slices(play_part, len(games), self._threads, enough)
 
     def _move(self, agent: SeatedAgent, games: Array, observer: BatchObserver | None) -> None:
-        actions = agent.act_in(self.slots, games)
+        actions = agent.act_in(self.slots, games, self._forfeits)
+        if self._forfeits and (is_illegal := actions == NONE).any():
+            lost, movers = games[is_illegal], self.slots.movers
+            self.forfeited[lost], movers[lost] = movers[lost], NONE
+            games, actions = games[~is_illegal], actions[~is_illegal]
+            if not len(games):
+                return
         if observer:
             observer(games, actions)
         self.slots.play(games, actions)

@@ -74,13 +74,14 @@ class Settings:
         self.compiled["dice_seed"] = stream_key(seed, "dice")
 
     def forfeit(self, state: State, paid_stars: Array, error: IllegalActionError) -> Array:
-        """Raise the error, or warn and return the last rewards of a game that the mover forfeits.
-
-        The others share the win. The offender's return is the least that any game could pay.
-        """
+        """Raise the error, or warn and return the last rewards of the forfeited game."""
         if not self.forfeits:
             raise error
         warnings.warn(f"{error}; the game is forfeited", RuntimeWarning, stacklevel=4)
+        return self.forfeit_rewards(state, paid_stars)
+
+    def forfeit_rewards(self, state: State, paid_stars: Array) -> Array:
+        """The others share the win. The mover's return is the least that any game could pay."""
         players, offender = state.game.players, state.turn_player
         win, stars, margin = (self.weights[mode] for mode in REWARD_MODES)
         most_stars = state.game.layout.most_stars

@@ -29,6 +29,10 @@ def what_ended(snapshot: Snapshot, names: Sequence[str]) -> str:
     return f"The game ended because {', and '.join(deeds)}."
 
 
+def forfeit_status(name: str) -> str:
+    return f"{name} made no legal move here, and forfeits the game."
+
+
 def score_parts(snapshot: Snapshot, seat: int) -> list[ScorePart]:
     """A seat's score, category by category."""
     layout, crossed = snapshot.layout, set(snapshot.sheets[seat])

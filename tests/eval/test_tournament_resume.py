@@ -161,7 +161,7 @@ def test_other_records_are_never_replaced(tmp_path):
     assert files(tmp_path) == {"records.jsonl": b"mine"}
 
 
-@pytest.mark.parametrize(("header", "cause"), [('{"format":2}', "format 2"), ("[", "damaged")])
+@pytest.mark.parametrize(("header", "cause"), [('{"format":3}', "format 3"), ("[", "damaged")])
 def test_unreadable_progress_is_refused(header, cause, tmp_path):
     (tmp_path / "progress.jsonl").write_text(f"{header}\n{{}}\n")
     with pytest.raises(JungleError, match=cause):

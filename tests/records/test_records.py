@@ -155,7 +155,7 @@ STEPS = json.loads(LINES[0])["steps"]
         ({"finished": False}, "finished: is false, but the game is over"),
         ({"stars": [12, 8]}, r"stars: is \[12, 8\], but after step 294 they are \[8, 12\]"),
         ({"agents": ["alone"]}, "agents: expected 2 to 4 names"),
-        ({"format": 2}, "has format 2, which needs a newer junglefeest"),
+        ({"format": 3}, "has format 3, which needs a newer junglefeest"),
         ({"env": "junglefeest_v9"}, "env: is 'junglefeest_v9'"),
         ({"layout": "patterns"}, "fingerprint: "),
         ({"layout": str(SAMPLE.with_name("layout-v1.toml"))}, "layout: .* is not shipped"),

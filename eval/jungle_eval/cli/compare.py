@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 import tyro
 
@@ -38,6 +38,8 @@ class Options:
     """A shipped layout or the path of a layout file."""
     seed: int = 0
     """Fixes the dice and the agents' own random numbers."""
+    on_illegal: Literal["raise", "forfeit"] = "raise"
+    """Whether an illegal move stops the test with an error, or loses the agent that game."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -64,10 +66,17 @@ def _run(options: Options) -> int:
         f"against {opponent}",
         "undecided": f"these games cannot settle {agent} against {opponent}; raise --max-games",
     }
-    print(f"{found.verdict}: {claims[found.verdict]}")
+    forfeits = (
+        f" (games forfeited by illegal moves: {found.forfeits:,} by {agent}, "
+        f"{found.opponent_forfeits:,} by {opponent})"
+    )
+    print(f"{found.verdict}: {claims[found.verdict]}" + forfeits * (options.on_illegal != "raise"))
     print(
         f"score {found.score:.1%} (95% interval {found.low:.1%} to {found.high:.1%}) "
         f"in {found.games:,} games; alpha {options.alpha:g}, beta {options.beta:g}, "
         f"{options.players} players, layout {printable(options.layout)}, seed {options.seed}"
     )
+    for name, version in (agent, found.prompt_version), (opponent, found.opponent_prompt_version):
+        if version is not None:
+            print(f"{name} has prompt version {version}")
     return EXIT_STATUS[found.verdict]

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import tyro
 
@@ -43,6 +43,10 @@ class Options:
     """A folder for mistakes.json and mistakes.html."""
     overwrite: tyro.conf.FlagCreatePairsOff[bool] = False
     """Replace an earlier report in --out."""
+    resume: tyro.conf.FlagCreatePairsOff[bool] = False
+    """Go on from the games of a language model that the same command saved in --out."""
+    on_illegal: Literal["raise", "forfeit"] = "raise"
+    """Whether an illegal move is an error, or loses the agent that game and all its win chance."""
     workers: _Number = None
     """Processes that play and judge at once. One unless given."""
 
@@ -51,7 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     is_program = arguments is None
     arguments = sys.argv[1:] if arguments is None else arguments
     options = tyro.cli(Options, args=arguments)
-    command = shlex.join(["jungle", "mistakes", *arguments])
+    command = shlex.join(["jungle", "mistakes", *(one for one in arguments if one != "--resume")])
     names = f"{options.agent}{options.opponent}{options.judge}"
     watched = is_program and options.workers in (None, 1) and ":" in names
     if status := run_command(lambda: _run(options, command), watched):

@@ -162,7 +162,7 @@ def _check_file(path: Path) -> bool:
     from jungle_env.records.record import parse_record
     from jungle_env.support.commands import print_error
 
-    games = finished = steps = faults = 0
+    games = finished = forfeited = steps = faults = 0
     try:
         for place, line in (lines := labelled_lines(path)):
             if faults == MOST_FAULTS:
@@ -175,6 +175,7 @@ def _check_file(path: Path) -> bool:
             else:
                 games += 1
                 finished += record.finished
+                forfeited += record.forfeited is not None
                 steps += len(record.steps)
         if not games and not faults:
             raise JungleError(f"{path}: is empty, and so holds no records")
@@ -183,7 +184,8 @@ def _check_file(path: Path) -> bool:
             error.add_note(f"{_count(games, 'good record')} came before that")
         print_error(f"error: {error}", error)
         return False
-    summary = f"{_count(games, 'good record')} ({finished:,} finished, {_count(steps, 'step')})"
+    endings = f"{finished:,} finished" + f", {forfeited:,} forfeited" * bool(forfeited)
+    summary = f"{_count(games, 'good record')} ({endings}, {_count(steps, 'step')})"
     _say(path, f"{summary}, {faults} bad")
     return not faults
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import tyro
 
@@ -21,9 +21,9 @@ class Options:
     """Play agents against each other on paired dice, and print scores with 95% intervals."""
 
     agents: Annotated[tyro.conf.Positional[tuple[str, ...]], tyro.conf.arg(metavar="AGENT")] = ()
-    """A built-in name, a weights file or run folder, module:factory or path/bot.py:factory.
-    Options follow commas and a label may lead: bold=heuristic,ending=5. With fewer than two
-    agents, the built-in ones join."""
+    """A built-in name, a weights file or run folder, a Stable-Baselines3 model.zip, module:factory
+    or path/bot.py:factory. Options follow commas and a label may lead: bold=heuristic,ending=5.
+    With fewer than two agents, the built-in ones join."""
     games: Annotated[int | None, tyro.conf.arg(metavar="INT")] = None
     """Games for each line-up of agents, rounded up to whole blocks. 2000 unless given."""
     players: int = 2
@@ -34,6 +34,8 @@ class Options:
     """Fixes the dice and the agents' own random numbers. 0 unless given."""
     max_rounds: int = 200
     """A longer game is cut off and scored by its stars so far."""
+    on_illegal: Literal["raise", "forfeit"] = "raise"
+    """Whether an illegal move stops the tournament with an error, or loses the agent that game."""
     out: Path | None = None
     """A folder for the results, the reports and the progress so far. One that already holds
     results is refused."""

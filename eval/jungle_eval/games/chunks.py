@@ -1,6 +1,6 @@
 """Playing one chunk of a plan. Its games depend on the plan and the chunk's number alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from jungle_agents.global_seeds import seeded_globals
 from jungle_env.kernels.dice import stream_key
-from jungle_env.kernels.schema import COLOR_COUNT, Array
+from jungle_env.kernels.schema import COLOR_COUNT, NONE, Array
 from jungle_env.stepping.many_games import BatchStepper
 from jungle_env.stepping.seating import BatchObserver, Seating
 from jungle_env.stepping.settings import Settings
@@ -21,12 +21,17 @@ from jungle_eval.schedule.plan import Plan
 _SEED_RANGE = 2**32
 
 # It is shown all states, the games in which one entrant is about to move, and its actions.
+# A forfeit is shown as the action NONE.
 Watcher = Callable[[Array, Array, Array], object]
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """How games ended: a row for each game, block by block, and a column for each seat."""
+    """How games ended: a row for each game, block by block, and a column for each seat.
+
+    In a forfeited game, all the offender's seats have no stars and no share of the win, and every
+    other seat has the most stars that the layout allows. No game that is played out ends worse.
+    """
 
     stars: Array
     win_shares: Array
@@ -35,6 +40,8 @@ class Outcomes:
     rounds: Array
     colors: Array
     """How often each seat picked each colour when it had a choice."""
+    forfeited: Array
+    """The seat that forfeited each game, or NONE."""
     dice_keys: Array | None = None
     actions: list[Array] | None = None
     """Each game's real choices in order, if they were asked for."""
@@ -64,14 +71,15 @@ class _MoveLog:
         return np.split(actions[games.argsort(kind="stable")], ends[:-1])
 
 
-def seat_agents(plan: Plan, chunk: int, games: int = 1) -> Seating:
-    """The agents of one chunk, freshly made and seeded, with slots for their games."""
+def seat_agents(plan: Plan, chunk: int, entrants: Sequence[int], games: int = 1) -> Seating:
+    """These entrants for one chunk, freshly made and seeded, with slots for their games."""
     with _seeded(plan, f"factories {chunk}"):
         return Seating(
             BatchStepper(plan.game, games, Settings(max_rounds=plan.max_rounds)),
-            [entrant.source for entrant in plan.entrants],
-            [_agent_seed(plan, chunk, entrant, 0) for entrant in range(len(plan.entrants))],
-            [entrant.label for entrant in plan.entrants],
+            [plan.entrants[entrant].source for entrant in entrants],
+            [_agent_seed(plan, chunk, entrant, 0) for entrant in entrants],
+            [plan.entrants[entrant].label for entrant in entrants],
+            forfeits=plan.forfeits,
         )
 
 
@@ -84,11 +92,14 @@ def _seeded(plan: Plan, purpose: str) -> AbstractContextManager[None]:
 def play_chunk(
     plan: Plan, chunk: int, keep_actions: bool = False, watcher: Watcher | None = None
 ) -> Outcomes:
-    blocks = plan.blocks_of(chunk)
-    line_ups = np.tile(plan.seatings, (len(blocks), 1))
-    seating = seat_agents(plan, chunk, len(line_ups))
+    games = plan.games_of(chunk)
+    line_ups, entrants = plan.seatings_of(games), np.arange(len(plan.entrants))
+    if plan.by_game:  # Only those who play this game are made.
+        entrants = np.unique(line_ups)
+        line_ups = entrants.searchsorted(line_ups)
+    seating = seat_agents(plan, chunk, entrants.tolist(), len(games))
     seating.line_ups[:, : plan.game.players] = line_ups
-    slots, (dice_keys, luck_keys) = seating.slots, _keys(plan, blocks)
+    slots, (dice_keys, luck_keys) = seating.slots, _keys(plan, games)
     slots.luck = Streams(luck_keys)
     slots.start_with(dice_keys)
 
@@ -97,40 +108,40 @@ def play_chunk(
     moves = _MoveLog(slots, keep_actions, watcher)
     observer: BatchObserver = moves
     if plan.explore:
-        observer = exploring(moves, slots, plan.explore, _own_keys(plan, blocks, "exploration"))
+        observer = exploring(moves, slots, plan.explore, words_of(plan.key("exploration"), games))
     with _seeded(plan, f"globals {chunk}"):
         seating.play(slots.all[~alone], observer)
         for game in slots.all[alone]:
             _seat_memories(plan, chunk, seating, game, int(luck_keys[game]))
             seating.play(slots.all[game : game + 1], observer)
     rounds = slots.states["round"].astype(np.int64)
+    stars, win_shares = slots.stars(slots.all), slots.win_shares()
+    for game in np.flatnonzero(seating.forfeited != NONE):
+        others = line_ups[game] != line_ups[game, seating.forfeited[game]]
+        stars[game], win_shares[game] = others * plan.game.layout.most_stars, others / others.sum()
+        if watcher:
+            watcher(slots.states, np.array([game]), np.array([NONE]))
     return Outcomes(
-        stars=slots.stars(slots.all),
-        win_shares=slots.win_shares(),
+        stars=stars,
+        win_shares=win_shares,
         truncated=rounds > plan.max_rounds,
         sheets=slots.states["sheets"][:, : plan.game.players].copy(),
         rounds=np.minimum(rounds, plan.max_rounds),
         colors=moves.colors,
+        forfeited=seating.forfeited,
         dice_keys=dice_keys,
         actions=moves.actions(),
     )
 
 
-def _keys(plan: Plan, blocks: Array) -> tuple[Array, Array]:
+def _keys(plan: Plan, games: Array) -> tuple[Array, Array]:
     """Each game's keys for dice and luck. Neither depends on who else is in the tournament."""
     if plan.data_set:
-        return _own_keys(plan, blocks, "dice"), _own_keys(plan, blocks, "luck")
-    dice = words_of(plan.key("tournament dice"), blocks)
-    orders = np.tile(np.arange(len(plan.orders)), len(plan.line_ups))
-    numbers = blocks[:, None] * len(plan.orders) + orders
-    luck = words_of(plan.key("tournament luck"), numbers.ravel())
-    return dice.repeat(len(orders)), luck
-
-
-def _own_keys(plan: Plan, blocks: Array, purpose: str) -> Array:
-    """A key for each game. No two are alike, because a stream never repeats a word."""
-    numbers = blocks[:, None] * len(plan.seatings) + np.arange(len(plan.seatings))
-    return words_of(plan.key(purpose), numbers.ravel())
+        # No two games are alike, because a stream never repeats a word.
+        return words_of(plan.key("dice"), games), words_of(plan.key("luck"), games)
+    blocks, orders = games // len(plan.seatings), len(plan.orders)
+    luck = words_of(plan.key("tournament luck"), blocks * orders + games % orders)
+    return words_of(plan.key("tournament dice"), blocks), luck
 
 
 def _agent_seed(plan: Plan, chunk: int, entrant: int, instance: int) -> int:

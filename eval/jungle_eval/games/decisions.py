@@ -6,13 +6,16 @@ import numpy as np
 
 from jungle_agents.agent import JudgingAgent
 from jungle_env import Record
-from jungle_env.kernels.schema import Array
+from jungle_env.kernels.schema import NONE, Array
 from jungle_env.records.arrays import decisions_of
 
 
 @dataclass(frozen=True)
 class JudgedDecision:
-    """`step` is an index into `Record.steps`, and `chances` has every legal action's win chance."""
+    """`step` is an index into `Record.steps`, and `chances` has every legal action's win chance.
+
+    A forfeit comes after the last step, and what it `played` is NONE.
+    """
 
     step: int
     seat: int
@@ -24,8 +27,8 @@ class JudgedDecision:
 
 def judge_record(record: Record, judge: JudgingAgent) -> list[JudgedDecision]:
     """Every seat's decisions in order, without forced moves. The judge is from `load_judge`."""
-    states, actions, steps = decisions_of(record)
-    chances, best, costs = judge_actions(judge, states[:-1], np.array(actions, np.int64))
+    states, actions, steps = decisions_with_forfeit(record)
+    chances, best, costs = judge_actions(judge, states, np.array(actions, np.int64))
     return [
         JudgedDecision(
             step,
@@ -39,9 +42,18 @@ def judge_record(record: Record, judge: JudgingAgent) -> list[JudgedDecision]:
     ]
 
 
+def decisions_with_forfeit(record: Record) -> tuple[Array, list[int], list[int]]:
+    """Each decision's state, action and index in steps. A forfeit is one, with the action NONE."""
+    states, actions, steps = decisions_of(record)
+    if record.forfeited is None:
+        return states[:-1], actions, steps
+    return states, [*actions, NONE], [*steps, len(record.steps)]
+
+
 def judge_actions(judge: JudgingAgent, states: Array, actions: Array) -> tuple[Array, Array, Array]:
     """Each state's win chances (-1 if illegal), its best action, and what its action cost."""
     rows = np.arange(len(states))
     chances = np.fmax(judge.action_values(states, rows), -1)
     best = chances.argmax(axis=1)
-    return chances, best, chances[rows, best].astype(float) - chances[rows, actions]
+    kept = np.where(actions == NONE, 0, chances[rows, actions])  # A forfeit keeps no chance.
+    return chances, best, chances[rows, best].astype(float) - kept

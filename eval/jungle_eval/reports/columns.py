@@ -35,11 +35,16 @@ def is_undecided(result: Score) -> bool:
     return result.low <= 0.5 <= result.high
 
 
+def protocol_name(results: Results) -> str | None:
+    """A protocol has no forfeits, so a result that has some must not pass for the protocol's."""
+    return results.protocol and results.protocol + " with forfeits" * bool(results.forfeits)
+
+
 def provenance(results: Results) -> dict[str, str]:
     """What reproduces the results, apart from the agents."""
     return {
         "command": results.command or "none: called from Python",
-        "protocol": results.protocol or "none",
+        "protocol": protocol_name(results) or "none",
         "seed": "reserved" if results.protocol else str(results.seed),
         "players": str(results.players),
         "max_rounds": str(results.max_rounds),
@@ -54,6 +59,8 @@ def sources(results: Results) -> Section:
     for agent in results.agents:
         digest = f", SHA-256 {agent.sha256}" if agent.sha256 else ""
         digest += "".join(f", {name} SHA-256 {one}" for name, one in agent.option_sha256.items())
+        if agent.prompt_version is not None:
+            digest += f", prompt version {agent.prompt_version}"
         rows.append([f"agent {agent.label}", (agent.spec or "a Python object") + digest])
     return Section("To reproduce", "", ["setting", "value"], rows, names=2)
 
@@ -64,6 +71,7 @@ def standings(results: Results) -> Section:
         "are the mean lead in stars over the other agents' seats."
     )
     header = ["agent", "rating", _INTERVAL, "score", _INTERVAL, "stars", "games"]
+    header += ["forfeits"] * bool(results.forfeits)
     rows = [
         [
             agent.label,
@@ -71,6 +79,7 @@ def standings(results: Results) -> Section:
             *_score(agent),
             f"{agent.margin.stars:+z.2f}",
             f"{agent.games:,}",
+            *[f"{agent.forfeits:,}"] * bool(results.forfeits),
         ]
         for agent in ranked(results)
     ]

@@ -8,7 +8,7 @@ from typing import Any
 
 from jungle_env.support.commands import printable
 from jungle_eval.reports.columns import provenance
-from jungle_eval.results import Results
+from jungle_eval.results import Results, agent_rows
 
 _FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠])|(?<=;)(?=[\s\"]*[=+\-@])")
 
@@ -19,8 +19,14 @@ def csv_files(results: Results) -> dict[str, str]:
     for method in results.methods:
         hashes[method.label] = " ".join(filter(None, map(hashes.get, method.seeds)))
 
+    forfeits = {agent.label: agent.forfeits for agent in results.agents}
+    forfeits |= {one.label: sum(forfeits.get(s, 0) for s in one.seeds) for one in results.methods}
+
     def between(a: str, b: str, figures: dict[str, Any]) -> dict[str, Any]:
-        return {"a": a, "b": b} | figures | {"a_sha256": hashes.get(a), "b_sha256": hashes.get(b)}
+        row = {"a": a, "b": b} | figures | {"a_sha256": hashes.get(a), "b_sha256": hashes.get(b)}
+        if results.forfeits:
+            row |= {"a_total_forfeits": forfeits.get(a), "b_total_forfeits": forfeits.get(b)}
+        return row
 
     methods = []
     for method in results.methods:
@@ -29,7 +35,7 @@ def csv_files(results: Results) -> dict[str, str]:
             figures = asdict(versus)
             methods.append(between(method.label, figures.pop("opponent"), figures | own))
     tables = {
-        "agents": [{"label": agent.label} | _flat(asdict(agent)) for agent in results.agents],
+        "agents": [{"label": row["label"]} | _flat(row) for row in agent_rows(results)],
         "pairs": [between(pair.a, pair.b, _flat(asdict(pair))) for pair in results.pairs],
         "methods": methods,
     }
@@ -49,11 +55,13 @@ def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 def _csv(rows: list[dict[str, Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(rows[0])
+    # Only some agents have an option that names a file, and later columns must not shift.
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    writer.writerow(columns)
     for row in rows:
         # An apostrophe disarms a formula, also where a spreadsheet splits cells at semicolons.
         writer.writerow(
             _FORMULA.sub("'", printable(cell)) if isinstance(cell, str) else cell
-            for cell in row.values()
+            for cell in map(row.get, columns)
         )
     return text.getvalue()

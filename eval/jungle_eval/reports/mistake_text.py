@@ -8,7 +8,7 @@ from jungle_env.snapshot import Crossed
 from jungle_env.words.log import describe
 from jungle_env.words.names import DECISIONS
 from jungle_env.words.sentences import prompt, sentences_of
-from jungle_eval.mistake_report import Mistake, MistakeReport
+from jungle_eval.mistake_report import FORFEIT, Mistake, MistakeReport
 from jungle_eval.reports.columns import Section, span
 
 
@@ -65,10 +65,23 @@ def remarks(report: MistakeReport) -> list[str]:
         ]
     if report.low is None:
         found.append("There is no interval, because these games all had the same dice.")
+    if report.forfeits:
+        found.append(
+            f"{report.agent} forfeited {report.forfeits:,} of the games by illegal moves. "
+            "A forfeit gives away all the win chance that was left."
+        )
+    if report.opponent_forfeits:
+        others = "Other agents" if len(report.others) > 1 else _opponent(report)
+        found.append(
+            f"{others} forfeited {report.opponent_forfeits:,} of the games by illegal moves. Those "
+            f"count as far as they went, so {report.agent} had fewer decisions to get wrong."
+        )
     if report.unfinished:
         found.append(
             f"Unfinished, and counted as far as they went: {report.unfinished:,} of the games."
         )
+    if report.prompt_version is not None:
+        found.append(f"{report.agent} has prompt version {report.prompt_version}.")
     if report.left_out:
         found.append(
             f"Left out, as games of other agents or of another kind: {report.left_out:,} of the "
@@ -115,9 +128,11 @@ def lessons(report: MistakeReport) -> list[Lesson]:
 
 
 def sources(report: MistakeReport) -> Section:
+    prompts = {"agent": report.prompt_version, "opponent": report.opponent_prompt_version}
     rows = [
         ["command", report.command or "none: called from Python"],
         *map(list, report.sources.items()),
+        *([f"{whose}'s prompt version", str(n)] for whose, n in prompts.items() if n is not None),
         ["layout fingerprint", report.layout_fingerprint],
         ["versions", ", ".join(f"{name} {number}" for name, number in report.versions.items())],
     ]
@@ -142,6 +157,8 @@ def _lesson(report: MistakeReport, rank: int, mistake: Mistake) -> Lesson:
 
 
 def _move(label: str, state: State, action: str, chance: float) -> Move:
+    if action == FORFEIT:
+        return Move(label, "makes no legal move, and forfeits", f"win chance {chance:.1%}", ())
     event = events_of(state, state.game.action_id(action))[0]
     said = sentences_of(event, state.game.layout)[0]
     words = f"{said.text} and wins {said.wins}" if said.wins else said.text

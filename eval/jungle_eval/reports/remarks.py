@@ -1,11 +1,11 @@
 """The sentences around a report's tables."""
 
-from jungle_eval.reports.columns import best_pairs_first, is_undecided
+from jungle_eval.reports.columns import best_pairs_first, is_undecided, protocol_name, ranked
 from jungle_eval.results import Results
 
 
 def headline(results: Results) -> str:
-    dice = f"protocol {results.protocol}" if results.protocol else f"seed {results.seed}"
+    dice = f"protocol {protocol_name(results)}" if results.protocol else f"seed {results.seed}"
     return (
         f"{results.games:,} games in {results.blocks:,} block{'s' * (results.blocks != 1)}: "
         f"{results.players} players, layout {results.layout}, {dice}"
@@ -14,7 +14,8 @@ def headline(results: Results) -> str:
 
 def remarks(results: Results) -> list[str]:
     """What a reader must not miss."""
-    found = [
+    found = _forfeit_remarks(results)
+    found += [
         f"These games cannot tell {pair.a} and {pair.b} apart."
         for pair in best_pairs_first(results)
         if is_undecided(pair)
@@ -30,4 +31,24 @@ def remarks(results: Results) -> list[str]:
     if results.truncated:
         cut_off = f"Cut off after round {results.max_rounds} and scored by their stars so far"
         found.append(f"{cut_off}: {results.truncated:,} of the games.")
+    return found
+
+
+def _forfeit_remarks(results: Results) -> list[str]:
+    if not results.forfeits:
+        return []
+    found = [
+        f"{agent.label} forfeited {agent.forfeits:,} of its {agent.games:,} games by illegal moves."
+        for agent in ranked(results)
+        if agent.forfeits
+    ]
+    found.append(
+        "A forfeit counts as a loss by the most stars that the layout allows, and the other "
+        "agents in that game share the win."
+    )
+    if results.protocol:
+        found.append(
+            f"Protocol {results.protocol} has no forfeits, so this is not a result of the "
+            "protocol itself. Quote it with the number of forfeits."
+        )
     return found

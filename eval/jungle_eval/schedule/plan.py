@@ -31,7 +31,8 @@ class Plan:
     member of a line-up. A block is one dice seed, played by every line-up in every order.
     A `protocol` has random numbers that no seed gives. `chunk_games` replaces the usual chunk size.
     A `data_set` has such numbers too, and gives each game of a block dice of its own. `explore` is
-    the chance that a random move takes the place of an agent's.
+    the chance that a random move takes the place of an agent's. `on_illegal` says whether an
+    illegal move is an error or forfeits the game.
     """
 
     game: Game
@@ -45,11 +46,22 @@ class Plan:
     chunk_games: int | None = None
     data_set: bool = False
     explore: float = 0
+    on_illegal: str = "raise"
 
     def __post_init__(self) -> None:
         for name, lowest, highest in ("games", 1, MAX_GAMES), ("seed", 0, None):
             object.__setattr__(self, name, whole_number(name, getattr(self, name), lowest, highest))
-        object.__setattr__(self, "max_rounds", Settings(max_rounds=self.max_rounds).max_rounds)
+        settings = Settings(max_rounds=self.max_rounds, on_illegal=self.on_illegal)
+        object.__setattr__(self, "max_rounds", settings.max_rounds)
+
+    @property
+    def forfeits(self) -> bool:
+        return self.on_illegal == "forfeit"
+
+    @property
+    def by_game(self) -> bool:
+        """Whether each game is a chunk of its own, because a language model makes it costly."""
+        return any(entrant.prompt_version is not None for entrant in self.entrants)
 
     def key(self, purpose: str) -> int:
         reserved = f"protocol {self.protocol} " if self.protocol else ""
@@ -72,7 +84,17 @@ class Plan:
 
     @property
     def chunks(self) -> int:
-        return -(-self.blocks // self._chunk_blocks)
+        return self.total_games if self.by_game else -(-self.blocks // self._chunk_blocks)
+
+    def games_of(self, chunk: int) -> Array:
+        """The numbers of the chunk's games. Games count from 0, block by block."""
+        if self.by_game:
+            return np.array([chunk])
+        blocks, block_games = self.blocks_of(chunk), len(self.seatings)
+        return np.arange(blocks[0] * block_games, (blocks[-1] + 1) * block_games)
+
+    def seatings_of(self, games: Array) -> Array:
+        return self.seatings.take(games % len(self.seatings), axis=0)
 
     def blocks_of(self, chunk: int) -> Array:
         first = chunk * self._chunk_blocks

@@ -11,7 +11,7 @@ import numpy as np
 from jungle_agents.agent import JudgingAgent
 from jungle_env import Game
 from jungle_env.internal import tables_of
-from jungle_env.kernels.schema import STATE, Array
+from jungle_env.kernels.schema import NONE, STATE, Array
 from jungle_env.tables import PHASES
 from jungle_env.words.names import DECISIONS
 from jungle_eval.games.decisions import judge_actions
@@ -55,6 +55,8 @@ class CostTally:
     games: int = 0
     unfinished: int = 0
     left_out: int = 0
+    forfeits: int = 0
+    opponent_forfeits: int = 0
     seats: Counter[int] = field(default_factory=Counter)
     block_costs: Counter[int] = field(default_factory=Counter)
     costs: Array = field(default_factory=_by_phase_and_stage)
@@ -66,6 +68,8 @@ class CostTally:
         self.games += other.games
         self.unfinished += other.unfinished
         self.left_out += other.left_out
+        self.forfeits += other.forfeits
+        self.opponent_forfeits += other.opponent_forfeits
         self.seats.update(other.seats)
         self.block_costs.update(other.block_costs)
         self.costs += other.costs
@@ -160,7 +164,8 @@ class CostCounter:
             struct = bytes(structs[row * STATE.itemsize : (row + 1) * STATE.itemsize])
             game, moves, last_cost = games[row], (int(actions[row]), int(best[row])), costs[row]
             place = -float(last_cost), self._numbers[game], struct
-            after = float(chances[row, moves[0]]), float(chances[row, moves[1]])
+            kept = 0.0 if moves[0] == NONE else float(chances[row, moves[0]])
+            after = kept, float(chances[row, moves[1]])
             found.setdefault((struct, moves[0]), Costly(*place, *moves, *after, self._agents[game]))
         tally.keep_costliest(found.values())
 

@@ -56,10 +56,30 @@ def ratio_interval(
 ) -> tuple[float, float | None, float | None]:
     """As `mean_interval`, for blocks that each hold their own number of games."""
     blocks, total, size = len(totals), sum(totals), sum(sizes)
+    squares = sum((one * size - total * own) ** 2 for one, own in zip(totals, sizes, strict=True))
+    return _ratio_interval(blocks, total, size, squares, unit)
+
+
+def played_out_interval(
+    sums: PowerSums, forfeits: Sequence[int], block_games: int
+) -> tuple[float, float | None, float | None]:
+    """As `mean_interval`, over the games not forfeited. `forfeits` is that entry of a tally."""
+    (blocks, total, total_squares, *_), (lost, lost_squares, lost_products) = sums, forfeits
+    if (size := blocks * block_games - lost) < 2:
+        return float(total), None, None
+    products = block_games * total - lost_products
+    size_squares = blocks * block_games**2 - 2 * block_games * lost + lost_squares
+    squares = size**2 * total_squares - 2 * size * total * products + total**2 * size_squares
+    # With no spread, all these games may well be of one block.
+    return _ratio_interval(blocks if squares else 1, total, size, squares, 1)
+
+
+def _ratio_interval(
+    blocks: int, total: int, size: int, squares: int, unit: int
+) -> tuple[float, float | None, float | None]:
     mean = total / (size * unit)
     if blocks == 1:
         return mean, None, None
-    squares = sum((one * size - total * own) ** 2 for one, own in zip(totals, sizes, strict=True))
     half_width = t_half_width(squares * blocks / ((blocks - 1) * size**4 * unit**2), blocks - 1)
     return mean, mean - half_width, mean + half_width
 

@@ -12,10 +12,10 @@ from jungle_eval.results import Length, Margin, Method, Pair, Results, Score, St
 from jungle_eval.schedule.entrants import sides
 from jungle_eval.schedule.plan import Plan
 from jungle_eval.stats.habits import mean_habits
-from jungle_eval.stats.intervals import mean_interval, score_interval
+from jungle_eval.stats.intervals import mean_interval, played_out_interval, score_interval
 from jungle_eval.stats.methods import method_score
 from jungle_eval.stats.ratings import Ratings
-from jungle_eval.stats.tally import UNIT, Tally, meetings
+from jungle_eval.stats.tally import UNIT, Tally, forfeits_of, meetings, with_whole_blocks
 
 
 def summarize(
@@ -36,8 +36,10 @@ def summarize(
             entrant.spec,
             hashes[number],
             ratings.above([number], anchored),
-            mean_habits(tally.sums[f"habits {number}"]),
+            mean_habits(tally.sums[f"habits {number}"], tally.sums.get(f"forfeits {number}")),
             option_hashes[number] if option_hashes else {},
+            forfeits_of(tally, number)[0],
+            entrant.prompt_version,
         )
         for number, entrant in enumerate(entrants)
     ]
@@ -51,8 +53,11 @@ def summarize(
         for seat in range(plan.game.players)
     ]
     lengths = tally.sums["lengths"]
-    longest = max(rounds for rounds, games in enumerate(lengths) if games)
-    mean_length = mean_interval(tally.sums["rounds"], len(plan.seatings))
+    longest = max((rounds for rounds, games in enumerate(lengths) if games), default=-1)
+    if forfeits := tally.sums.get("forfeits"):
+        mean_length = played_out_interval(tally.sums["rounds"], forfeits, len(plan.seatings))
+    else:
+        mean_length = mean_interval(tally.sums["rounds"], len(plan.seatings))
     return Results(
         command=command,
         protocol=plan.protocol,
@@ -76,6 +81,7 @@ def summarize(
 
 def score_of(plan: Plan, tally: Tally, *entrants: int) -> Score:
     """The score of one entrant, or of one against another."""
+    tally = with_whole_blocks(plan, tally)
     return Score(*_score_and_margin(tally, meetings(plan), *entrants)[:4])
 
 

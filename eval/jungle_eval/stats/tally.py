@@ -1,17 +1,17 @@
 """What is kept of played games: whole numbers, which add up exactly and in any order."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import combinations, product
 from operator import add
 
 import numpy as np
 
-from jungle_env.kernels.schema import Array
+from jungle_env.kernels.schema import COLOR_COUNT, NONE, Array
 from jungle_eval.games.chunks import Outcomes
 from jungle_eval.schedule.entrants import sides
 from jungle_eval.schedule.plan import Plan
-from jungle_eval.stats.habits import count_habits, count_lengths
+from jungle_eval.stats.habits import count_forfeits, count_habits, count_lengths
 from jungle_eval.stats.intervals import power_sums
 
 # Up to four seats share a win or are averaged over, so 12ths keep everything whole. Ties halve it.
@@ -26,6 +26,11 @@ class Tally:
     "score A", "margin A", "score A B", "margin A B", "sides M N" and "seat S". "rounds" is the
     same in whole rounds. "products A" sums A's points in a block times those of each entrant.
     "habits A" and "lengths" are plain counts.
+
+    Forfeited games are left out of "rounds" and "lengths". They add "forfeits A", which are plain
+    counts, and "forfeits", which sums a block's forfeits, their square, and them times its rounds.
+
+    Where games are played singly, "game G" holds the outcome of game G until its block is whole.
     """
 
     games: int = 0
@@ -41,13 +46,51 @@ class Tally:
 
 def count(plan: Plan, outcomes: Outcomes) -> Tally:
     totals = block_totals(plan, outcomes)
-    totals["rounds"] = outcomes.rounds.reshape(-1, len(plan.seatings)).sum(axis=1)
+    played_out = outcomes.forfeited == NONE
+    totals["rounds"] = (outcomes.rounds * played_out).reshape(-1, len(plan.seatings)).sum(axis=1)
     sums = {measure: power_sums(values) for measure, values in totals.items()}
     sums |= _joint_sums(plan, totals, len(totals["rounds"]))
-    sums["lengths"] = count_lengths(outcomes.rounds)
+    sums["lengths"] = count_lengths(outcomes.rounds[played_out])
+    if not played_out.all():
+        lost = (~played_out).reshape(-1, len(plan.seatings)).sum(axis=1)
+        sums["forfeits"] = [int(lost.sum()), int(lost @ lost), int(lost @ totals["rounds"])]
+        for entrant, forfeits in enumerate(count_forfeits(plan, outcomes).tolist()):
+            sums[f"forfeits {entrant}"] = forfeits
     for entrant, habits in enumerate(count_habits(plan, outcomes).tolist()):
         sums[f"habits {entrant}"] = habits
     return Tally(len(outcomes.stars), int(outcomes.truncated.sum()), sums)
+
+
+def single_game(number: int, outcomes: Outcomes) -> Tally:
+    """One game's tally, which `with_whole_blocks` counts once the rest of its block is there."""
+    shares = np.rint(outcomes.win_shares * UNIT).astype(np.int64)
+    of_game = outcomes.rounds, outcomes.truncated, outcomes.forfeited
+    parts = *of_game, outcomes.stars, shares, outcomes.sheets, outcomes.colors
+    row = [int(value) for part in parts for value in part.flat]
+    return Tally(1, int(outcomes.truncated.sum()), {f"game {number}": row})
+
+
+def with_whole_blocks(plan: Plan, tally: Tally) -> Tally:
+    """The same tally, with the single games of each whole block turned into the block's sums."""
+    size, sums, counted = len(plan.seatings), dict(tally.sums), Tally()
+    blocks = Counter(int(key[5:]) // size for key in sums if key.startswith("game "))
+    for block, games in blocks.items():
+        if games == size:
+            rows = [sums.pop(f"game {block * size + at}") for at in range(size)]
+            counted += count(plan, _outcomes_of(np.array(rows, np.int64), plan.game.players))
+    return Tally(tally.games, tally.truncated, sums) + Tally(sums=counted.sums)
+
+
+def _outcomes_of(rows: Array, players: int) -> Outcomes:
+    rounds, truncated, forfeited = rows[:, :3].T
+    stars, shares, sheets, colors = np.split(rows[:, 3:], players * np.arange(1, 4), axis=1)
+    colors = colors.reshape(-1, players, COLOR_COUNT)
+    return Outcomes(stars, shares / UNIT, truncated == 1, sheets, rounds, colors, forfeited)
+
+
+def forfeits_of(tally: Tally, entrant: int) -> list[int]:
+    """The entrant's row of `count_forfeits`, summed."""
+    return tally.sums.get(f"forfeits {entrant}", [0, 0, 0])
 
 
 def meetings(plan: Plan) -> Array:

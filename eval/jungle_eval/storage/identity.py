@@ -9,6 +9,7 @@ from jungle_eval.workers.bundles import Bundle
 from jungle_eval.workers.jobs import Job
 
 RELEASE = "junglefeest's version"
+_ON_ILLEGAL = "--on-illegal"
 _OPTION_FILE = "the file that option"
 
 
@@ -25,13 +26,24 @@ def identity(job: Job) -> dict[str, Any]:
         "--seed": plan.seed,
         "--max-rounds": plan.max_rounds,
         "--records": job.keeps_records,
+        _ON_ILLEGAL: plan.on_illegal,
         "the list of agents": [entrant.label for entrant in plan.entrants],
     }
     for entrant, bundle in zip(plan.entrants, job.bundles, strict=True):
         settings[f"agent {entrant.label!r}"] = entrant.spec
         settings[f"the method of agent {entrant.label!r}"] = entrant.method
+        settings[_prompt_setting(entrant)] = entrant.prompt_version
         settings |= _hashes(entrant.label, bundle)
     return settings | {"the number of chunks": plan.chunks}
+
+
+def unstated(job: Job) -> dict[str, Any]:
+    """The settings that a file leaves out while they have these values, as format 1 does."""
+    return {_ON_ILLEGAL: "raise"} | dict.fromkeys(map(_prompt_setting, job.plan.entrants))
+
+
+def _prompt_setting(entrant: Entrant) -> str:
+    return f"the prompt version of agent {entrant.label!r}"
 
 
 def agent_files(entrant: Entrant) -> dict[str, Any]:

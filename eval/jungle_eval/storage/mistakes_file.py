@@ -6,7 +6,7 @@ from jungle_env import JungleError
 from jungle_env.support.file_kinds import MISTAKES, expecting
 from jungle_env.support.files import PathLike, read_bytes
 from jungle_env.support.json_text import check_format, convert, parse_object
-from jungle_eval.mistake_report import FORMAT, MistakeReport
+from jungle_eval.mistake_report import FORFEIT, FORMAT, MistakeReport
 from jungle_eval.storage.results_file import MAX_FILE_BYTES
 
 MISTAKES_FILE = "mistakes.json"
@@ -34,8 +34,9 @@ def load_mistakes(path: PathLike) -> MistakeReport:
     try:
         report.to_json()
         for mistake in report.costliest:
-            for action in mistake.played, mistake.better:
-                report.state(mistake).apply(action)
+            report.state(mistake).apply(mistake.better)
+            if mistake.played != FORFEIT:
+                report.state(mistake).apply(mistake.played)
     except ValueError as error:
         raise JungleError(f"{file}: {error}") from None
     return report

@@ -3,10 +3,10 @@
 import gzip
 import os
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 from jungle_env import JungleError
-from jungle_eval.workers.jobs import Job
 
 _PLAIN, _COMPRESSED = "records.jsonl", "records.jsonl.gz"
 # What a power cut leaves in place of data that had not reached the disk.
@@ -16,9 +16,9 @@ _BLANK = b"\0\xff\n"
 class RecordsFile:
     """The chunks' records in order. The first `end` bytes are known to be this tournament's."""
 
-    def __init__(self, folder: Path, job: Job, compressed: bool) -> None:
+    def __init__(self, folder: Path, compressed: bool) -> None:
         self.path = folder / (_COMPRESSED if compressed else _PLAIN)
-        self._job, self._compressed, self.end = job, compressed, 0
+        self._compressed, self.end = compressed, 0
         other = folder / (_PLAIN if compressed else _COMPRESSED)
         if other.exists() and other.stat().st_size and not self.path.exists():
             raise JungleError(
@@ -36,13 +36,12 @@ class RecordsFile:
         self.end += size if found else 0
         return found
 
-    def check_rest(self, chunk: int) -> None:
-        """After `end`, a crash can have left only the start of what playing on from there gives."""
+    def check_rest(self, following: Iterable[bytes]) -> None:
+        """After `end`, a crash can have left only the start of the records that follow."""
         start, size = self.end, self.path.stat().st_size if self.path.exists() else 0
-        for number in range(chunk, self._job.plan.chunks):
-            if start == size:
-                return
-            expected = self.stored(self._job.play(number).records)
+        chunks = iter(following)
+        while start < size and (records := next(chunks, None)) is not None:
+            expected = self.stored(records)
             found = self._read(start, len(expected))
             if not expected.startswith(found.rstrip(_BLANK)):
                 raise self.foreign()
@@ -57,7 +56,7 @@ class RecordsFile:
     def foreign(self) -> JungleError:
         return JungleError(
             f"{self.path}: after its first {self.end:,} bytes, it is not as this tournament wrote "
-            "it; move it away, and --resume plays the games again"
+            "it; move it away, and --resume writes it anew"
         )
 
     def _read(self, start: int, size: int) -> bytes:

@@ -32,7 +32,7 @@ class Dispatcher:
         if self._address:
             opening = ray_pool(job.packed(), self._address, self._count)
         elif self._count and self._count > 1:
-            opening = local_pool(job.packed(), self._count)
+            opening = local_pool(job.packed(), self._count, queues=not job.is_costly)
         else:
             yield from map(job.play, chunks)
             return
@@ -48,8 +48,13 @@ def finished_chunks(pool: WorkerPool, chunks: Iterator[Any], in_order: bool) -> 
         if not waiting:
             return
         done, _ = wait(waiting[:1] if in_order else waiting, return_when=FIRST_COMPLETED)
-        first = min(done, key=waiting.index)
+        # What has been played is handed over before an error ends the run.
+        first = min(done, key=lambda future: (_has_failed(future), waiting.index(future)))
         waiting.remove(first)
         if isinstance(played := first.result(), Exception):
             raise played
         yield played
+
+
+def _has_failed(future: Future[Any]) -> bool:
+    return isinstance(future.exception() or future.result(), Exception)

@@ -14,13 +14,15 @@ from typing import Any
 
 import cloudpickle
 
+import jungle_agents
 from jungle_agents.bot_modules import install_finder
 from jungle_env import JungleError
+from jungle_env.kernels.schema import NONE
 from jungle_env.records.record import record_from_decisions
 from jungle_env.support.process_state import PROCESS_LOCK
 from jungle_eval.games.chunks import Outcomes, Watcher, play_chunk, seat_agents
 from jungle_eval.schedule.plan import Plan
-from jungle_eval.stats.tally import Tally, count
+from jungle_eval.stats.tally import Tally, count, single_game
 from jungle_eval.workers.bundles import Bundle
 
 # A chunk that is under way when this many workers die is taken to be what kills them.
@@ -48,6 +50,8 @@ class Work(ABC):
     """What workers can share. A chunk is a number, or any value that can be hashed and pickled."""
 
     in_order = False
+    # Whether a finished chunk is too costly to lose, so that none may wait to be saved.
+    is_costly = False
 
     @abstractmethod
     def play(self, chunk: Any) -> Any:
@@ -67,14 +71,25 @@ class Job(Work):
     """A plan with its agents' files, which is all that playing a chunk takes."""
 
     def __init__(self, plan: Plan, keeps_records: bool = False, out: Path | None = None) -> None:
-        """Make each agent once, so that one that cannot be made is refused now."""
+        """Make each agent once, so that one that cannot be made is refused now.
+
+        That also shows which are text agents, so from here on use the job's own `plan`.
+        """
         self.plan, self.keeps_records, self._folder = plan, bool(keeps_records), Path.cwd()
-        self.in_order = self.keeps_records
         self.bundles = [
             None if entrant.spec is None else Bundle(entrant.spec, out and out.resolve())
             for entrant in plan.entrants
         ]
-        seat_agents(self._opened(), 0)
+        made = seat_agents(self._opened(), 0, range(len(plan.entrants))).agents
+        entrants = tuple(
+            replace(entrant, prompt_version=seated.agent.prompt_version)
+            if isinstance(seated.agent, getattr(jungle_agents, "TextAgent", ()))
+            else entrant
+            for entrant, seated in zip(plan.entrants, made, strict=True)
+        )
+        self.plan = replace(plan, entrants=entrants)
+        self.is_costly = self.plan.by_game
+        self.in_order = self.keeps_records and not self.is_costly
         for bundle in filter(None, self.bundles):
             bundle.add_own_files()
 
@@ -99,17 +114,22 @@ class Job(Work):
 
     def play(self, chunk: int) -> ChunkResult:
         outcomes = self.outcomes(chunk)
-        return ChunkResult(chunk, count(self.plan, outcomes), self._records(outcomes))
+        tally = single_game(chunk, outcomes) if self.plan.by_game else count(self.plan, outcomes)
+        return ChunkResult(chunk, tally, self._records(chunk, outcomes))
 
-    def _records(self, outcomes: Outcomes) -> bytes:
+    def _records(self, chunk: int, outcomes: Outcomes) -> bytes:
         if outcomes.actions is None or outcomes.dice_keys is None:
             return b""
         plan, lines = self.plan, bytearray()
-        labels = [[plan.entrants[entrant].label for entrant in row] for row in plan.seatings]
-        for number, dice_key in enumerate(outcomes.dice_keys.tolist()):
-            actions, agents = outcomes.actions[number].tolist(), labels[number % len(labels)]
+        for game, seating in enumerate(plan.seatings_of(plan.games_of(chunk)).tolist()):
+            offender = int(outcomes.forfeited[game])
             record = record_from_decisions(
-                plan.game, dice_key, actions, agents=agents, max_rounds=plan.max_rounds
+                plan.game,
+                int(outcomes.dice_keys[game]),
+                outcomes.actions[game].tolist(),
+                agents=[plan.entrants[entrant].label for entrant in seating],
+                max_rounds=plan.max_rounds,
+                forfeited=None if offender == NONE else offender,
             )
             lines += record.to_json().rstrip("\n").encode() + b"\n"
         return bytes(lines)

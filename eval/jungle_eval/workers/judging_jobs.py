@@ -1,6 +1,7 @@
 """Jobs that count what decisions cost: in games that they play, or in lines of records."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,16 @@ import numpy as np
 from jungle_agents.agent import JudgingAgent
 from jungle_agents.chances import default_judge, load_judge
 from jungle_env import Game, JungleError, Record
-from jungle_env.kernels.schema import Array
+from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layout import DICE
-from jungle_env.records.arrays import decisions_of
 from jungle_env.records.record import parse_record
 from jungle_env.stepping.agents import AgentLike
+from jungle_eval.games.decisions import decisions_with_forfeit
 from jungle_eval.schedule.entrants import labelled
 from jungle_eval.schedule.plan import Plan
 from jungle_eval.stats.costs import CostCounter, CostTally
 from jungle_eval.workers.bundles import Bundle
-from jungle_eval.workers.jobs import Job, Work
+from jungle_eval.workers.jobs import ChunkResult, Job, Work
 
 
 class JudgingJob(Work):
@@ -48,9 +49,18 @@ class JudgingJob(Work):
 class PlayedGamesJob(JudgingJob):
     """Plays a plan in which the first entrant holds one seat, and judges that seat."""
 
-    def __init__(self, plan: Plan, judge: AgentLike | None, top: int) -> None:
-        self.games = Job(plan)
+    def __init__(self, plan: Plan, judge: AgentLike | None, top: int, out: Path | None) -> None:
+        self.games = Job(plan, out=out)
+        # Costly games are saved as records first, and `judge_game` judges those.
+        self.games.keeps_records = self.games.plan.by_game
         super().__init__(plan.game, judge, top)
+
+    def judge_game(self, played: ChunkResult) -> CostTally:
+        plan, counter, number = self.games.plan, self.counter(), played.chunk
+        record = parse_record(played.records.decode(), f"game {number + 1}")
+        block, order = divmod(number, len(plan.seatings))
+        _add_record(counter, record, number + 1, block, (plan.seatings[order] == 0).tolist())
+        return counter.finish()
 
     def play(self, chunk: int) -> CostTally:
         plan, counter = self.games.plan, self.counter()
@@ -68,7 +78,10 @@ class PlayedGamesJob(JudgingJob):
             if states["player"][games[0]] == own_seats[games[0] % block_games]:
                 counter.add_decisions(states.take(games), games, actions)
 
-        counter.tally.unfinished = int(self.games.outcomes(chunk, watch).truncated.sum())
+        outcomes, tally = self.games.outcomes(chunk, watch), counter.tally
+        tally.unfinished = int(outcomes.truncated.sum())
+        tally.forfeits = int((outcomes.forfeited == np.tile(own_seats, len(blocks))).sum())
+        tally.opponent_forfeits = int((outcomes.forfeited != NONE).sum()) - tally.forfeits
         return counter.finish()
 
 
@@ -117,12 +130,7 @@ class RecordsJob(JudgingJob):
                 continue
             self._check_game(record.game, place)
             is_own = [agent == name for agent in record.agents]
-            states, actions, _ = decisions_of(record)
-            rows = np.flatnonzero(np.take(is_own, states["player"][:-1]))
-            games = np.full(len(rows), tally.games)
-            counter.add_games([number], [_block_of(record)], [record.agents], sum(is_own))
-            counter.add_decisions(states.take(rows), games, np.array(actions, np.int64)[rows])
-            tally.unfinished += not record.finished
+            _add_record(counter, record, number, _block_of(record), is_own)
         return counter.finish()
 
     def _check_game(self, game: Game, place: str) -> None:
@@ -139,6 +147,23 @@ class RecordsJob(JudgingJob):
                 f"{place}: has layout {this}, but an earlier game has {earlier}; "
                 "a report is about one kind of game, so choose with --layout"
             )
+
+
+def _add_record(
+    counter: CostCounter, record: Record, number: int, block: int, is_own: list[bool]
+) -> None:
+    """`is_own` says which seats are judged."""
+    tally, (states, actions, _) = counter.tally, decisions_with_forfeit(record)
+    rows = np.flatnonzero(np.take(is_own, states["player"]))
+    games = np.full(len(rows), tally.games)
+    counter.add_games([number], [block], [record.agents], sum(is_own))
+    counter.add_decisions(states.take(rows), games, np.array(actions, np.int64)[rows])
+    if record.forfeited is None:
+        tally.unfinished += not record.finished
+    elif is_own[record.forfeited]:
+        tally.forfeits += 1
+    else:
+        tally.opponent_forfeits += 1
 
 
 def _block_of(record: Record) -> int:

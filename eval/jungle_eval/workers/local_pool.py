@@ -33,7 +33,7 @@ serve(requests, replies)
 
 
 @contextmanager
-def local_pool(job: PackedJob, count: int) -> Iterator[WorkerPool]:
+def local_pool(job: PackedJob, count: int, queues: bool = True) -> Iterator[WorkerPool]:
     """Up to `count` processes, which end with the block."""
     workers = [_Worker(job) for _ in range(count)]
     idle: LifoQueue[_Worker] = LifoQueue()
@@ -49,8 +49,8 @@ def local_pool(job: PackedJob, count: int) -> Iterator[WorkerPool]:
 
     threads = ThreadPoolExecutor(count)
     try:
-        # A second chunk waits for each worker, so that none idles while results are saved.
-        yield WorkerPool(lambda chunk: threads.submit(play, chunk), lambda: 2 * count)
+        # A second chunk may queue for each worker, so that none idles while results are saved.
+        yield WorkerPool(lambda chunk: threads.submit(play, chunk), lambda: (1 + queues) * count)
     finally:
         for worker in workers:
             worker.stop()

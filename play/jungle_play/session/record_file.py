@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -36,9 +36,14 @@ class Result:
     agents: tuple[str, ...]
     stars: tuple[int, ...]
     finished: bool
+    forfeited: int | None = None
 
     @property
     def winners(self) -> list[int]:
+        if (offender := self.forfeited) is not None:
+            # As in a tournament, an agent forfeits in all its seats, unless it has every seat.
+            others = [seat for seat in range(len(self.agents)) if seat != offender]
+            return [seat for seat in others if self.agents[seat] != self.agents[offender]] or others
         most = max(self.stars)
         return [seat for seat, stars in enumerate(self.stars) if self.finished and stars == most]
 
@@ -128,8 +133,9 @@ def _stated_result(place: str, line: str) -> Result | None:
     with suppress(JungleError, ValueError, RecursionError):
         if isinstance(document := json.loads(line.lstrip("\ufeff")), dict):
             fields = {key.strip().lower(): value for key, value in document.items()}
-            stated = {key: fields.get(key) for key in ("agents", "stars", "finished")}
+            stated = {key: fields.get(key) for key in ("agents", "stars", "finished", "forfeited")}
             result = json_text.convert(stated, Result, place)
-            if len(result.agents) == len(result.stars) > 0:
-                return Result(tuple(map(str.strip, result.agents)), result.stars, result.finished)
+            seats = len(result.agents)
+            if seats == len(result.stars) > 0 and result.forfeited in (None, *range(seats)):
+                return replace(result, agents=tuple(map(str.strip, result.agents)))
     return None

@@ -10,6 +10,7 @@ from jungle_env import JungleError, Record
 from jungle_eval.games.decisions import JudgedDecision, judge_record
 from jungle_play.session.catalog import Catalog
 from jungle_play.session.history import History
+from jungle_play.session.record_file import Result
 
 MAX_STEPS = 20_000
 MOST_GRAPH_POINTS = 400
@@ -23,6 +24,7 @@ class Replay:
         if len(record.steps) > MAX_STEPS:
             raise JungleError(f"a replay has at most {MAX_STEPS:,} steps: {len(record.steps):,}")
         self._record, game = record, record.game
+        self.forfeited = record.forfeited
         self.history = History(game, record.agents)
         for step in record.steps:
             self.history.add(game.action_id(step) if isinstance(step, str) else step)
@@ -46,7 +48,11 @@ class Replay:
         last = len(self.frames) - 1
         frames = [*range(0, last, ceil((last + 1) / MOST_GRAPH_POINTS)), last]
         positions = {frame: self.history.positions[self.frames[frame]] for frame in frames}
-        return [
+        points: list[dict[str, Any]] = [
             {"frame": frame, "round": state.round, "chances": seat_chances(state, self._judge)}
             for frame, state in positions.items()
         ]
+        if (record := self._record).forfeited is not None:
+            won = Result(record.agents, record.stars, record.finished, record.forfeited).winners
+            points[-1]["chances"] = [(seat in won) / len(won) for seat in range(len(record.agents))]
+        return points

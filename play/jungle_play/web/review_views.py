@@ -58,8 +58,8 @@ def _game_summary(file: RecordFile, number: int) -> View:
         "names": [shown_name(name) for name in record.agents],
         "stars": record.stars,
         "finished": record.finished,
-        "winners": Result(record.agents, record.stars, record.finished).winners,
-    }
+        "winners": Result(record.agents, record.stars, record.finished, record.forfeited).winners,
+    } | ({} if record.forfeited is None else {"forfeited": record.forfeited})
 
 
 def _decision_view(replay: Replay, decision: JudgedDecision) -> View:
@@ -73,6 +73,9 @@ def _decision_view(replay: Replay, decision: JudgedDecision) -> View:
         "cost_in_words": cost_in_words(decision.cost),
         "better": asdict(better),
         "advice": advice(
-            better.label, chances[decision.played], chances[decision.best], replay.judge.is_exact
+            better.label,
+            chances.get(decision.played, 0),
+            chances[decision.best],
+            replay.judge.is_exact,
         ),
     }

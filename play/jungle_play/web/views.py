@@ -6,7 +6,7 @@ from typing import Any
 from jungle_env import Layout
 from jungle_env.drawing import draw_sheet, draw_symbols, draw_table
 from jungle_env.internal import snapshot_of
-from jungle_env.words.ending import score_parts, what_ended
+from jungle_env.words.ending import forfeit_status, score_parts, what_ended
 from jungle_env.words.names import symbol_in_words
 from jungle_env.words.rules import category_title, explanation, rules
 from jungle_play.session.catalog import FIRST_OPPONENT, PLAYER_COUNTS, Catalog
@@ -86,6 +86,8 @@ def frame_view(replay: Replay, frame: int) -> View:
     played = None
     if step < len(history.steps):
         played = asdict(choice_of(history.positions[step], history.steps[step]))
+    elif replay.forfeited is not None:
+        view["headline"] = forfeit_status(history.names[replay.forfeited])
     rounds = [history.positions[step].round for step in replay.frames]
     return view | {"frame": frame, "rounds": rounds, "played": played}
 

@@ -53,13 +53,14 @@ export async function showFile(signal, key, first = 1, agent = "", outcome = "")
   announce(extent);
 }
 
-function row(key, { number, error, names, stars, finished, winners }) {
+function row(key, { number, error, names, stars, finished, forfeited, winners }) {
   const title = `Game ${number}`;
   if (error) return html("tr", {}, html("th", { scope: "row" }, title), html("td", { class: "small" }, error));
   const badge = () => html("span", { class: "winner" }, winners.length > 1 ? "shared win" : "won");
   const players = names.map((name, seat) =>
-    html("span", { class: "player" }, name, " ", html("b", {}, `${stars[seat]} ★`), winners.includes(seat) && [" ", badge()]));
+    html("span", { class: "player" }, name, " ", html("b", {}, `${stars[seat]} ★`), winners.includes(seat) && [" ", badge()],
+      forfeited === seat && [" ", html("span", { class: "small" }, "forfeited")]));
   return html("tr", {},
     html("th", { scope: "row" }, html("a", { href: `#replay/${key}/${number}` }, title)),
-    html("td", {}, players, !finished && html("span", { class: "small" }, "unfinished")));
+    html("td", {}, players, !finished && forfeited === undefined && html("span", { class: "small" }, "unfinished")));
 }

@@ -7,5 +7,6 @@ from jungle_agents.agent import Agent
 from jungle_agents.chances import win_chances
 from jungle_agents.loading import built_in_names, load
 from jungle_agents.saving import save_policy
+from jungle_agents.text.agent import TextAgent
 
-__all__ = ["Agent", "built_in_names", "load", "save_policy", "win_chances"]
+__all__ = ["Agent", "TextAgent", "built_in_names", "load", "save_policy", "win_chances"]

@@ -33,6 +33,17 @@ class Agent(Protocol):
         """
 
 
+def check_decision(game: Game, state: State) -> None:
+    """Refuse anything but a position of `game` in which a player has to decide."""
+    if not isinstance(state, State):
+        raise JungleError(f"an agent acts on a State, not on {type(state).__name__}")
+    if state.game != game:
+        raise JungleError(f"this agent was made for {game}, not for {state.game}")
+    if state.current_player is None:
+        reason = "the game is over" if state.is_terminal else "a die is to be rolled"
+        raise JungleError(f"there is nothing to decide: {reason}")
+
+
 class BuiltInAgent(ABC):
     """Has no memory. In a batch, its random numbers come with each game and not from its seed."""
 
@@ -46,21 +57,12 @@ class BuiltInAgent(ABC):
 
     def act(self, state: State) -> int:
         """The action for a position of this agent's game. See `Agent.act`."""
-        self._check_decision(state)
+        check_decision(self.game, state)
         return int(self.act_on_states(struct_of(state), FIRST_GAME, self._luck.draw(FIRST_GAME))[0])
 
     @abstractmethod
     def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
         """A legal action for each of `states[games]`, given a random word for each."""
-
-    def _check_decision(self, state: State) -> None:
-        if not isinstance(state, State):
-            raise JungleError(f"an agent acts on a State, not on {type(state).__name__}")
-        if state.game != self.game:
-            raise JungleError(f"this agent was made for {self.game}, not for {state.game}")
-        if state.current_player is None:
-            reason = "the game is over" if state.is_terminal else "a die is to be rolled"
-            raise JungleError(f"there is nothing to decide: {reason}")
 
 
 class JudgingAgent(BuiltInAgent):
@@ -78,6 +80,6 @@ class JudgingAgent(BuiltInAgent):
 
     def win_chances(self, state: State) -> dict[int, float]:
         """The mover's expected share of the win after each legal action."""
-        self._check_decision(state)
+        check_decision(self.game, state)
         chances = self.action_values(struct_of(state), FIRST_GAME)[0]
         return {action: float(chances[action]) for action in state.legal_actions()}

@@ -21,6 +21,7 @@ CHECKPOINT = "a training checkpoint"
 RESULTS = "a tournament's results file"
 MISTAKES = "a report of mistakes"
 PROGRESS = "a tournament's progress file"
+TRANSCRIPTS = "a file of transcripts"
 SOLUTION = "a solved layout's table"
 SETTINGS = "a training run's settings file"
 SB3_MODEL = "a Stable-Baselines3 model"
@@ -58,6 +59,7 @@ _BY_TEXT = {
     "a Git LFS pointer (`git lfs pull` fetches the file itself)": r"version \S*git-lfs",
     "an HTML page": r"<(!doctype html|html|head|body)",
     "an SVG picture": r"(<\?xml.{0,500})?<svg",
+    TRANSCRIPTS: r'\{\s*"format"\s*:\s*\d+,\s*"prompt_version"\s*:\s*\d+,\s*"move"',
     MISTAKES: r'\{.*"judge"\s*:.*"exact"\s*:',
     RESULTS: r'\{.*"layout_fingerprint"\s*:',
     RECORDS: r'(?=.*"finished"\s*:).*"steps"\s*:',

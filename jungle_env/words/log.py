@@ -25,18 +25,8 @@ def describe(
     snapshot: Snapshot, ending: str | None = None, names: Sequence[str] | None = None
 ) -> str:
     """The dice, the sheets and the legal actions. `ending` is the headline of a stopped game."""
-    lines = [ending or headline(snapshot, names), "table: " + _dice(snapshot.table, snapshot.spent)]
-    if snapshot.hand:
-        lines.append("hand: " + "  ".join(f"{die}={symbol}" for die, symbol in snapshot.hand))
-    if any(snapshot.fountain_roll):
-        lines.append("fountain roll: " + _dice(snapshot.fountain_roll))
-    if snapshot.waiting_bonuses:
-        lines.append("waiting bonuses: " + ", ".join(snapshot.waiting_bonuses))
-    for seat, stars in enumerate(snapshot.stars):
-        active = " (active)" if seat == snapshot.active_player else ""
-        name = names[seat] if names else f"player {seat}"
-        lines += ["", f"{name}{active}: {counted(stars, 'star')}"]
-        lines += sheet_lines(snapshot, seat)
+    lines = [ending or headline(snapshot, names), *dice_lines(snapshot)]
+    lines += sheets_lines(snapshot, names)
     lines += ["", *legend_lines(snapshot.layout)]
     if not (ending or snapshot.is_terminal or snapshot.is_chance):
         actions = snapshot.action_names
@@ -46,6 +36,29 @@ def describe(
             fill(f"legal: {legal}", WIDTH, subsequent_indent=" " * 7, break_on_hyphens=False),
         ]
     return "\n".join(lines)
+
+
+def dice_lines(snapshot: Snapshot) -> list[str]:
+    """The table, and the hand, the fountain roll and the waiting bonuses if there are any."""
+    lines = ["table: " + _dice(snapshot.table, snapshot.spent)]
+    if snapshot.hand:
+        lines.append("hand: " + "  ".join(f"{die}={symbol}" for die, symbol in snapshot.hand))
+    if any(snapshot.fountain_roll):
+        lines.append("fountain roll: " + _dice(snapshot.fountain_roll))
+    if snapshot.waiting_bonuses:
+        lines.append("waiting bonuses: " + ", ".join(snapshot.waiting_bonuses))
+    return lines
+
+
+def sheets_lines(snapshot: Snapshot, names: Sequence[str] | None = None) -> list[str]:
+    """Each player's stars and sheet, after an empty line."""
+    lines = []
+    for seat, stars in enumerate(snapshot.stars):
+        active = " (active)" if seat == snapshot.active_player else ""
+        name = names[seat] if names else f"player {seat}"
+        lines += ["", f"{name}{active}: {counted(stars, 'star')}"]
+        lines += sheet_lines(snapshot, seat)
+    return lines
 
 
 def forfeit_ending(seat: int) -> str:

@@ -60,6 +60,11 @@ def rules(layout: Layout) -> dict[str, list[str]]:
     }
 
 
+def dice_faces(layout: Layout) -> list[str]:
+    """What each die can show, for a reader who cannot pick it up."""
+    return [f"Die {die}: {', '.join(faces)}." for die, faces in enumerate(layout.dice)]
+
+
 def explanation(snapshot: Snapshot) -> list[str]:
     """The rules behind the decision that is being asked, as paragraphs."""
     if snapshot.bonus:

@@ -1,0 +1,127 @@
+"""The agent that asks a chat function for each move."""
+
+import json
+from collections.abc import Callable
+
+from jungle_agents.agent import check_decision
+from jungle_agents.text.answers import Reading, read_answer, without_thinking
+from jungle_agents.text.prompt import PROMPT_VERSION, correction, question
+from jungle_agents.text.transcripts import add_transcript, transcript_path
+from jungle_env import Game, IllegalActionError, JungleError, State
+from jungle_env.errors import whole_number
+from jungle_env.support.files import PathLike
+
+Messages = list[dict[str, str]]
+
+MAX_RETRIES = 100
+# How much of a refused answer goes back to the model, and how much into an error.
+_REPEATED, _QUOTED = 2000, 200
+
+
+class TextAgent:
+    """An agent that asks a language model, or any other chat function, for its moves.
+
+    Each decision is a new conversation, whose first message has the rules, the sheets, the dice
+    and the legal moves. A move that is the only legal one is played without a call.
+
+    Args:
+        ask: A function from a list of messages to the text of the answer. Each message is a dict
+            with a `role`, which is `user` or `assistant`, and a `content`.
+        game: The game that the agent is to play.
+        retries: How often to ask again, with the reason, after an answer that does not give one
+            legal move. It is at most 100.
+        transcripts: A JSON Lines file, to which the conversation of each decision is added.
+            Several agents and processes may share one.
+
+    Attributes:
+        prompt_version: The version of the prompt's wording, which results record.
+
+    Raises:
+        JungleError: If an argument is invalid, or transcripts cannot be added to that file.
+    """
+
+    def __init__(
+        self,
+        ask: Callable[[Messages], str],
+        game: Game,
+        retries: int = 2,
+        transcripts: PathLike | None = None,
+    ) -> None:
+        if not callable(ask):
+            raise JungleError(f"ask must be a function of the messages, not {type(ask).__name__}")
+        if not isinstance(game, Game):
+            raise JungleError(f"game must be a jungle_env.Game, not {type(game).__name__}")
+        self.game = game
+        self.prompt_version: int = PROMPT_VERSION
+        self._ask = ask
+        self._retries = whole_number("retries", retries, 0, MAX_RETRIES)
+        self._transcripts = None if transcripts is None else transcript_path(transcripts)
+
+    def act(self, state: State) -> int:
+        """Ask for a move.
+
+        Args:
+            state: A position of this agent's game, in which a player has to decide.
+
+        Returns:
+            One of `state.legal_actions()`.
+
+        Raises:
+            IllegalActionError: If the last retry gives no legal move either. A tournament can
+                count this as a forfeit.
+            JungleError: If `ask` raises or returns something other than text, which is never a
+                forfeit, or if there is nothing to decide.
+        """
+        check_decision(self.game, state)
+        legal = {self.game.action_names[action]: action for action in state.legal_actions()}
+        if len(legal) == 1:
+            return state.legal_actions()[0]
+        sent = [_message("user", question(state))]
+        # The transcript has each answer whole, where the model gets back only a short form.
+        kept, reading = sent.copy(), Reading()
+        try:
+            for _ in range(1 + self._retries):
+                answer = self._answer(sent)
+                reading = read_answer(answer, legal, frozenset(self.game.action_names))
+                kept += [*sent[1:][-1:], _message("assistant", answer)]
+                if reading.move:
+                    return legal[reading.move]
+                # Some servers refuse an empty message.
+                said = _shortened(without_thinking(answer), _REPEATED) or "(no answer)"
+                again = correction(str(reading.problem), list(legal))
+                sent += [_message("assistant", said), _message("user", again)]
+        finally:
+            self._keep(state, kept, reading)
+        tries = "1 try" if self._retries == 0 else f"{1 + self._retries} tries"
+        raise IllegalActionError(
+            f"no move in {tries}: the last answer {reading.problem}: "
+            f"{_shortened(answer, _QUOTED)!r}"
+        )
+
+    def _answer(self, messages: Messages) -> str:
+        try:
+            answer = self._ask([message.copy() for message in messages])
+        except Exception as error:
+            raise JungleError(f"ask raised {type(error).__name__}: {error}") from error
+        if not isinstance(answer, str):
+            raise JungleError(f"ask must return the answer's text, not {type(answer).__name__}")
+        return answer
+
+    def _keep(self, state: State, messages: Messages, reading: Reading) -> None:
+        if self._transcripts and len(messages) > 1:
+            decision = {
+                "prompt_version": self.prompt_version,
+                "move": reading.move,
+                "problem": reading.problem,
+                "state": json.loads(state.to_json()),
+                "messages": messages,
+            }
+            add_transcript(self._transcripts, decision)
+
+
+def _message(role: str, content: str) -> dict[str, str]:
+    return {"role": role, "content": content}
+
+
+def _shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]} ... {text[-most // 2 :]}"

@@ -1,0 +1,65 @@
+"""What a language model is asked. Any change to this text needs a new `PROMPT_VERSION`."""
+
+from jungle_env import State
+from jungle_env.internal import events_of, snapshot_of
+from jungle_env.snapshot import ColorChosen, Snapshot
+from jungle_env.words.log import dice_lines, sheets_lines
+from jungle_env.words.names import CATEGORIES, counted
+from jungle_env.words.rules import dice_faces, explanation, rules
+from jungle_env.words.sentences import headline, sentences_of
+from jungle_env.words.sheet import legend_lines
+
+PROMPT_VERSION = 1
+_HOW_TO_ANSWER = 'End your answer with one line that has "Move:" and the name of one legal move.'
+
+
+def question(state: State) -> str:
+    """All that a decision takes. What never changes comes first, so that a server can cache it."""
+    snapshot = snapshot_of(state)
+    moves = [f"- {snapshot.action_names[a]} = {_effect(state, a)}" for a in snapshot.legal_actions]
+    parts = [
+        f"You are playing the dice game Junglefeest, with {snapshot.players} players. Play to win.",
+        *_rules(snapshot),
+        "# The sheets",
+        "Players, dice and the numbers in the names of moves count from 0. Rows, flowers, crates "
+        "and cells in sentences count from 1. The player who rolled is marked as active.",
+        "\n".join([*legend_lines(snapshot.layout), *sheets_lines(snapshot)]),
+        "# Your decision",
+        "\n".join([*_situation(snapshot), *dice_lines(snapshot)]),
+        " ".join(explanation(snapshot)),
+        "# Legal moves",
+        "\n".join(moves),
+        _HOW_TO_ANSWER,
+    ]
+    return "\n\n".join(parts)
+
+
+def correction(problem: str, legal: list[str]) -> str:
+    """The reply to an answer that gave no move."""
+    return f"Your answer {problem}. The legal moves are: {', '.join(legal)}.\n\n{_HOW_TO_ANSWER}"
+
+
+def _rules(snapshot: Snapshot) -> list[str]:
+    sections = {**rules(snapshot.layout), "The dice": dice_faces(snapshot.layout)}
+    return ["# Rules", *("\n".join([f"## {title}", *text]) for title, text in sections.items())]
+
+
+def _situation(snapshot: Snapshot) -> list[str]:
+    seat, roller = snapshot.turn_player, snapshot.active_player
+    who_rolled = "You" if seat == roller else f"Player {roller}"
+    lines = [
+        f"You are player {seat}, and have {counted(snapshot.stars[seat], 'star')}. "
+        f"{who_rolled} rolled in this round.",
+        f"{headline(snapshot)}.",
+    ]
+    if snapshot.hand:
+        lines.append("The hand is what you have taken from the table and can still use.")
+    return lines
+
+
+def _effect(state: State, action: int) -> str:
+    event = events_of(state, action)[0]
+    sentence = sentences_of(event, state.game.layout)[0]
+    if isinstance(event, ColorChosen):
+        return f"{sentence.text}, the {CATEGORIES[event.color]}"
+    return sentence.text + (f" and wins {sentence.wins}" if sentence.wins else "")

@@ -1,0 +1,48 @@
+"""Keeping what a language model was asked and what it answered, a line for each decision."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from jungle_env import JungleError
+from jungle_env.support.file_kinds import TRANSCRIPTS, kind_at
+from jungle_env.support.files import PathLike
+
+FORMAT = 1
+
+
+def transcript_path(path: PathLike) -> Path:
+    """The absolute path, if transcripts can be added there. It is checked before any call."""
+    if not isinstance(path, str | os.PathLike):
+        raise JungleError(f"transcripts must be the path of a file, not {path!r:.80}")
+    file = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's fails on ~nobody)
+    try:
+        if file.exists() and (kind := kind_at(file)) not in (TRANSCRIPTS, "empty"):
+            raise JungleError(f"{path}: is {kind or 'another kind of file'}, not {TRANSCRIPTS}")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.open("ab").close()
+    except (OSError, ValueError) as error:
+        raise _unwritable(path, error) from None
+    return file
+
+
+def add_transcript(path: Path, decision: dict[str, Any]) -> None:
+    """Append a line in one write, so that the lines of several processes do not mix."""
+    line = json.dumps({"format": FORMAT, **decision}).encode() + b"\n"
+    try:
+        with path.open("a+b") as file:
+            if end := file.tell():
+                file.seek(end - 1)
+                if file.read(1) != b"\n":  # A crash or an editor has left the last line open.
+                    line = b"\n" + line
+            file.write(line)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def _unwritable(path: PathLike, error: Exception) -> JungleError:
+    if isinstance(error, JungleError):
+        return error
+    reason = getattr(error, "strerror", None) or error
+    return JungleError(f"{path}: transcripts cannot be written: {reason}")

@@ -14,7 +14,7 @@ from typing import Any
 
 import cloudpickle
 
-import jungle_agents
+from jungle_agents import TextAgent
 from jungle_agents.bot_modules import install_finder
 from jungle_env import JungleError
 from jungle_env.kernels.schema import NONE
@@ -83,7 +83,7 @@ class Job(Work):
         made = seat_agents(self._opened(), 0, range(len(plan.entrants))).agents
         entrants = tuple(
             replace(entrant, prompt_version=seated.agent.prompt_version)
-            if isinstance(seated.agent, getattr(jungle_agents, "TextAgent", ()))
+            if isinstance(seated.agent, TextAgent)
             else entrant
             for entrant, seated in zip(plan.entrants, made, strict=True)
         )

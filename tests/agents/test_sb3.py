@@ -244,10 +244,12 @@ def test_a_recurrent_model_plays_through_its_factory_with_a_memory(policy, tmp_p
         assert [agent.act(state) for state in states] == expected
 
 
-def test_a_policy_that_was_altered_after_it_was_made_plays_only_live(tmp_path):
-    model = with_a_further_layer()
-    assert "no stock policy has" in refusal(saved(model, tmp_path))
-    assert played(load(lambda game, seed: model, GAME)) == predicted(model)
+def test_an_altered_policy_needs_a_factory_that_does_the_same(tmp_path):
+    model = with_a_further_layer().learn(16)
+    path = saved(model, tmp_path)
+    assert "no stock policy has" in refusal(path)
+    (twin := with_a_further_layer()).set_parameters(str(path))
+    assert played(load(lambda game, seed: twin, GAME)) == predicted(model)
 
 
 def test_a_model_for_other_spaces_is_refused(tmp_path):

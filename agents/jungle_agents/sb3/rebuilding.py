@@ -107,13 +107,21 @@ def rebuilt(model: Description, tensors: dict[str, Any] | None) -> Network:
         saved = "action_net." + name.removeprefix(head) if in_head else body + name
         own[name] = tensor = left.pop(saved, None)
         if tensor is None or _form(tensor) != _form(expected.to(torch.float32)) or tensor.is_meta:
-            raise NotRebuilt(f"its tensor {saved} is missing, or is not what its settings say")
+            raise _altered(f"its tensor {saved} is missing, or is not what its settings say")
         if not tensor.isfinite().all():
             raise JungleError(f"its tensor {saved} holds numbers that are not finite")
     if left:
-        raise NotRebuilt(f"it has the tensor {min(left)!r:.100}, which no stock policy has")
+        raise _altered(f"it has the tensor {min(left)!r:.100}, which no stock policy has")
     layers.load_state_dict(own, assign=True)
     return Network(layers.requires_grad_(False).eval(), is_dqn)
+
+
+def _altered(sign: str) -> JungleError:
+    """No factory is offered, as the algorithm's own `load` would not give this network either."""
+    return JungleError(
+        f"{sign}. If the policy was changed after the model was made, write a factory that makes "
+        "the model with the same change, calls set_parameters with the file, and returns the model"
+    )
 
 
 def _form(tensor: Any) -> tuple[Any, ...]:

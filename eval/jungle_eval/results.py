@@ -182,8 +182,8 @@ class Length:
 
     Attributes:
         rounds: The mean number of rounds, or 0 if every game was forfeited.
-        low: The lower end of its 95% interval, or None if only one block was played.
-        high: The upper end of its 95% interval, or None if only one block was played.
+        low: The lower end of its 95% interval, or None if too few games were played out.
+        high: The upper end of its 95% interval, or None if too few games were played out.
         counts: The number of games of 0, 1, 2... rounds. Games of over 200 count as 200.
     """
 

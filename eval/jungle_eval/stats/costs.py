@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jungle_agents.agent import JudgingAgent
-from jungle_env import Game
+from jungle_env import Game, State
 from jungle_env.internal import tables_of
 from jungle_env.kernels.schema import NONE, STATE, Array
 from jungle_env.tables import PHASES
@@ -134,6 +134,13 @@ class CostCounter:
         self._moves.append((games, actions))
         if len(self._structs) >= _BATCH_DECISIONS * STATE.itemsize:
             self._judge_batch()
+
+    def add_lost_seats(self, states: Array, game: int, seats: Sequence[int]) -> None:
+        """Charge the win chance of the agent's further seats, which its forfeit loses as well."""
+        chances = self._judge.seat_chances(State(self._game, states))
+        units = round(sum(chances[seat] for seat in seats) * _WIN)
+        self.tally.costs[states["phase"][0], _stages(self._game, states)[0]] += units
+        self.tally.block_costs[self._groups[game]] += units
 
     def finish(self) -> CostTally:
         if self._structs:

@@ -162,6 +162,9 @@ def _add_record(
         tally.unfinished += not record.finished
     elif is_own[record.forfeited]:
         tally.forfeits += 1
+        further = [seat for seat, own in enumerate(is_own) if own and seat != record.forfeited]
+        if further and not all(is_own):
+            counter.add_lost_seats(states[-1:], tally.games - 1, further)
     else:
         tally.opponent_forfeits += 1
 

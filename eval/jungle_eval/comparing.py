@@ -149,5 +149,6 @@ def _single_blocks(job: Job, progress: Callable[[int, int], object] | None) -> I
             progress(number + 1, job.plan.total_games)
         if len(games) == len(job.plan.seatings):
             names = [field.name for field in fields(Outcomes) if field.name != "actions"]
-            yield Outcomes(**{n: np.concatenate([getattr(one, n) for one in games]) for n in names})
+            joined = {name: np.concatenate([getattr(one, name) for one in games]) for name in names}
+            yield Outcomes(**joined, actions=None)
             games = []

@@ -301,10 +301,11 @@ class Results:
         Returns:
             The text of a results.json, which `load_results` opens.
         """
-        content = {"format": format_of(self)} | asdict(self) | {"agents": agent_rows(self)}
-        for agent in content["agents"]:
+        agents = agent_rows(self)
+        for agent in agents:
             if not agent["option_sha256"]:
                 del agent["option_sha256"]
+        content = {"format": format_of(self)} | asdict(self) | {"agents": agents}
         return json.dumps(content, indent=2, allow_nan=False) + "\n"
 
 

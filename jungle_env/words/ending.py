@@ -30,7 +30,7 @@ def what_ended(snapshot: Snapshot, names: Sequence[str]) -> str:
 
 
 def forfeit_status(name: str) -> str:
-    return f"{name} made no legal move here, and forfeits the game."
+    return f"{name} made no legal move here, and forfeits the game"
 
 
 def score_parts(snapshot: Snapshot, seat: int) -> list[ScorePart]:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, roots_hermitenorm
 
 from jungle_env import Game
+from jungle_env.kernels.schema import NONE
 from jungle_eval.games.chunks import Outcomes
 from jungle_eval.results import Rating, Results
 from jungle_eval.schedule.entrants import Agents, enter
@@ -44,6 +45,7 @@ def simulate(plan: Plan, elos: Sequence[float], random: np.random.Generator) -> 
         sheets=blank,
         rounds=blank[:, 0] + 1,
         colors=np.zeros((*form.shape, 4), np.int64),
+        forfeited=np.full(len(form), NONE),
     )
     return summarize(plan, count(plan, outcomes), [None] * len(elos), None)
 

@@ -54,7 +54,7 @@ class Steady(jungle_agents.TextAgent):
         super().__init__(str, game)
 
     def act(self, state):
-        return -1 if (state.round, state.turn_player) == (3, 1) else state.legal_actions()[0]
+        return -1 if state.round >= 3 and state.turn_player == 1 else state.legal_actions()[0]
 
 
 class Ordinary:

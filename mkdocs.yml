@@ -68,6 +68,7 @@ nav:
       - reference/environment.md
       - reference/seeds.md
       - reference/agents.md
+      - reference/text-agent.md
       - reference/stable-baselines3.md
       - reference/tournament.md
       - reference/mistakes.md

@@ -27,6 +27,19 @@ _GIFTS = {
 }
 
 
+# What the page shows as it happens, and a reader of text alone has to be told.
+FINE_POINTS = (
+    "A die is spent only if it is used for a cross or rolled for the fountain. Jokers that you "
+    "take are used before your other dice. A joker that you leave or do not use stays on the "
+    "table. Only the player who rolled takes dice away from the others.",
+    "Bonuses are taken in the order green, blue, pink, purple, and a bonus can win further "
+    "prizes. Two purple bonuses are never added together.",
+    'A prize on a line "with next row" is for the flower of that number in the row above the '
+    'line and in the row below it. One on the line "in all four" is for that cell of every '
+    "fountain column.",
+)
+
+
 def rules(layout: Layout) -> dict[str, list[str]]:
     """All the rules, as paragraphs under their headings."""
     return {

@@ -27,7 +27,8 @@ _LABEL = r"(?:move|answer|action|choice|decision)"
 _MARK = re.compile(
     rf"""["'](?P<key>(?:final_?|best_|chosen_)?{_LABEL})["']\ ?:\s{{0,9}}["'](?P<string>[^"'\n]*)
       | (?:^|(?<=[.!?,;]))[-\ *_`#>]{{0,12}}(?:(?:so|my|the|best|chosen|(?P<final>final))\ ){{0,3}}
-        {_LABEL}(?:\ is)?[*_`\ ]{{0,4}}[:=](?:\s|[*_]|```(?:\w{{1,12}}\n)?|`){{0,20}}(?P<line>.*)""",
+        {_LABEL}(?:(?:\ is)?[*_`\ ]{{0,4}}[:=]|(?(final)\ is\b|(?!)))
+        (?:[\s*_]|```(?:text|json)|`){{0,20}}(?P<line>.*)""",
     re.VERBOSE | re.MULTILINE,
 )
 
@@ -40,13 +41,19 @@ _REJECTED = re.compile(
 _ORDINARY_BEFORE = re.compile(
     r"\b(?:a|an|the|this|that|no|one|first|second|next|my|your|them|it)\ $"
     r"|(?<!\bi\ )(?<!\bwe\ )\b(?:will|shall|may|might|can|could|would)\ $"
-    r"|(?:\b(?:no|not|never|too|shame|why|if)\b|n't)[^.,;:!?\n]*$"
 )
+_DOUBT = re.compile(r"\b(?:no|not|never|too|shame|hate|why|if)\b|n't")
 _ORDINARY_AFTER = re.compile(
-    r" (?!(?:is|it is|seems|looks|because|since|as|and|or|here|now|this time)\b)[^\W_]"
+    r" (?!(?:is|it is|seems|looks|because|since|as|and|or|for|here|now|this time)\b)[^\W_]"
 )
 _QUOTES = tuple("*_`\"'[")
-_SECOND_THOUGHTS = re.compile(r"\b(?:actually|wait|instead|or|maybe|correction|second thought)\b")
+_CLAUSE_START = re.compile(r"[.,;:!?\n]|\b(?:so|but)\b")
+_TAKING = re.compile(r"\b(?:take|cross|choose|pick) the (?:next )?$")
+_REASON = re.compile(r" (?:because|since) ")
+_SECOND_THOUGHTS = re.compile(
+    r"(?:[.!?\n]|\bno|\bbut|\bhmm)\W{0,4}(?:actually|wait|or|maybe|correction|on second thought)\b"
+    r"|\binstead\b(?! of)"
+)
 
 
 class Reading(NamedTuple):
@@ -68,8 +75,10 @@ def read_answer(answer: str, legal: Collection[str], known: Collection[str]) -> 
     chosen: set[str] = set()
     rest = 0
     for mark in _MARK.finditer(text):
-        value = mark["string"] or mark["line"] or ""
-        found = list(_mentions(value, known))
+        value = _REASON.split(mark["string"] or mark["line"] or "", maxsplit=1)[0]
+        # In "Move: pass to be safe", the word is a move whatever follows it.
+        first = value.partition(" ")[0]
+        found = list(_mentions(value, known)) or list(_mentions(first, known))
         if found and (mark["final"] or "final" in (mark["key"] or "")):
             marked, chosen = [], set()
         if found or not marked:
@@ -129,9 +138,10 @@ def _is_ordinary(word: str, before: str, after: str) -> bool:
     """Whether a move's name is just a word of its sentence, as in "too good to pass up"."""
     if before.endswith(_QUOTES) and not after.startswith(" "):
         return False
-    return bool(
-        _ORDINARY_BEFORE.search(before) or (word != "reroll" and _ORDINARY_AFTER.match(after))
-    )
+    clause = _CLAUSE_START.split(before)[-1]
+    if _DOUBT.search(clause) or (_ORDINARY_BEFORE.search(clause) and not _TAKING.search(clause)):
+        return True
+    return word != "reroll" and bool(_ORDINARY_AFTER.match(after))
 
 
 def _only_move(mentions: list[_Mention], legal: Collection[str], chosen: set[str]) -> Reading:

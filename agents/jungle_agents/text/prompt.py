@@ -5,7 +5,7 @@ from jungle_env.internal import events_of, snapshot_of
 from jungle_env.snapshot import ColorChosen, Snapshot
 from jungle_env.words.log import dice_lines, sheets_lines
 from jungle_env.words.names import CATEGORIES, counted
-from jungle_env.words.rules import dice_faces, explanation, rules
+from jungle_env.words.rules import FINE_POINTS, dice_faces, explanation, rules
 from jungle_env.words.sentences import headline, sentences_of
 from jungle_env.words.sheet import legend_lines
 
@@ -21,8 +21,8 @@ def question(state: State) -> str:
         f"You are playing the dice game Junglefeest, with {snapshot.players} players. Play to win.",
         *_rules(snapshot),
         "# The sheets",
-        "Players, dice and the numbers in the names of moves count from 0. Rows, flowers, crates "
-        "and cells in sentences count from 1. The player who rolled is marked as active.",
+        "Players, dice and the numbers in the names of moves count from 0. All else counts from 1, "
+        "such as rows and crates. The player who rolled is marked as active.",
         "\n".join([*legend_lines(snapshot.layout), *sheets_lines(snapshot)]),
         "# Your decision",
         "\n".join([*_situation(snapshot), *dice_lines(snapshot)]),
@@ -40,7 +40,8 @@ def correction(problem: str, legal: list[str]) -> str:
 
 
 def _rules(snapshot: Snapshot) -> list[str]:
-    sections = {**rules(snapshot.layout), "The dice": dice_faces(snapshot.layout)}
+    layout = snapshot.layout
+    sections = {**rules(layout), "Fine points": FINE_POINTS, "The dice": dice_faces(layout)}
     return ["# Rules", *("\n".join([f"## {title}", *text]) for title, text in sections.items())]
 
 

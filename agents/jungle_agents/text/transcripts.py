@@ -3,6 +3,7 @@
 import json
 import os
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from jungle_env import JungleError
@@ -18,12 +19,14 @@ def transcript_path(path: PathLike) -> Path:
         raise JungleError(f"transcripts must be the path of a file, not {path!r:.80}")
     file = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's fails on ~nobody)
     try:
-        if file.exists() and (kind := kind_at(file)) not in (TRANSCRIPTS, "empty"):
-            raise JungleError(f"{path}: is {kind or 'another kind of file'}, not {TRANSCRIPTS}")
+        exists = file.exists()
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.open("ab").close()
+        with file.open("ab") if file.is_file() else TemporaryFile(dir=file.parent):
+            pass
     except (OSError, ValueError) as error:
         raise _unwritable(path, error) from None
+    if exists and (kind := kind_at(file)) not in (TRANSCRIPTS, "empty"):
+        raise JungleError(f"{path}: is {kind or 'another kind of file'}, not {TRANSCRIPTS}")
     return file
 
 
@@ -42,7 +45,5 @@ def add_transcript(path: Path, decision: dict[str, Any]) -> None:
 
 
 def _unwritable(path: PathLike, error: Exception) -> JungleError:
-    if isinstance(error, JungleError):
-        return error
     reason = getattr(error, "strerror", None) or error
     return JungleError(f"{path}: transcripts cannot be written: {reason}")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jungle_agents.specs import Spec, parse_spec
 from jungle_agents.user_bots import source_files
+from jungle_env.support.file_kinds import TRANSCRIPTS, kind_at
 from jungle_eval.workers.snapshots import Snapshot
 
 
@@ -31,6 +32,8 @@ class Bundle:
 
     def _add_option(self, name: str, candidates: list[Path], out: Path | None) -> None:
         for path in candidates:
+            if name == "transcripts" or kind_at(path) == TRANSCRIPTS:
+                continue  # The agent adds to these, so they must neither be hashed nor copied.
             # Unlike Path's, these take any text for a name.
             if os.path.isfile(path):  # noqa: PTH113
                 snapshot = Snapshot(path.parent, [path])

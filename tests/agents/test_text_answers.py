@@ -1,0 +1,186 @@
+"""How a language model's answer is read."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import jungle_env
+from generated_layouts import shipped_layout
+from jungle_agents import TextAgent
+from jungle_env.layouts.loading import layout_from_dict
+from positions import BANANA, ELEPHANT, FLOWER, JOKER, LEFT, RIGHT, USELESS, Position
+
+FUZZ = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+
+COLOR = Position([BANANA, JOKER, BANANA, ELEPHANT, JOKER]).state
+ROLE = Position([BANANA, JOKER, BANANA, ELEPHANT, JOKER]).play("color:pink").state
+REROLL = Position(USELESS).state
+GREEN_BONUS = (
+    Position([LEFT, RIGHT, ELEPHANT, ELEPHANT, ELEPHANT], crossed=["coconut:0", "coconut:1"])
+    .play("color:pink", "coconut")
+    .state
+)
+PINK_BONUS = (
+    Position([BANANA, FLOWER, ELEPHANT, ELEPHANT, ELEPHANT], crossed=["banana:0:0"])
+    .play("color:purple", "banana:0:1")
+    .state
+)
+
+
+def read(state, answer):
+    """The move, or else the error's message."""
+    try:
+        return state.game.action_names[TextAgent(lambda _: answer, state.game, 0).act(state)]
+    except jungle_env.IllegalActionError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "COLOR:BLUE",
+        "\ufeffColour : Blue.\r\n",
+        "I'd go with **color:blue**!",
+        "**color**:**blue**",
+        "__color:blue__",
+        "```text\ncolor:blue\n```",
+        "color：blue",
+        "The best color: color:blue",
+        "color:blue, yes, color:blue.",
+        "color:blue, and then fountain:green if I can.",
+        "I pass on bananas this time and take color:blue",
+        '{"reason": "color:pink is worse", "move": "color:blue"}',
+        '```json\n{\n "Action":\n "color:blue",\n "else": "color:pink"\n}\n```',
+        "<think>color:pink? Move: color:green</think>color:blue",
+        "color:pink, or not?</THINK>\ncolor:blue",
+        "color:pink or color:green? Neither.\n\nMove: color:blue",
+        "color:pink is weak. Move: color:blue",
+        "color:pink is weak.\n### **Final Answer:**\n`color:blue`",
+        "color:pink is weak, so $\\boxed{\\text{color:blue}}$",
+        "color:pink is weak <answer>color:blue</answer>",
+        "Move: color:blue\nIt beats color:pink by one or two crosses.",
+        "Move: color:blue because color:pink is weak",
+        "I considered color:pink. My final answer is color:blue.",
+        '{"move": "color:blue", "reason": "color:pink or color:green is worse"}',
+        "Move: color:pink\nNo, that is wrong.\nFinal move: color:blue",
+    ],
+)
+def test_the_move_is_found_in_a_talkative_answer(answer):
+    assert read(COLOR, answer) == "color:blue"
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        ("", "names no move"),
+        ("Blue, I think.", "names no move"),
+        ("1", "names no move"),
+        ("watercolor:blue", "names no move"),
+        ("<think>color:blue is best, and", "names no move"),
+        ("color:pink is weak.\nMove: the other one", "names no move"),
+        ("color:blue or color:pink", "more than one move (color:blue, color:pink)"),
+        ("color:blue\ncolor:pink", "more than one move"),
+        ("Move: color:blue or color:pink", "more than one move"),
+        ("Move: color:blue\nMove: color:pink", "more than one move"),
+        ("Move: color:blue\nActually, color:pink.", "more than one move"),
+        ("One good move: color:blue.\nAnother is color:pink.", "more than one move"),
+        ("color:red, since color:blue is weak", "more than one move"),
+        ("I would not play color:blue.", "only says not to play color:blue"),
+        ("color:blueish", "names color:blueish, which is not a legal move"),
+        ("color:blue:1", "names color:blue:1, which is not a legal move"),
+        ("color:blue is weak.\nMove: banana:0:0", "names banana:0:0, which is not a legal move"),
+        ("pass", "names pass, which is not a legal move"),
+    ],
+)
+def test_an_answer_without_one_legal_move_is_refused_with_the_reason(answer, reason):
+    assert reason in read(COLOR, answer)
+
+
+@pytest.mark.parametrize(
+    ("state", "answer", "outcome"),
+    [
+        (GREEN_BONUS, "Pass.", "pass"),
+        (GREEN_BONUS, "I'll pass, as nothing helps.", "pass"),
+        (GREEN_BONUS, "The best move is to pass because nothing helps.", "pass"),
+        (GREEN_BONUS, "There is no good flower so I pass.", "pass"),
+        (GREEN_BONUS, "Move: pass to be safe", "pass"),
+        (PINK_BONUS, "I'll take the coconut.", "coconut"),
+        (PINK_BONUS, "I won't take the coconut.", "names no move"),
+        (GREEN_BONUS, "I won't pass. flower:0:1", "flower:0:1"),
+        (GREEN_BONUS, "flower:0:1 is too good to pass.", "flower:0:1"),
+        (GREEN_BONUS, "With flower:0:1 I pass my rival.", "flower:0:1"),
+        (GREEN_BONUS, "On a first pass, flower:0:1 surpasses all.", "flower:0:1"),
+        (GREEN_BONUS, "flower:0:1, and time will pass.", "flower:0:1"),
+        (GREEN_BONUS, "I will pass the dice to you.", "names no move"),
+        (GREEN_BONUS, "It makes no sense to pass.", "names no move"),
+        (GREEN_BONUS, "flower:0:1 or pass", "more than one move"),
+        (GREEN_BONUS, "I'll pass on flower:0:1.", "only says not to play"),
+        (GREEN_BONUS, "flower:0:11", "names flower:0:11, which is not"),
+        (PINK_BONUS, "The coconut wins nothing yet, but I choose `coconut`.", "coconut"),
+        (PINK_BONUS, "I give up the coconut.", "names no move"),
+        (PINK_BONUS, "I hold a coconut:left.", "which is not a legal move"),
+        (REROLL, "I re-roll the dice rather than pass.", "reroll"),
+        (REROLL, "I do not want to reroll, so I pass.", "pass"),
+        (REROLL, "reroll or pass?", "more than one move"),
+        (ROLE, "For the joker: joker : coconut : left + right", "joker:coconut:left+right"),
+    ],
+)
+def test_a_move_is_told_from_an_ordinary_word(state, answer, outcome):
+    found = read(state, answer)
+    assert found == outcome or (" " in outcome and outcome in found)
+
+
+def awkward_positions():
+    """Names that start with other names, in a long row and among the kinds."""
+    layout = shipped_layout("standard")
+    rows = layout["green"]["rows"]
+    rows[1]["flowers"] += ["hibiscus"] * 8
+    for kind in ("red_", "red-2", "red_wing", "rouge-é", "pass"):
+        rows.append({"butterfly": kind, "flowers": ["hibiscus"], "between": []})
+    game = jungle_env.Game(2, layout_from_dict(layout, "awkward"))
+    roles = game.position(table=[JOKER] * 5)
+    roles.apply("color:green")
+    flowers = roles.clone()
+    for role in ["butterfly:yellow", "flower:hibiscus", "leave", "leave", "leave"]:
+        flowers.apply(f"joker:{role}")
+    return roles, flowers
+
+
+STATES = [COLOR, ROLE, REROLL, GREEN_BONUS, PINK_BONUS, *awkward_positions()]
+CASES = st.sampled_from([str, str.upper, str.title])
+WRAPPERS = st.sampled_from(["{}", "**{}**", "`{}`", '"{}"', "*{}*", "[{}]", "“{}”"])
+COLONS = st.sampled_from([":", " : ", ": "])
+TALK = st.sampled_from(["", "Hmm.\n", "I can't pass up a star. ", "<think>pass, coconut</think>"])
+
+
+@st.composite
+def two_moves(draw):
+    """A position, one of its moves, and that move and another as a model might write them."""
+    state = draw(st.sampled_from(STATES))
+    names = [state.game.action_names[action] for action in state.legal_actions()]
+    pair = draw(st.permutations(names))[:2]
+    written = [draw(WRAPPERS).format(draw(CASES)(n).replace(":", draw(COLONS))) for n in pair]
+    return state, pair[0], *written
+
+
+@FUZZ
+@given(two_moves(), TALK)
+def test_one_move_is_found_however_it_is_written_and_two_are_never_guessed_between(moves, talk):
+    state, name, written, other = moves
+    assert read(state, f"{talk}I choose {written}.") == name
+    assert read(state, f"{talk}It is {other} or {written}.\nMove: {written}") == name
+    assert "more than one move" in read(state, f"{talk}It is {other} or {written}.")
+
+
+@FUZZ
+@given(st.text() | st.text('movecolr:blu <>/think*"\n'))
+def test_no_text_before_the_final_move_hides_it_or_causes_a_crash(text):
+    assert read(COLOR, text).startswith(("color:", "no move in 1 try"))
+    assert read(COLOR, f"{text}</think>\nFinal move: color:blue") == "color:blue"
+
+
+@pytest.mark.parametrize("filler", ["<think>", " ", "\n", "*", "color: ", "Move:", "pass ", "a"])
+def test_a_very_long_answer_is_read(filler):
+    assert read(COLOR, f"{filler * 20_000}.\nI pick color:blue").startswith(
+        "no move" if filler == "<think>" else "color:blue"
+    )

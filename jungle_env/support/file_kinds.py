@@ -59,7 +59,7 @@ _BY_TEXT = {
     "a Git LFS pointer (`git lfs pull` fetches the file itself)": r"version \S*git-lfs",
     "an HTML page": r"<(!doctype html|html|head|body)",
     "an SVG picture": r"(<\?xml.{0,500})?<svg",
-    TRANSCRIPTS: r'\{\s*"format"\s*:\s*\d+,\s*"prompt_version"\s*:\s*\d+,\s*"move"',
+    TRANSCRIPTS: r'\{(?=.*"prompt_version"\s*:).*"messages"\s*:',
     MISTAKES: r'\{.*"judge"\s*:.*"exact"\s*:',
     RESULTS: r'\{.*"layout_fingerprint"\s*:',
     RECORDS: r'(?=.*"finished"\s*:).*"steps"\s*:',

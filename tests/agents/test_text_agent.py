@@ -139,7 +139,9 @@ def test_transcripts_are_added_to_a_file_that_was_cut_short(tmp_path):
 
 def test_bad_arguments_are_refused_before_any_call(tmp_path):
     records = shutil.copy(SAMPLE.with_name("records-v1.jsonl"), tmp_path)
+    (wide := tmp_path / "wide").write_text(SAMPLE.read_text(), "utf-16")
     for arguments, message in [
+        ({"transcripts": wide}, "saved as UTF-8"),
         ({"ask": "gpt"}, "ask must be a function"),
         ({"game": "standard"}, "game must be"),
         ({"retries": -1}, "retries must be"),

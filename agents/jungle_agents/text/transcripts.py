@@ -21,12 +21,14 @@ def transcript_path(path: PathLike) -> Path:
     try:
         exists = file.exists()
         file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("ab") if file.is_file() else TemporaryFile(dir=file.parent):
-            pass
+        with file.open("rb+") if file.is_file() else TemporaryFile(dir=file.parent) as opened:
+            encoding = json.detect_encoding(opened.read(4))
     except (OSError, ValueError) as error:
         raise _unwritable(path, error) from None
     if exists and (kind := kind_at(file)) not in (TRANSCRIPTS, "empty"):
         raise JungleError(f"{path}: is {kind or 'another kind of file'}, not {TRANSCRIPTS}")
+    if not encoding.startswith("utf-8"):
+        raise JungleError(f"{path}: transcripts can be added only to a file that is saved as UTF-8")
     return file
 
 

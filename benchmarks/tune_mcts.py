@@ -11,7 +11,7 @@ from jungle_agents.kernels.self_play import TURN, play_game
 from jungle_agents.search import MonteCarloAgent
 from jungle_agents.static_evaluation import EvaluationWeights
 from jungle_env import Game
-from jungle_env.internal import blank_states
+from jungle_env.internal import blank_states, tables_of
 from jungle_env.kernels.compiling import entry_point
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
@@ -21,12 +21,12 @@ TRACE_DECAY = 0.7
 
 @entry_point
 def play(arrays: tuple[Array, ...], states: Array, key: int, turns: Array) -> int:
-    return play_game(open_search(arrays), states[0], key, turns)
+    return play_game(open_search(arrays, states[0]), states[0], key, turns)
 
 
 @entry_point
 def judge(arrays: tuple[Array, ...], turns: Array, chances: Array) -> None:
-    search = open_search(arrays)
+    search = open_search(arrays, turns[0].state)
     for index in range(len(turns)):
         prepare(search, turns[index].state)
         estimate(search, turns[index].state)
@@ -36,7 +36,7 @@ def judge(arrays: tuple[Array, ...], turns: Array, chances: Array) -> None:
 def search_with(game: Game, numbers: Array) -> tuple[Array, ...]:
     agent = MonteCarloAgent(game, 0)
     agent.set_weights(EvaluationWeights(*numbers))
-    return agent.search_arrays()
+    return agent.search_arrays(tables_of(game).compiled)
 
 
 def examples(game: Game, numbers: Array, games: range) -> tuple[Array, Array]:

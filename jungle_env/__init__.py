@@ -11,6 +11,7 @@ from jungle_env.envs.batch import BatchEnv, BatchStep
 from jungle_env.errors import AgentError, IllegalActionError, JungleError, LayoutError
 from jungle_env.game import Game
 from jungle_env.layout import Layout
+from jungle_env.layouts.family import LayoutFamily
 from jungle_env.layouts.generating import random_layout
 from jungle_env.layouts.loading import load_layout
 from jungle_env.moved import resolve_old_paths
@@ -28,6 +29,7 @@ __all__ = [
     "JungleError",
     "Layout",
     "LayoutError",
+    "LayoutFamily",
     "Record",
     "State",
     "env",

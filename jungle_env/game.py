@@ -1,6 +1,8 @@
 """A layout and a number of players: all that stays the same during a game."""
 
 from collections.abc import Iterable, Sequence, Set
+from copy import copy
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,15 +10,17 @@ import numpy as np
 from jungle_env.errors import JungleError, listed, suggest, whole_number
 from jungle_env.kernels import one_game, schema
 from jungle_env.layout import MAX_CELLS, MAX_PLAYERS, Layout
+from jungle_env.layouts.family import LayoutFamily, difference, load_layouts
+from jungle_env.layouts.generating import Shuffler
 from jungle_env.layouts.loading import load_layout
 from jungle_env.snapshot import saved_state
 from jungle_env.snapshot.data import NO_DICE, Position
 from jungle_env.snapshot.packing import pack
 from jungle_env.state import State
 from jungle_env.support.files import PathLike
-from jungle_env.tables import tables_for
+from jungle_env.tables import Tables, tables_for
 
-LayoutLike = PathLike | Layout
+LayoutLike = PathLike | Layout | LayoutFamily
 
 
 class Game:
@@ -24,9 +28,15 @@ class Game:
 
     Two games are equal if they have as many players and their layouts have the same fingerprint.
 
+    The game of a `LayoutFamily` has the names of actions and of observation entries that all its
+    layouts share, and agents are made for it. It has no `layout` and makes no states: `on` gives
+    the game on one layout, which is also the `game` of an environment's position. That one has the
+    family's observation, and so is not equal to the game on the same layout alone.
+
     Args:
         players: The number of players, from 2 to 4.
-        layout: The name of a shipped layout, the path of a layout file, or a `Layout`.
+        layout: The name of a shipped layout, the path of a layout file, a `Layout`, or a
+            `LayoutFamily`, also as in `standard@0:200`.
 
     Raises:
         JungleError: The number of players is out of range, or the layout cannot be read.
@@ -35,7 +45,15 @@ class Game:
 
     def __init__(self, players: int = 2, layout: LayoutLike = "standard") -> None:
         self._players = whole_number("players", players, 2, MAX_PLAYERS)
-        self._tables = tables_for(load_layout(layout))
+        loaded = load_layouts(layout)
+        self._layout, self._family = (
+            (loaded, None) if isinstance(loaded, Layout) else (None, loaded)
+        )
+        self._tables = (
+            tables_for(loaded)
+            if isinstance(loaded, Layout)
+            else tables_for(loaded.like, described=True)
+        )
 
     @property
     def players(self) -> int:
@@ -44,8 +62,18 @@ class Game:
 
     @property
     def layout(self) -> Layout:
-        """The dice and the score sheet."""
-        return self._tables.layout
+        """The dice and the score sheet. The game of a whole family raises `JungleError`."""
+        if self._layout is None:
+            raise JungleError(
+                f"{self} has many layouts, where one is needed: a state's game.layout is the one "
+                "in play, and game.on(game.family[0]) is the game on the first"
+            )
+        return self._layout
+
+    @property
+    def family(self) -> LayoutFamily | None:
+        """The family whose observation the game has, or None."""
+        return self._family
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -74,14 +102,39 @@ class Game:
             raise JungleError(f"unknown action {name!r}: {suggest(name, known)}")
         return action
 
+    def on(self, layout: PathLike | Layout) -> "Game":
+        """Choose one layout for the game of a family.
+
+        Args:
+            layout: One of the family's, or any other that differs from its `like` only in the
+                places of its prizes and bunches. It is given as for `load_layout`.
+
+        Returns:
+            The game on that layout, with the family's observation.
+
+        Raises:
+            JungleError: This game has no family, or the layout is outside it.
+        """
+        if self._family is None:
+            raise JungleError(f"{self} has no family; use Game({self._players}, layout)")
+        layout = load_layout(layout)
+        if reason := difference(self._family.like, layout):
+            raise JungleError(
+                f"the layout {layout.name!r} is outside the family {self._family.name}: it {reason}"
+            )
+        return self._on(layout)
+
     def new_state(self) -> State:
         """Start a game.
 
         Returns:
             A state with empty sheets, in which player 0 is about to roll the first die.
+
+        Raises:
+            JungleError: This is the game of a whole family.
         """
         records = self._blank_records(1)
-        one_game.start_game(self._tables.compiled, records)
+        one_game.start_game(self._own_tables.compiled, records)
         return State(self, records)
 
     def position(
@@ -125,7 +178,7 @@ class Game:
             turn_player=active_player if current_player is None else current_player,
             table=NO_DICE if table is None else listed("table", table, MAX_CELLS),
         )
-        records = pack(self._tables, self._players, position)
+        records = pack(self._own_tables, self._players, position)
         one_game.settle(self._tables.compiled, records)
         return State(self, records)
 
@@ -136,13 +189,35 @@ class Game:
             text: What `State.to_json` wrote, as text or bytes, of at most 64 KiB.
 
         Returns:
-            The step that was saved.
+            The step that was saved. In a family, it may be on any shuffle of its `like`.
 
         Raises:
             JungleError: The text is not a saved state, belongs to another layout or number of
                 players, or holds a position that no game could be in.
         """
-        return State(self, saved_state.read(self._tables, self._players, text))
+        game = self._named(saved_state.layout_name(text)) if self._family else self
+        return State(game, saved_state.read(game._tables, self._players, text))
+
+    @property
+    def _own_tables(self) -> Tables:
+        self.layout  # noqa: B018 (a whole family's would be those of its `like`)
+        return self._tables
+
+    def _on(self, layout: Layout) -> "Game":
+        game = copy(self)
+        game._layout, game._tables = layout, self._tables.rearranged(layout)
+        return game
+
+    def _shuffled(self, seed: int) -> "Game":
+        return _shuffled_game(self, self._tables.arranger.shuffler, seed)
+
+    def _named(self, name: str) -> "Game":
+        """The family's game on the layout of this name, or else on its own or on its `like`."""
+        assert self._family is not None
+        seed = self._tables.arranger.shuffler.seed_in(name)
+        if self._layout and (seed is None or name == self._layout.name):
+            return self
+        return self._on(self._family.like) if seed is None else self._shuffled(seed)
 
     def _blank_records(self, count: int) -> schema.Array:
         records = np.zeros(count, schema.STATE)
@@ -155,14 +230,30 @@ class Game:
     def __hash__(self) -> int:
         return hash(self._identity())
 
-    def _identity(self) -> tuple[int, str]:
-        return self._players, self.layout.fingerprint
+    def _identity(self) -> tuple[object, ...]:
+        family = self._family
+        if family is None or self._layout is None:
+            return self._players, (family or self.layout).fingerprint
+        return self._players, self._layout.fingerprint, family.like.fingerprint
+
+    def __copy__(self) -> "Game":
+        game = object.__new__(Game)
+        vars(game).update(vars(self))
+        return game
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Game, (self._players, self.layout)
+        if self._family and self._layout:
+            return Game(self._players, self._family).on, (self._layout,)
+        return Game, (self._players, self._family or self._layout)
 
     def __repr__(self) -> str:
-        return f"Game(players={self._players}, layout={self.layout.name!r})"
+        whole = f"Game(players={self._players}, layout={(self._family or self.layout).name!r})"
+        return f"{whole}.on({self._layout.name!r})" if self._family and self._layout else whole
+
+
+@lru_cache(maxsize=1024)
+def _shuffled_game(game: Game, shuffler: Shuffler, seed: int) -> Game:
+    return game._on(shuffler.layout(seed))

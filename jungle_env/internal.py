@@ -5,6 +5,7 @@ from operator import attrgetter
 
 from jungle_env.game import Game
 from jungle_env.kernels.schema import Array
+from jungle_env.layouts.family import difference
 from jungle_env.snapshot import Event, Snapshot
 from jungle_env.snapshot.events import events_between
 from jungle_env.state import State
@@ -13,8 +14,10 @@ from jungle_env.tables import Tables
 action_number = State._action_number
 is_legal = State._is_legal
 illegal_action = State._refusal
+# The game of a family on the shuffle that a seed gives, be it one of the family's seeds or not.
+shuffled_game = Game._shuffled
 # These two are on the path of every step, where the call of a Python function shows.
-tables_of: Callable[[Game], Tables] = attrgetter("_tables")
+tables_of: Callable[[Game | State], Tables] = attrgetter("_tables")
 # The live struct that the kernels work on, as an array of one.
 struct_of: Callable[[State], Array] = attrgetter("_records")
 
@@ -22,6 +25,43 @@ struct_of: Callable[[State], Array] = attrgetter("_records")
 def blank_states(game: Game, count: int) -> Array:
     """Structs for the kernels to start games in."""
     return game._blank_records(count)
+
+
+def state_of(game: Game, struct: Array) -> State:
+    """A copy of a batch's struct, given as an array of one. `game` is that on its layout."""
+    state = State(game, struct).clone()
+    if game.family:
+        struct_of(state)["layout"] = 0
+    return state
+
+
+def as_state_of(game: Game, state: State) -> State | None:
+    """The position with this game's observation, or None if the game cannot be in it."""
+    theirs = state.game
+    if theirs is game or theirs == game or is_like(theirs, game):
+        return state
+    if theirs.players != game.players:
+        return None
+    if game.family is None:
+        fits = theirs.layout.fingerprint == game.layout.fingerprint
+        return State(game, struct_of(state)) if fits else None
+    fits = not difference(game.family.like, theirs.layout)
+    return State(game._on(theirs.layout), struct_of(state)) if fits else None
+
+
+def is_whole_family(game: Game) -> bool:
+    """Whether it is a family's game for which no layout has been chosen."""
+    return game._layout is None
+
+
+def is_like(game: Game, other: Game) -> bool:
+    """Whether both are of families whose agents can play each other's layouts."""
+    if game.family is None or other.family is None or game.players != other.players:
+        return False
+    ours, theirs = game.family.like, other.family.like
+    return ours is theirs or (
+        not difference(ours, theirs) and game.observation_names == other.observation_names
+    )
 
 
 def snapshot_of(state: State) -> Snapshot:

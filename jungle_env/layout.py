@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -68,6 +69,14 @@ class Prize(NamedTuple):
         reward: Either `"star"` or a bonus, such as `"green"` or `"purple:2"`.
     """
 
+    cells: tuple[str, ...]
+    reward: str
+
+
+class Place(NamedTuple):
+    """Where a prize can lie, with the one that does, or `""`."""
+
+    name: str
     cells: tuple[str, ...]
     reward: str
 
@@ -184,20 +193,7 @@ class Layout:
     @cached_property
     def prizes(self) -> tuple[Prize, ...]:
         """Every star and bonus on the sheet, apart from the big stars."""
-        found = []
-        for number, row in enumerate(self.rows):
-            for at, reward in enumerate(row.between):
-                found.append(Prize((f"flower:{number}:{at}", f"flower:{number}:{at + 1}"), reward))
-            for at, reward in enumerate(row.below):
-                found.append(Prize((f"flower:{number}:{at}", f"flower:{number + 1}:{at}"), reward))
-        for color, column in zip(COLORS, self.columns, strict=True):
-            found += [Prize((f"fountain:{color}:{at}",), won) for at, won in enumerate(column)]
-        found += [Prize(_fountain_row(at), won) for at, won in enumerate(self.row_prizes)]
-        found += [Prize((f"coconut:{at}",), won) for at, won in enumerate(self.coconuts)]
-        for number, crate in enumerate(self.crates):
-            bunches = tuple(f"banana:{number}:{at}" for at in range(len(crate.bunches)))
-            found.append(Prize(bunches, crate.prize))
-        return tuple(prize for prize in found if prize.reward)
+        return tuple(Prize(cells, reward) for _, cells, reward in places_of(self) if reward)
 
     @cached_property
     def most_stars(self) -> int:
@@ -210,5 +206,22 @@ def big_star_heights(layout: Layout) -> tuple[int, ...]:
     return tuple(min(len(column), BIG_STAR_HEIGHT) for column in layout.columns)
 
 
-def _fountain_row(height: int) -> tuple[str, ...]:
-    return tuple(f"fountain:{color}:{height}" for color in COLORS)
+def places_of(layout: Layout) -> Iterator[Place]:
+    """Every place that the layout lists a prize for, be it none."""
+    for row, flowers in enumerate(layout.rows):
+        for at, reward in enumerate(flowers.between):
+            cells = f"flower:{row}:{at}", f"flower:{row}:{at + 1}"
+            yield Place(f"between:{row}:{at}", cells, reward)
+        for at, reward in enumerate(flowers.below):
+            cells = f"flower:{row}:{at}", f"flower:{row + 1}:{at}"
+            yield Place(f"below:{row}:{at}", cells, reward)
+    for color, column in zip(COLORS, layout.columns, strict=True):
+        for at, reward in enumerate(column):
+            yield Place(f"fountain:{color}:{at}", (f"fountain:{color}:{at}",), reward)
+    for at, reward in enumerate(layout.row_prizes):
+        yield Place(f"row:{at}", tuple(f"fountain:{color}:{at}" for color in COLORS), reward)
+    for at, reward in enumerate(layout.coconuts):
+        yield Place(f"coconut:{at}", (f"coconut:{at}",), reward)
+    for number, crate in enumerate(layout.crates):
+        bunches = tuple(f"banana:{number}:{at}" for at in range(len(crate.bunches)))
+        yield Place(f"crate:{number}", bunches, crate.prize)

@@ -1,23 +1,16 @@
 """A layout turned into the look-up tables of the kernels, and the names behind their numbers."""
 
+from copy import copy
 from functools import lru_cache
 from itertools import combinations_with_replacement
 
 import numpy as np
 
+from jungle_env.arranger import Arranger
 from jungle_env.kernels import schema
 from jungle_env.kernels.bits import WORD, word_of
-from jungle_env.kernels.schema import Struct
-from jungle_env.layout import (
-    BONUSES,
-    COLORS,
-    DICE,
-    MAX_BUNCH,
-    MAX_PLAYERS,
-    Layout,
-    Prize,
-    symbol_color,
-)
+from jungle_env.kernels.schema import NONE, Struct
+from jungle_env.layout import BONUSES, COLORS, DICE, MAX_PLAYERS, Layout, symbol_color
 
 PHASES = (
     *("roll", "reroll", "color", "joker", "cross"),
@@ -26,9 +19,12 @@ PHASES = (
 
 
 class Tables:
-    """`compiled` is what the kernels read. The rest translates between names and numbers."""
+    """`compiled` is what the kernels read. The rest translates between names and numbers.
 
-    def __init__(self, layout: Layout) -> None:
+    With `described`, the observation ends with entries for all that a shuffle of the layout moves.
+    """
+
+    def __init__(self, layout: Layout, described: bool = False) -> None:
         self.layout = layout
         self._butterflies = list(dict.fromkeys(f"butterfly:{row.butterfly}" for row in layout.rows))
         self._flowers = list(
@@ -47,12 +43,21 @@ class Tables:
         record.finish_round = layout.finish_round
         self._fill_cells(record)
         self._fill_symbols(record)
-        self._fill_prizes(record)
         self.action_names = self._fill_actions(record)
         self.action_ids = {name: index for index, name in enumerate(self.action_names)}
-        highest_values = self._fill_observation(record)
+        self.arranger = Arranger(layout, self.cell_ids, described)
+        self.arranger.arrange(self.compiled, layout)
+        record.description_size = len(self.arranger.names)
+        highest_values = self._fill_observation(record) | dict.fromkeys(self.arranger.names, 1)
         self.observation_names = tuple(highest_values)
         self.observation_high = np.array(list(highest_values.values()), np.int8)
+
+    def rearranged(self, layout: Layout) -> "Tables":
+        """The tables of a layout that has this one's prizes and bunches in other places."""
+        tables = copy(self)
+        tables.layout, tables.compiled = layout, self.compiled.copy()
+        self.arranger.arrange(tables.compiled, layout)
+        return tables
 
     def word(self, cells: tuple[str, ...] | list[str]) -> int:
         return word_of(self.cell_ids[cell] for cell in cells)
@@ -73,20 +78,13 @@ class Tables:
             record.butterfly_cells[record.cell_butterfly[cell]] |= 1 << cell
             record.flower_cells[record.cell_flower[cell]] |= 1 << cell
 
-        sizes = [size for crate in layout.crates for size in crate.bunches]
-        bunches = dict(enumerate(sizes, start=len(layout.cells) - len(sizes)))
-        record.cell_bananas[list(bunches)] = sizes
-        for bananas in range(MAX_BUNCH + 1):
-            fitting = (cell for cell, size in bunches.items() if size <= bananas)
-            record.bunches_within[bananas] = word_of(fitting)
-
     def _fill_symbols(self, record: Struct) -> None:
         layout = self.layout
         record.symbol_count = len(self.symbols)
         record.faces = [[self.symbol_ids[face] for face in die] for die in layout.dice]
         for symbol, name in enumerate(self.symbols):
             color = symbol_color(name)
-            record.symbol_color[symbol] = COLORS.index(color) if color else schema.NONE
+            record.symbol_color[symbol] = COLORS.index(color) if color else NONE
             record.counts_for[symbol] = [color == counted for counted in COLORS]
         record.counts_for[schema.JOKER] = layout.wild_fountain_jokers
 
@@ -96,20 +94,6 @@ class Tables:
                 symbol = record.matches[index, side] = self.symbol_ids[f"coconut:{kind}"]
                 record.half[symbol] = 1 << self._halves.index(kind)
                 record.matching_half[symbol] = 1 << self._halves.index(match[1 - side])
-
-    def _fill_prizes(self, record: Struct) -> None:
-        big_stars = [Prize(cells, "star") for cells in self.layout.big_star_cells.values()]
-        prizes = [*self.layout.prizes, *big_stars]
-        record.prize_count = len(prizes)
-        for index, prize in enumerate(prizes):
-            record.prize_cells[index] = self.word(prize.cells)
-            record.prize_cell_share[index] = schema.WHOLE_PRIZE // len(prize.cells)
-            record.prize_reward[index] = (*BONUSES, "star").index(prize.reward)
-            for cell in map(self.cell_ids.__getitem__, prize.cells):
-                place = cell, record.cell_prize_count[cell]
-                record.cell_prize_cells[place] = record.prize_cells[index]
-                record.cell_prize_rewards[place] = record.prize_reward[index]
-                record.cell_prize_count[cell] += 1
 
     def _fill_actions(self, record: Struct) -> tuple[str, ...]:
         names = [*(f"color:{color}" for color in COLORS), "reroll", "pass", "joker:leave"]
@@ -178,5 +162,5 @@ class Tables:
 
 
 @lru_cache(maxsize=64)
-def tables_for(layout: Layout) -> Tables:
-    return Tables(layout)
+def tables_for(layout: Layout, described: bool = False) -> Tables:
+    return Tables(layout, described)

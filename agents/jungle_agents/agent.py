@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from jungle_env import Game, JungleError, State
-from jungle_env.internal import struct_of
+from jungle_env.internal import as_state_of, struct_of, tables_of
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
 from jungle_env.stepping.settings import checked_seed
@@ -33,15 +33,21 @@ class Agent(Protocol):
         """
 
 
-def check_decision(game: Game, state: State) -> None:
-    """Refuse anything but a position of `game` in which a player has to decide."""
+def check_decision(game: Game, state: State) -> State:
+    """The state as `game` shows it, if it is a position of that game in which a player decides."""
     if not isinstance(state, State):
         raise JungleError(f"an agent acts on a State, not on {type(state).__name__}")
-    if state.game != game:
+    if (own := as_state_of(game, state)) is None:
         raise JungleError(f"this agent was made for {game}, not for {state.game}")
     if state.current_player is None:
         reason = "the game is over" if state.is_terminal else "a die is to be rolled"
         raise JungleError(f"there is nothing to decide: {reason}")
+    return own
+
+
+def arrays_of(state: State) -> tuple[Array, Array]:
+    """The `layouts` and `states` of a batch that holds this position alone."""
+    return tables_of(state).compiled, struct_of(state)
 
 
 class BuiltInAgent(ABC):
@@ -57,12 +63,17 @@ class BuiltInAgent(ABC):
 
     def act(self, state: State) -> int:
         """The action for a position of this agent's game. See `Agent.act`."""
-        check_decision(self.game, state)
-        return int(self.act_on_states(struct_of(state), FIRST_GAME, self._luck.draw(FIRST_GAME))[0])
+        arrays = arrays_of(check_decision(self.game, state))
+        return int(self.act_on_states(*arrays, FIRST_GAME, self._luck.draw(FIRST_GAME))[0])
 
     @abstractmethod
-    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
+    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
         """A legal action for each of `states[games]`, given a random word for each."""
+
+    def _described(self, layouts: Array) -> Array:
+        """A family's agent that was made for a single layout has its own tables of that layout."""
+        lacks_entries = self.game.family and not layouts["description_size"][0]
+        return tables_of(self.game).compiled if lacks_entries else layouts
 
 
 class JudgingAgent(BuiltInAgent):
@@ -71,7 +82,7 @@ class JudgingAgent(BuiltInAgent):
     is_exact = False
 
     @abstractmethod
-    def action_values(self, states: Array, games: Array) -> Array:
+    def action_values(self, layouts: Array, states: Array, games: Array) -> Array:
         """For each of `states[games]`, the mover's win chance by action, or NaN if illegal."""
 
     @abstractmethod
@@ -80,6 +91,5 @@ class JudgingAgent(BuiltInAgent):
 
     def win_chances(self, state: State) -> dict[int, float]:
         """The mover's expected share of the win after each legal action."""
-        check_decision(self.game, state)
-        chances = self.action_values(struct_of(state), FIRST_GAME)[0]
+        chances = self.action_values(*arrays_of(check_decision(self.game, state)), FIRST_GAME)[0]
         return {action: float(chances[action]) for action in state.legal_actions()}

@@ -30,9 +30,9 @@ class RandomBot(BuiltInAgent):
 
     games_worth_a_thread = 2048
 
-    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
+    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
         actions = np.empty(len(games), np.int64)
-        choose_at_random(tables_of(self.game).compiled, states, games, luck, actions)
+        choose_at_random(layouts, states, games, luck, actions)
         return actions
 
     def play_on(self, seats: Seats, games: Array) -> None:
@@ -45,13 +45,13 @@ class GreedyBot(BuiltInAgent):
     games_worth_a_thread = 64
     _weights = np.zeros(0, WEIGHTS)
 
-    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
-        tables, actions = tables_of(self.game), np.empty(len(games), np.int64)
-        search = fountain_odds(tables), scratch("tree", TREE), self._weights
+    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
+        actions = np.empty(len(games), np.int64)
+        search = fountain_odds(tables_of(self.game)), scratch("tree", TREE), self._weights
 
         def choose(part: slice) -> None:
             decisions = games[part], luck[part], actions[part]
-            choose_by_turn_search(tables.compiled, states, *decisions, *search)
+            choose_by_turn_search(layouts, states, *decisions, *search)
 
         in_short_calls(choose, len(games), first_size=128)
         return actions

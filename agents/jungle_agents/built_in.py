@@ -8,7 +8,7 @@ from jungle_agents.bots import GreedyBot, HeuristicBot, RandomBot
 from jungle_agents.search import MonteCarloAgent
 from jungle_agents.solver.perfect import perfect_agent
 from jungle_agents.solver.size import is_solvable
-from jungle_env import Game, load_layout
+from jungle_env import Game
 
 Factory = Callable[..., Agent]
 
@@ -33,6 +33,6 @@ LINE_UP = ("random", "greedy", "heuristic", "mcts", "ppo", "expert")
 
 def names_for(game: Game) -> list[str]:
     """Every built-in agent that can play this game, in the line-up or not."""
-    is_standard = game.layout.fingerprint == load_layout("standard").fingerprint
+    is_standard = game == Game(game.players)
     names = [name for name, entry in BUILT_IN_AGENTS.items() if is_standard or callable(entry)]
     return [name for name in names if name != "perfect" or is_solvable(game)]

@@ -7,7 +7,7 @@ from jungle_agents.agent import JudgingAgent
 from jungle_agents.built_in import BUILT_IN_AGENTS
 from jungle_agents.loading import load
 from jungle_agents.specs import Spec
-from jungle_env import Game, JungleError, State, load_layout
+from jungle_env import Game, JungleError, State
 
 _load_built_in = lru_cache(maxsize=16)(load)
 
@@ -43,7 +43,7 @@ def default_judge(game: Game) -> str:
     """The name of the best judge that is shipped for a game."""
     if game == Game(2, "mini"):
         return "perfect"
-    return "expert" if game.layout.fingerprint == load_layout("standard").fingerprint else "mcts"
+    return "expert" if game == Game(game.players) else "mcts"
 
 
 def load_judge(agent: Any, game: Game) -> JudgingAgent:

@@ -17,9 +17,10 @@ from jungle_agents.search import ValueAgent
 from jungle_agents.specs import Spec, parse_spec
 from jungle_agents.user_bots import opened_factory
 from jungle_agents.user_networks import module_agent
-from jungle_agents.weights_file import MODULE_KIND, load_weights_and_module
+from jungle_agents.weights_file import MODULE_KIND, game_seen, load_weights_and_module
 from jungle_env import Game, JungleError
 from jungle_env.errors import suggest
+from jungle_env.internal import is_like, is_whole_family
 from jungle_env.stepping.settings import checked_seed
 from jungle_env.support.process_state import ProcessState
 
@@ -67,7 +68,7 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
     spec = source if isinstance(source, Spec) else parse_spec(name)
     if spec.kind in ("built_in", "weights"):
         entry = spec.path or BUILT_IN_AGENTS[spec.target]
-        factory = _network_factory(entry, game) if isinstance(entry, Path) else entry
+        factory, game = _network_factory(entry, game) if isinstance(entry, Path) else (entry, game)
         return _make(factory, name, game, seed, spec.options | options)
     with ExitStack() as opened:
         try:
@@ -86,7 +87,7 @@ def built_in_names(game: Game) -> list[str]:
     its name all the same.
 
     Args:
-        game: The game. The shipped networks play only on the standard layout.
+        game: The game. Its networks play only on the standard layout.
 
     Returns:
         Names that `load` takes, with the weakest agent first.
@@ -97,23 +98,31 @@ def built_in_names(game: Game) -> list[str]:
 def _as_given(agent: Any, game: Game, options: dict[str, Any]) -> Agent:
     if options:
         raise JungleError("an agent that is already made takes no options")
-    if isinstance(agent, BuiltInAgent) and agent.game != game:
+    if isinstance(agent, BuiltInAgent) and not _was_made_for(agent.game, game):
         raise JungleError(f"this agent was made for {agent.game}, not for {game}")
     return agent
 
 
-def _network_factory(path: Path, game: Game) -> Factory:
+def _was_made_for(own: Game, game: Game) -> bool:
+    """A family's network that was loaded for a single layout has the family's game on it."""
+    if own.family and not game.family and not is_whole_family(own):
+        own = Game(own.players, own.layout)
+    return own == game or is_like(own, game)
+
+
+def _network_factory(path: Path, game: Game) -> tuple[Factory, Game]:
+    """Also returns the game to make it for, which has its family's observation."""
     if is_model_file(path):
-        return partial(saved_agent, path)
+        return partial(saved_agent, path), game
     header, layers, module = load_weights_and_module(path, game)
     if header.kind == MODULE_KIND:
         settings = header.training.get("settings")
         trained_with = settings.get("network") if isinstance(settings, dict) else None
-        return partial(module_agent, module, layers, trained_with)
+        return partial(module_agent, module, layers, trained_with), game_seen(header, game)
     if header.kind not in _NETWORK_AGENTS:
         hint = suggest(header.kind, _NETWORK_AGENTS)
         raise JungleError(f"{path}: holds an unknown kind of network, {header.kind!r}; {hint}")
-    return partial(_NETWORK_AGENTS[header.kind], layers)
+    return partial(_NETWORK_AGENTS[header.kind], layers), game_seen(header, game)
 
 
 def _make(factory: Factory, name: str, game: Game, seed: int, options: dict[str, Any]) -> Agent:

@@ -8,16 +8,18 @@ from jungle_agents.agent import FIRST_GAME, BuiltInAgent
 from jungle_agents.kernels.dense import SCRATCH
 from jungle_agents.kernels.policies import Policy, choose_by_policy, play_on_by_policy
 from jungle_agents.kernels.policy_features import COUNT, TERM
+from jungle_agents.kernels.prize_features import PRIZE_FEATURES
 from jungle_agents.policy_features import policy_features
 from jungle_agents.scratch import scratch
 from jungle_agents.weights_file import Layers, packed
 from jungle_env import Game, JungleError
+from jungle_env.internal import is_whole_family, tables_of
 from jungle_env.kernels.opponents import Seats
 from jungle_env.kernels.schema import Array
 from jungle_env.stepping.many_games import observe
 from jungle_env.support.interrupts import in_short_calls
 
-_NO_FEATURES = np.zeros(0, COUNT), np.zeros(0, TERM)
+_NO_FEATURES = np.zeros(0, COUNT), np.zeros(0, TERM), np.zeros(0, PRIZE_FEATURES)
 
 
 class PolicyAgent(BuiltInAgent):
@@ -45,7 +47,7 @@ class PolicyAgent(BuiltInAgent):
         Raises:
             JungleError: If an array has another shape or holds no numbers, or a mask is empty.
         """
-        observations, masks = np.asarray(observations), np.asarray(masks)
+        observations, masks = self._with_description(np.asarray(observations)), np.asarray(masks)
         rows = observations.shape[:1]
         entries, actions = len(self.game.observation_names), len(self.game.action_names)
         shapes = (*rows, entries), (*rows, actions)
@@ -67,15 +69,25 @@ class PolicyAgent(BuiltInAgent):
         needed = len(self.game.observation_names), len(self.game.action_names)
         self._strips, self._sizes = packed(layers, *needed)
 
-    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
-        return self._choose(*observe(self.game, states, games), luck)
+    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
+        return self._choose(*observe(self.game, self._described(layouts), states, games), luck)
 
     def play_on(self, seats: Seats, games: Array) -> None:
+        seats = seats._replace(layouts=self._described(seats.layouts))
         names = self.game.observation_names, self.game.action_names
         policy, rows = self._policy(), [np.empty(len(each), np.int8) for each in names]
         in_short_calls(
             lambda part: play_on_by_policy(policy, seats, games[part], *rows), len(games), 512
         )
+
+    def _with_description(self, observations: Array) -> Array:
+        """A family's policy that was made for a single layout takes that layout's observations."""
+        names = tables_of(self.game).arranger.names
+        plain = len(self.game.observation_names) - len(names)
+        if not names or is_whole_family(self.game) or observations.shape[1:] != (plain,):
+            return observations
+        description = self.game.new_state().observation()[plain:]
+        return np.hstack([observations, np.tile(description, (len(observations), 1))])
 
     def _choose(self, observations: Array, masks: Array, luck: Array) -> Array:
         actions = np.empty(len(luck), np.int64)
@@ -86,7 +98,7 @@ class PolicyAgent(BuiltInAgent):
         memory = np.empty(self._sizes[0], np.int8), scratch("dense", SCRATCH)
         return Policy(self._strips, self._sizes, self._sample, *self._features(), *memory)
 
-    def _features(self) -> tuple[Array, Array]:
+    def _features(self) -> tuple[Array, Array, Array]:
         return _NO_FEATURES
 
 
@@ -97,9 +109,9 @@ class FeaturePolicyAgent(PolicyAgent):
         needed = policy_features(self.game).size(), len(self.game.action_names)
         self._strips, self._sizes = packed(layers, *needed)
 
-    def _features(self) -> tuple[Array, Array]:
+    def _features(self) -> tuple[Array, Array, Array]:
         features = policy_features(self.game)
-        return features.counts, features.terms
+        return features.counts, features.terms, features.prizes
 
 
 # By the kind of weights file.

@@ -11,7 +11,9 @@ from itertools import groupby
 import numpy as np
 
 from jungle_agents.kernels.policy_features import COUNT, TERM, write_features
+from jungle_agents.prize_features import PrizeFeatures
 from jungle_env import Game, Layout
+from jungle_env.internal import tables_of
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import BONUSES, COLORS, DICE, MAX_PLAYERS, symbol_color
 
@@ -40,17 +42,19 @@ class PolicyFeatures:
         counts: list[tuple[int, ...]] = []
         terms: list[tuple[int, int, int]] = []
         self._ends: list[tuple[int, int]] = []
-        size = 0
+        size, layout, prizes = 0, tables_of(game).layout, PrizeFeatures(game)
         for seat in range(MAX_PLAYERS):
             shared = () if seat else _counts_of_turn(game)
-            for count in (*shared, *_counts_of_seat(game.layout, seat)):
+            for count in (*shared, *_counts_of_seat(layout, seat)):
                 first_term, needs = len(terms), entry[f"seated:{seat}"]
                 for name, weight in count.weights.items():
                     terms.append((entry[name], entry[count.unless.get(name, _NEVER)], weight))
                 counts.append((needs, count.offset, count.highest, size, first_term, len(terms)))
                 size += count.highest
+            size = prizes.number(seat, size)
             self._ends.append((len(counts), size))
         self.counts, self.terms = np.array(counts, COUNT), np.array(terms, TERM)
+        self.prizes = prizes.plan
 
     def size(self, players: int = MAX_PLAYERS) -> int:
         return self._ends[players - 1][1]
@@ -59,7 +63,9 @@ class PolicyFeatures:
         """A row of zeros and ones for each int8 observation, for the first `players` seats."""
         counts, size = self._ends[players - 1]
         features = np.empty((len(observations), size), np.int8)
-        write_features(self.counts[:counts], self.terms, observations, features)
+        write_features(
+            self.counts[:counts], self.terms, self.prizes, players, observations, features
+        )
         return features
 
 
@@ -77,11 +83,12 @@ def _counts_of_turn(game: Game) -> Iterator[_Count]:
     yield from (_Count({f"fountain:{color}": 1}, DICE) for color in COLORS)
     yield from (_Count({f"waiting:{bonus}": 1}, 2) for bonus in BONUSES)
 
-    faces = list(dict.fromkeys(face for die in game.layout.dice for face in die))
+    layout = tables_of(game).layout
+    faces = list(dict.fromkeys(face for die in layout.dice for face in die))
     for face in faces:
-        yield _unspent_dice(game.layout, [face])
+        yield _unspent_dice(layout, [face])
     for color in COLORS:
-        yield _unspent_dice(game.layout, ["joker", *(f for f in faces if symbol_color(f) == color)])
+        yield _unspent_dice(layout, ["joker", *(f for f in faces if symbol_color(f) == color)])
     for name in game.observation_names:
         if name.startswith("hand:0:"):
             token = name.removeprefix("hand:0:")

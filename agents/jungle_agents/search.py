@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jungle_agents.agent import JudgingAgent
+from jungle_agents.agent import JudgingAgent, arrays_of
 from jungle_agents.fountain_odds import fountain_odds
 from jungle_agents.kernels.dense import SCRATCH
 from jungle_agents.kernels.features import feature_count
@@ -25,7 +25,7 @@ from jungle_agents.static_evaluation import EvaluationWeights
 from jungle_agents.weights_file import Layers, packed
 from jungle_env import Game, State
 from jungle_env.errors import whole_number
-from jungle_env.internal import struct_of, tables_of
+from jungle_env.internal import as_state_of, tables_of
 from jungle_env.kernels.opponents import Seats
 from jungle_env.kernels.schema import Array
 from jungle_env.support.interrupts import call_stoppably, in_short_calls
@@ -53,12 +53,14 @@ class SearchAgent(JudgingAgent):
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
-        # An older pickle has other names for the same fields.
-        self._judge, self._effort = self._judge.view(JUDGE), self._effort.view(EFFORT)
+        if self._judge.dtype != JUDGE:  # pickled by release 1.0, whose agents all had these values
+            self._judge, self._effort = np.zeros(1, JUDGE), self._effort.view(EFFORT)
+            self._judge["weights"] = EvaluationWeights().compiled()
 
-    def action_values(self, states: Array, games: Array) -> Array:
+    def action_values(self, layouts: Array, states: Array, games: Array) -> Array:
         values = np.empty((len(games), len(self.game.action_names)))
-        fixed = self.search_arrays(), np.zeros(1, EFFORT), scratch("choices", CHOICES), states
+        arrays = self.search_arrays(layouts)
+        fixed = arrays, np.zeros(1, EFFORT), scratch("choices", CHOICES), states
         in_short_calls(
             lambda part: value_actions_by_search(*fixed, games[part], values[part]), len(games), 16
         )
@@ -67,21 +69,24 @@ class SearchAgent(JudgingAgent):
     def seat_chances(self, state: State) -> tuple[float, ...]:
         """Each player's expected share of the win, in a game that is not over."""
         chances, choices = np.zeros(self.game.players), scratch("choices", CHOICES)
-        judge_position(self.search_arrays(), choices, struct_of(state), _POSITION_SAMPLES, chances)
+        layouts, states = arrays_of(as_state_of(self.game, state) or state)
+        judge_position(self.search_arrays(layouts), choices, states, _POSITION_SAMPLES, chances)
         return tuple(chances.tolist())
 
-    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
+    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
         actions = np.empty(len(games), np.int64)
-        self._search(choose_by_search, states, games, luck, actions)
+        self._search(choose_by_search, layouts, states, games, luck, actions)
         return actions
 
     def play_on(self, seats: Seats, games: Array) -> None:
-        self._search(play_on_by_search, seats, games)
+        self._search(play_on_by_search, seats.layouts, seats, games)
 
-    def _search(self, kernel: Callable[..., None], batch: Any, *by_game: Array) -> None:
+    def _search(
+        self, kernel: Callable[..., None], layouts: Array, batch: Any, *by_game: Array
+    ) -> None:
         """Call the kernel in such a way that Ctrl-C can stop it."""
         choices = scratch("choices", CHOICES)
-        fixed = self.search_arrays(), self._effort, choices, batch
+        fixed = self.search_arrays(layouts), self._effort, choices, batch
 
         def search_part(part: slice) -> None:
             choices["stopped"] = False
@@ -93,11 +98,11 @@ class SearchAgent(JudgingAgent):
 
         in_short_calls(search_part, len(by_game[0]), first_size=4)
 
-    def search_arrays(self) -> tuple[Array, ...]:
+    def search_arrays(self, layouts: Array) -> tuple[Array, ...]:
         """The fields of a `Search`, for kernels that run in the calling thread."""
-        tables = tables_of(self.game)
+        odds = fountain_odds(tables_of(self.game))
         return (
-            *(tables.compiled, fountain_odds(tables), self._judge, self._strips, self._sizes),
+            *(self._described(layouts), odds, self._judge, self._strips, self._sizes),
             *(scratch("tree", TREE), scratch("notes", NOTES), scratch("dense", SCRATCH)),
         )
 
@@ -112,7 +117,7 @@ class MonteCarloAgent(SearchAgent):
 
     def set_weights(self, weights: EvaluationWeights) -> None:
         """Evaluate with these weights from now on."""
-        self._judge["weights"] = weights.compiled(self.game)
+        self._judge["weights"] = weights.compiled()
 
 
 class ValueAgent(SearchAgent):

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jungle_agents.kernels.static_evaluation import EVALUATION_WEIGHTS
-from jungle_env import Game
-from jungle_env.internal import tables_of
-from jungle_env.kernels.schema import BLUE, PINK, Array
+from jungle_env.kernels.schema import Array
 from jungle_env.layout import MAX_BUNCH
 
 
@@ -37,20 +35,12 @@ class EvaluationWeights:
     horizon: float = 0.42
     """The number of cells from the end at which prospects count half."""
 
-    def compiled(self, game: Game) -> Array:
-        layout, records = tables_of(game).compiled[0], np.zeros(1, EVALUATION_WEIGHTS)
-        weights = records[0]
+    def compiled(self) -> Array:
+        weights = np.zeros(1, EVALUATION_WEIGHTS)
         for name in ("banana_effort", "die_left", "joker_left", "next_roll", "spread", "horizon"):
             weights[name] = getattr(self, name)
         purple_bonuses = [self.purple_bonus * size for size in range(1, MAX_BUNCH + 1)]
         worths = [self.green_bonus, self.blue_bonus, self.pink_bonus, *purple_bonuses, self.star]
         efforts = self.flower_effort, self.fountain_effort, self.coconut_effort, self.bunch_effort
-        for prize, cells in enumerate(layout.prize_cells[: layout.prize_count].tolist()):
-            color = int(np.flatnonzero(layout.color_cells & cells)[0])
-            weights.prize_worth[prize] = worths[layout.prize_reward[prize]]
-            weights.cell_effort[prize] = efforts[color]
-            weights.prize_needs[prize] = cells
-            if color in (BLUE, PINK):
-                for line in (*layout.column_cells.tolist(), int(layout.color_cells[PINK])):
-                    weights.prize_needs[prize] |= line & (1 << (line & cells).bit_length()) - 1
-        return records
+        weights["reward_worth"], weights["cell_effort"] = worths, efforts
+        return weights

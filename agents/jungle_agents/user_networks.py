@@ -41,8 +41,8 @@ class ModuleAgent(BuiltInAgent):
             raise JungleError(f"a module's head must be one layer with {actions} outputs")
         self._weight, self._bias = (np.array(part, np.float32) for part in layers[0])
 
-    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
-        observations, masks = observe(self.game, states, games)
+    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
+        observations, masks = observe(self.game, self._described(layouts), states, games)
         torch = import_extra("torch", "train")
         try:
             features = _features(self.module, observations).float().cpu()

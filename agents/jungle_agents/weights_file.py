@@ -1,7 +1,8 @@
 """The weights file: a ReLU network in safetensors, with the game that it was trained for."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -10,13 +11,17 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from jungle_agents.kernels.dense import MAX_WIDTH, pack
-from jungle_env import ENV_VERSION, Game, JungleError
+from jungle_env import ENV_VERSION, Game, JungleError, LayoutFamily
+from jungle_env.internal import is_like
 from jungle_env.kernels.schema import Array
+from jungle_env.layouts.family import difference, parse_seeds, spelled_seeds
+from jungle_env.layouts.loading import layout_from_dict
 from jungle_env.support import json_text
 from jungle_env.support.file_kinds import CHECKPOINT, WEIGHTS, expecting
 from jungle_env.support.files import PathLike, read_bytes, write_atomically
 
-FORMAT = 1
+# A file without a family keeps the first format, which every release reads.
+FORMAT, FAMILY_FORMAT = 1, 2
 MAX_FILE_BYTES = 256 * 2**20
 # What a training checkpoint puts before the names of its network's tensors.
 CHECKPOINT_PREFIX = "network/"
@@ -40,6 +45,15 @@ class Header:
     players: tuple[int, ...]
     """The numbers of players that it was trained with."""
     training: dict[str, Any] = field(default_factory=dict)
+    seeds: str | None = None
+    like: dict[str, Any] | None = None
+    """With `seeds`, the family that `layout` and `fingerprint` name, if they name one."""
+
+    @cached_property
+    def family(self) -> LayoutFamily | None:
+        if self.like is None and self.seeds is None:
+            return None
+        return LayoutFamily(parse_seeds(self.seeds or ""), layout_from_dict(self.like, "like"))
 
 
 def save_weights(
@@ -55,15 +69,20 @@ def save_weights(
 
     What `load_weights` would refuse is not written, so a good file is never replaced by it.
     """
-    layout, players = games[0].layout, tuple(game.players for game in games)
+    family = games[0].family
+    layout, players = family or games[0].layout, tuple(game.players for game in games)
     header = Header(FORMAT, kind, ENV_VERSION, layout.name, layout.fingerprint, players, training)
+    if family:
+        seeds, like = spelled_seeds(family.seeds), family.like.to_dict()
+        header = replace(header, format=FAMILY_FORMAT, seeds=seeds, like=like)
     tensors: dict[str, Array] = {}
     for index, (weight, bias) in enumerate(layers):
         tensors[f"{index}.weight"] = np.ascontiguousarray(weight, dtype)
         tensors[f"{index}.bias"] = np.ascontiguousarray(bias, dtype)
     for name, tensor in (module or {}).items():
         tensors[_MODULE_PREFIX + name] = np.asarray(tensor, order="C")
-    metadata = {_HEADER_KEY: json.dumps(vars(header))}
+    fields = {name: value for name, value in vars(header).items() if value is not None}
+    metadata = {_HEADER_KEY: json.dumps(fields)}
     data, source = safetensors.numpy.save(tensors, metadata), f"{path}: not written"
     if len(data) > MAX_FILE_BYTES:
         raise JungleError(f"{source}: is larger than the limit of {MAX_FILE_BYTES:,} bytes")
@@ -73,7 +92,7 @@ def save_weights(
 
 
 def load_weights(path: PathLike, game: Game) -> tuple[Header, Layers]:
-    """Read and check a weights file, which must have been trained on this game's layout."""
+    """Read and check a weights file, which must fit this game's layout or family."""
     return load_weights_and_module(path, game)[:2]
 
 
@@ -91,12 +110,16 @@ def load_weights_and_module(path: PathLike, game: Game) -> tuple[Header, Layers,
     header = _read_header(data, source)
     if header.env != ENV_VERSION:
         raise JungleError(f"{source}: is for {header.env!r}, but this is {ENV_VERSION!r}")
-    if header.fingerprint != game.layout.fingerprint:
-        raise JungleError(
-            f"{source}: was trained on layout {header.layout!r} (fingerprint "
-            f"{header.fingerprint!r}), not on {game.layout.name!r} ({game.layout.fingerprint!r})"
-        )
+    if reason := _misfit(header, game):
+        raise JungleError(f"{source}: {reason}")
     return header, *_read_network(header.kind, tensors, source)
+
+
+def game_seen(header: Header, game: Game) -> Game:
+    """The game with the observation that the network takes. The file must fit `game`."""
+    if header.family is None or game.family:
+        return game
+    return Game(game.players, header.family).on(game.layout)
 
 
 def packed(layers: Layers, inputs: int, outputs: int) -> tuple[Array, Array]:
@@ -108,6 +131,32 @@ def packed(layers: Layers, inputs: int, outputs: int) -> tuple[Array, Array]:
             f"but its kind needs {inputs} and {outputs} on this layout"
         )
     return strips, sizes
+
+
+def _misfit(header: Header, game: Game) -> str | None:
+    ours, theirs = header.family, game.family
+    if ours is None and theirs:
+        return (
+            f"was trained on the single layout {header.layout!r}, and cannot see which layout of "
+            f"the family {theirs.name} it is on; train with --layout {theirs.name}"
+        )
+    if ours is None:
+        return (
+            None
+            if header.fingerprint == game.layout.fingerprint
+            else (
+                f"was trained on layout {header.layout!r} (fingerprint {header.fingerprint!r}), "
+                f"not on {game.layout.name!r} ({game.layout.fingerprint!r})"
+            )
+        )
+    layout = theirs.like if theirs else game.layout
+    reason = difference(ours.like, layout)
+    if theirs and not reason and not is_like(Game(game.players, ours), game):
+        reason = "has other places or kinds of prize to shuffle"
+    return reason and (
+        f"was trained on the family {ours.name}, and the layout {layout.name!r} is outside it: "
+        f"it {reason}"
+    )
 
 
 def _read_tensors(data: bytes, source: str) -> dict[str, Array]:
@@ -126,8 +175,15 @@ def _read_header(data: bytes, source: str) -> Header:
     if text is None:
         raise JungleError(f"{source}: is a safetensors file, but not a junglefeest agent")
     document = json_text.parse_object(text, source, _MAX_HEADER_BYTES)
-    json_text.check_format(document, source, FORMAT)
-    return json_text.convert(document, Header, source)
+    json_text.check_format(document, source, FAMILY_FORMAT)
+    header = json_text.convert(document, Header, source)
+    try:
+        family = header.family
+    except JungleError as error:
+        raise JungleError(f"{source}: its family cannot be read: {error}") from None
+    if family and family.fingerprint != header.fingerprint:
+        raise JungleError(f"{source}: its family does not match its fingerprint, so one was edited")
+    return header
 
 
 def _read_network(

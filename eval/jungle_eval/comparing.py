@@ -90,7 +90,7 @@ def compare(
         max_games: The games after which the verdict is "undecided", rounded up to whole blocks.
             The limit is 10 million.
         players: The number of seats in a game, which the two agents fill in every way.
-        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        layout: A shipped layout's name, a layout file's path, a `Layout` or a `LayoutFamily`.
         seed: The seed of the dice and of the agents' own random numbers.
         progress: A function that is called with the games played and the most that may be
             played, after each batch of games. With a `TextAgent`, it is called after each game.

@@ -96,8 +96,8 @@ def mistakes(
         games: The number of games, rounded up to a multiple of `players`. The default is 1,000.
         players: The number of seats in a game, by default 2. For a file, it leaves out the games
             with another number.
-        layout: A shipped layout's name, the path of a layout file, or a `Layout`. The default is
-            `standard`. For a file, it leaves out the games on other layouts.
+        layout: A shipped layout's name, a layout file's path, a `Layout` or a `LayoutFamily`.
+            The default is `standard`. For a file, it leaves out the games on other layouts.
         seed: The seed of the dice and of the agents' own random numbers. The default is 0.
         judge: An agent with win chances: `perfect`, `expert`, `mcts` or a value network. The
             default is `perfect` on `mini` with 2 players, `expert` on `standard`, and `mcts`

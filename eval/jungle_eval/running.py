@@ -56,7 +56,7 @@ def tournament(
         games: The games for each line-up of agents, rounded up to whole blocks. The default is
             2,000.
         players: The number of seats in a game: 2, 3 or 4.
-        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        layout: A shipped layout's name, a layout file's path, a `Layout` or a `LayoutFamily`.
         seed: The seed of the dice and of the agents' own random numbers. The default is 0.
         max_rounds: The round after which a game is cut off and scored by its stars so far.
         out: A folder for the results, the reports and the progress so far. One that already
@@ -135,7 +135,7 @@ def score(
         opponent: The agent in all other seats.
         games: The number of games, rounded up to a multiple of `players`.
         players: The number of seats in a game: 2, 3 or 4.
-        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        layout: A shipped layout's name, a layout file's path, a `Layout` or a `LayoutFamily`.
         seed: The seed of the dice and of the agents' own random numbers.
         on_illegal: What an illegal move does: "raise" an error, or "forfeit" the game.
 

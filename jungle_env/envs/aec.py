@@ -30,7 +30,7 @@ class JunglefeestEnv(AECEnv):
 
     Args:
         players: The number of seats, from 2 to 4.
-        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        layout: A shipped layout's name, a layout file's path, a `Layout` or a `LayoutFamily`.
         reward: `"win"`, `"stars"`, `"margin"`, or a mapping of those to weights.
         max_rounds: A game is truncated after this many rounds.
         on_illegal: `"raise"` refuses an illegal action. With `"forfeit"` it loses the game.
@@ -127,6 +127,7 @@ class JunglefeestEnv(AECEnv):
             JungleError: The seed or an option is refused.
         """
         self._episode.reset(seed, options)
+        self.game = self._episode.position.game
         self._steps += 1
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)

@@ -62,7 +62,7 @@ class BatchEnv:
         players: The number of seats, from 2 to 4.
         seed: Fixes the dice and `random_actions`. With None, a fresh one is drawn.
         threads: How many threads share the games. The results do not depend on it.
-        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        layout: A shipped layout's name, a layout file's path, a `Layout` or a `LayoutFamily`.
         reward: `"win"`, `"stars"`, `"margin"`, or a mapping of those to weights.
         max_rounds: A game is truncated after this many rounds.
         on_illegal: `"raise"` refuses an illegal action. With `"forfeit"` it loses the game.
@@ -158,11 +158,16 @@ class BatchEnv:
         self._started = False
         step_slice = partial(slots.step_slice, actions, outputs, self._final_states)
         in_slices(step_slice, slots.count, self._threads, _GAMES_WORTH_A_THREAD)
+        observations, masks, players, rewards, terminated, truncated = outputs
+        # The last views come first, because a new layout may take the row of a finished game's.
+        endings = self._last_views((terminated | truncated).nonzero()[0])
+        if len(late := slots.start_unbuilt(endings[0])):
+            players[late] = slots.states["player"][late]
+            observations[late], masks[late] = slots.observe(late)
         self._started = True
-        *_, rewards, terminated, truncated = outputs
         for game, last_rewards in forfeits.items():
             rewards[game] = last_rewards
-        return BatchStep(*outputs, *self._last_views((terminated | truncated).nonzero()[0]))
+        return BatchStep(*outputs, *endings)
 
     def random_actions(self) -> Array:
         """Draw actions, apart from the dice.
@@ -234,7 +239,8 @@ class BatchEnv:
     def _last_views(self, finished: Array) -> tuple[Array, Array, Array]:
         players, entries = self.game.players, len(self.game.observation_names)
         seats = np.arange(len(finished) * players) % players
-        observations, _ = observe(self.game, self._final_states, finished.repeat(players), seats)
+        games = self._slots.layouts, self._final_states, finished.repeat(players)
+        observations, _ = observe(self.game, *games, seats)
         stars = self._final_states["stars"][finished, :players]
         return finished, observations.reshape(-1, players, entries), stars
 

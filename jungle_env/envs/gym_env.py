@@ -29,7 +29,7 @@ class VersusEnv(gymnasium.Env):
     Args:
         opponents: An agent in any form that `jungle_agents.load` takes, or a list to draw from.
         players: The number of seats, from 2 to 4.
-        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        layout: A shipped layout's name, a layout file's path, a `Layout` or a `LayoutFamily`.
         reward: `"win"`, `"stars"`, `"margin"`, or a mapping of those to weights.
         seat: The learner's seat. By default each game draws one.
         max_rounds: A game is truncated after this many rounds.
@@ -105,6 +105,7 @@ class VersusEnv(gymnasium.Env):
         from_position = isinstance(options, Mapping) and options.get("position") is not None
         for _ in range(MOST_EMPTY_GAMES):
             self._episode.reset(seed, options)
+            self.game = self.position.game
             self._draw_seats(self.position.turn_player if from_position else None)
             self._unpaid = 0.0
             self._let_opponents_play()
@@ -113,7 +114,7 @@ class VersusEnv(gymnasium.Env):
             if from_position:
                 raise JungleError("position: the game ends before the learner has a choice")
             seed = None
-        raise no_decisions(self.position)
+        raise no_decisions(self._episode.game)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         """Play the learner's action, and let the opponents play until its next real choice.
@@ -165,9 +166,10 @@ class VersusEnv(gymnasium.Env):
         self._renderer.close()
 
     def _make_opponents(self, seed: int) -> None:
+        game = self._episode.game
         self._opponents = [
             [
-                SeatedAgent(source, self.game, stream_key(seed, f"opponent {seat} {index}") % 2**32)
+                SeatedAgent(source, game, stream_key(seed, f"opponent {seat} {index}") % 2**32)
                 for index, source in enumerate(self._sources)
             ]
             for seat in range(self.game.players)

@@ -72,12 +72,12 @@ class LearnerGames:
             if not len(games):
                 self._ready = True
                 return
-            if not learner.deal(self._batch, games, *lots):
-                break
+            slots.start_next(games)
+            learner.deal(self._batch, games, *lots)
             seating.begin(games, lambda game: int(draws.draw(np.array([game]))[0]) % 2**32)
             seating.play(games)
             games = games[slots.movers[games] == NONE]
-        raise no_decisions(slots.position(games[0]))
+        raise no_decisions(slots.game)
 
     def check(self, actions: Any) -> None:
         """Raise now what `step` would raise for these actions."""

@@ -27,7 +27,7 @@ class VersusVectorEnv(VectorEnv):
         num_envs: The number of games that are played side by side.
         opponents: An agent in any form that `jungle_agents.load` takes, or a list to draw from.
         players: The number of seats, from 2 to 4.
-        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        layout: A shipped layout's name, a layout file's path, a `Layout` or a `LayoutFamily`.
         reward: `"win"`, `"stars"`, `"margin"`, or a mapping of those to weights.
         seat: The learner's seat. By default each game draws one.
         max_rounds: A game is truncated after this many rounds.

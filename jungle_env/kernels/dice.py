@@ -8,7 +8,7 @@ from jungle_env.kernels.bits import lowest_bit, shift_down
 from jungle_env.kernels.choices import count_legal, nth_legal
 from jungle_env.kernels.compiling import inlined
 from jungle_env.kernels.rules import roll_die, settle
-from jungle_env.kernels.schema import ROLL, Struct
+from jungle_env.kernels.schema import ROLL, Array, Struct
 from jungle_env.layout import DICE, FACES, MAX_PLAYERS
 
 # The constants of the SplitMix64 generator.
@@ -33,6 +33,21 @@ def draw(key: int, counter: int) -> int:
     word = (word ^ word >> np.uint64(30)) * _FIRST_MIX
     word = (word ^ word >> np.uint64(27)) * _SECOND_MIX
     return np.int64(word ^ word >> np.uint64(31))  # type: ignore[return-value]
+
+
+@inlined
+def next_word(keys: Array, counters: Array, stream: int) -> int:
+    counters[stream] += 1
+    return draw(keys[stream], counters[stream] - 1)
+
+
+@inlined
+def drawn_member(last_member: int, dice_key: int) -> int:
+    """Which layout of a family the game with this key has. No die takes word 0. Unsigned."""
+    word = draw(dice_key, 0)
+    if last_member == -1:  # 2**64 layouts
+        return word
+    return np.int64(np.uint64(word) % np.uint64(last_member + 1))  # type: ignore[return-value]
 
 
 @inlined

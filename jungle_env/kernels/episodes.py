@@ -2,9 +2,9 @@
 
 from jungle_env.kernels.choices import forced_action
 from jungle_env.kernels.compiling import inlined, kernel
-from jungle_env.kernels.dice import draw, roll_dice
+from jungle_env.kernels.dice import draw, drawn_member, roll_dice
 from jungle_env.kernels.rules import act, pass_the_turn, start_game, win_return
-from jungle_env.kernels.schema import NONE, OVER, Array, Struct
+from jungle_env.kernels.schema import NONE, OVER, UNBUILT, Array, Struct
 
 # Some layouts leave nothing to decide. Give up on them rather than loop for ever.
 MOST_EMPTY_GAMES = 1000
@@ -47,12 +47,31 @@ def number_next_game(settings: Struct, episode: Struct, slot: int) -> None:
 
 
 @inlined
+def find_layout(layouts: Array, state: Struct, dice_key: int, slot: int) -> bool:
+    """Give the state the row of its game's layout. False if that has yet to be built there."""
+    if not layouts[0].description_size:
+        return True
+    last = layouts[0].last_member
+    member = drawn_member(last, dice_key)
+    state.layout = member if 0 <= last < len(layouts) else slot
+    return (layouts[state.layout].is_built != 0) & (layouts[state.layout].member == member)
+
+
+@inlined
 def start_episode(
-    layout: Struct, settings: Struct, state: Struct, episode: Struct, slot: int
+    layouts: Array, settings: Struct, state: Struct, episode: Struct, slot: int
 ) -> bool:
-    """Start the slot's next game that has a decision in it. False if none was found."""
+    """Start the slot's next game that has a decision in it. False if none was found.
+
+    A game whose layout is not built stays UNBUILT, and the next call tries that game again.
+    """
     for _ in range(MOST_EMPTY_GAMES):
         number_next_game(settings, episode, slot)
+        if not find_layout(layouts, state, episode.dice_key, slot):
+            episode.number -= 1
+            state.phase = UNBUILT
+            return True
+        layout = layouts[state.layout]
         start_game(layout, state)
         run_to_decision(layout, settings, state, episode.dice_key, NONE)
         if not has_ended(settings, state):

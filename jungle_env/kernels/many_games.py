@@ -1,9 +1,9 @@
-"""The calls from Python for many games at once. `layouts` and `settings` are arrays of one."""
+"""The calls from Python for many games at once. `settings` is an array of one."""
 
 from jungle_env.kernels.bits import copy_struct
 from jungle_env.kernels.choices import is_legal
 from jungle_env.kernels.compiling import entry_point
-from jungle_env.kernels.dice import draw, random_action
+from jungle_env.kernels.dice import draw, drawn_member, next_word, random_action
 from jungle_env.kernels.episodes import (
     has_ended,
     is_truncated,
@@ -13,14 +13,15 @@ from jungle_env.kernels.episodes import (
 )
 from jungle_env.kernels.observing import write_mask, write_observation
 from jungle_env.kernels.rules import start_game, win_share
-from jungle_env.kernels.schema import NONE, OVER, Array
+from jungle_env.kernels.schema import NONE, OVER, UNBUILT, Array
 
 
 @entry_point
 def first_illegal(layouts: Array, states: Array, games: Array, actions: Array) -> int:
     """The index of the first action that is illegal in its game, or NONE."""
     for index in range(len(games)):
-        if not is_legal(layouts[0], states[games[index]], actions[index]):
+        state = states[games[index]]
+        if not is_legal(layouts[state.layout], state, actions[index]):
             return index
     return NONE
 
@@ -31,7 +32,7 @@ def start_episodes(
 ) -> bool:
     """Start the next game in each of these slots. False if one had no game with a decision."""
     for game in games:
-        if not start_episode(layouts[0], settings[0], states[game], episodes[game], game):
+        if not start_episode(layouts, settings[0], states[game], episodes[game], game):
             return False
     return True
 
@@ -39,7 +40,7 @@ def start_episodes(
 @entry_point
 def start_games(layouts: Array, states: Array) -> None:
     for game in range(len(states)):
-        start_game(layouts[0], states[game])
+        start_game(layouts[states[game].layout], states[game])
 
 
 @entry_point
@@ -54,8 +55,8 @@ def play(
 ) -> None:
     """Play an action, or NONE, in each of these games, and note who moves next, or NONE."""
     for index, game in enumerate(games):
-        state = states[game]
-        run_to_decision(layouts[0], settings[0], state, episodes[game].dice_key, actions[index])
+        state, dice_key = states[game], episodes[game].dice_key
+        run_to_decision(layouts[state.layout], settings[0], state, dice_key, actions[index])
         movers[game] = NONE if has_ended(settings[0], state) else state.player
 
 
@@ -79,20 +80,21 @@ def step(
 ) -> bool:
     """Do all of a step in one pass, while each game is in the cache. False as `start_episodes`."""
     observations, masks, players, rewards, terminated, truncated = outputs
-    layout = layouts[0]
     for game in range(start, stop):
         state, episode = states[game], episodes[game]
-        run_to_decision(layout, settings[0], state, episode.dice_key, actions[game])
+        run_to_decision(layouts[state.layout], settings[0], state, episode.dice_key, actions[game])
         pay(settings[0], state, episode, rewards[game])
         terminated[game] = (state.phase == OVER) | (actions[game] == NONE)
         truncated[game] = is_truncated(settings[0], state)
         if terminated[game] | truncated[game]:
             copy_struct(final_states[game], state)
-            if not start_episode(layout, settings[0], state, episode, game):
+            if not start_episode(layouts, settings[0], state, episode, game):
                 return False
+            if state.phase == UNBUILT:
+                continue
         players[game] = state.player
-        write_observation(layout, state, state.player, observations[game])
-        write_mask(layout, state, masks[game])
+        write_observation(layouts[state.layout], state, state.player, observations[game])
+        write_mask(layouts[state.layout], state, masks[game])
     return True
 
 
@@ -102,8 +104,9 @@ def observe(
 ) -> None:
     """Fill a row for each of these games. The mask is that of the player to move."""
     for index, game in enumerate(games):
-        write_observation(layouts[0], states[game], observers[index], observations[index])
-        write_mask(layouts[0], states[game], masks[index])
+        layout = layouts[states[game].layout]
+        write_observation(layout, states[game], observers[index], observations[index])
+        write_mask(layout, states[game], masks[index])
 
 
 @entry_point
@@ -111,15 +114,20 @@ def random_actions(
     layouts: Array, states: Array, key: int, actions: Array, start: int, stop: int
 ) -> None:
     for game in range(start, stop):
-        actions[game] = random_action(layouts[0], states[game], draw(key, game))
+        actions[game] = random_action(layouts[states[game].layout], states[game], draw(key, game))
 
 
 @entry_point
 def draw_next(keys: Array, counters: Array, streams: Array, words: Array) -> None:
     """Take the next word of each of these streams."""
     for index, stream in enumerate(streams):
-        words[index] = draw(keys[stream], counters[stream])
-        counters[stream] += 1
+        words[index] = next_word(keys, counters, stream)
+
+
+@entry_point
+def draw_members(last_member: int, dice_keys: Array, members: Array) -> None:
+    for index in range(len(members)):
+        members[index] = drawn_member(last_member, dice_keys[index])
 
 
 @entry_point

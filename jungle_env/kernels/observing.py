@@ -24,15 +24,19 @@ def seats_after(state: Struct, observer: int, player: int) -> int:
 
 @kernel
 def write_observation(layout: Struct, state: Struct, observer: int, entries: Array) -> None:
-    starts = layout.starts
+    starts, end = layout.starts, len(entries) - layout.description_size
+    # The description's first word spills zeros into the parts before it, so it goes first.
+    words = (layout.description_size + WORD - 1) // WORD
+    for word in range(words):
+        spread_64_bits(layout.description[word], entries, len(entries) - WORD * (words - word))
     # Each sheet spills up to 64 zeros into the parts after it, which always have that much room.
     for seat in range(MAX_PLAYERS):
         player = observer + seat - (state.players if observer + seat >= state.players else 0)
         sheet = state.sheets[player] if seat < state.players else 0
         spread_64_bits(sheet, entries, seat * layout.cell_count)
-    for start in range(starts.stars, len(entries) - WORD, WORD):
+    for start in range(starts.stars, end - WORD, WORD):
         spread_64_bits(0, entries, start)
-    spread_64_bits(0, entries, len(entries) - WORD)
+    spread_64_bits(0, entries, end - WORD)
 
     for player in range(state.players):
         seat = seats_after(state, observer, player)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from jungle_env.kernels.compiling import inlined
-from jungle_env.kernels.dice import draw
+from jungle_env.kernels.dice import next_word
 from jungle_env.kernels.episodes import has_ended, run_to_decision
 from jungle_env.kernels.schema import NONE, Array
 
@@ -29,12 +29,11 @@ def is_to_move(seats: Seats, game: int) -> bool:
 
 @inlined
 def next_luck(seats: Seats, game: int) -> int:
-    seats.luck_counters[game] += 1
-    return draw(seats.luck_keys[game], seats.luck_counters[game] - 1)
+    return next_word(seats.luck_keys, seats.luck_counters, game)
 
 
 @inlined
 def make_move(seats: Seats, game: int, action: int) -> None:
-    settings, state = seats.settings[0], seats.states[game]
-    run_to_decision(seats.layouts[0], settings, state, seats.episodes[game].dice_key, action)
+    settings, state, episode = seats.settings[0], seats.states[game], seats.episodes[game]
+    run_to_decision(seats.layouts[state.layout], settings, state, episode.dice_key, action)
     seats.movers[game] = NONE if has_ended(settings, state) else state.player

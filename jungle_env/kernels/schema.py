@@ -27,6 +27,8 @@ WHOLE_PRIZE = 55_440  # divisible by 1 to 12, so that parts of a prize are whole
 
 # TURN_OVER is a pause between two turns, at which search scores a turn. No user sees it.
 ROLL, REROLL, COLOR, JOKERS, CROSS, FOUNTAIN_ROLL, FOUNTAIN, BONUS, OVER, TURN_OVER = range(10)
+# The phase of a slot whose next game waits for Python to build its layout.
+UNBUILT = TURN_OVER + 1
 
 # Actions 0 to 3 choose a colour. Bunches follow the flowers, and joker roles come last,
 # so that only a role can have an id of 64 or more.
@@ -38,6 +40,7 @@ _MAX_SYMBOLS = 4 + 2 * MAX_CELLS + MAX_HALF_KINDS
 MAX_ACTIONS = 3 * MAX_CELLS + MAX_HALF_KINDS * (MAX_HALF_KINDS + 1) // 2
 MAX_PRIZES = 2 * MAX_CELLS + COLOR_COUNT
 MAX_PRIZES_OF_CELL = 5  # a flower's four neighbours and the big star
+_MAX_DESCRIPTION_WORDS = 2 * (STAR + 1) + MAX_BUNCH  # a cell has at most two places of its own
 
 
 def struct_type(**fields: Any) -> np.dtype[Any]:
@@ -65,6 +68,7 @@ STATE = struct_type(
     rolling="i1",  # dice still to roll
     jokers="i1",  # dice still to be given a role
     spent="i1",  # dice spent in this turn
+    layout="u2",  # its row among the layouts of its batch; 0 in a `State`
 )
 
 # Where each part of an observation starts.
@@ -87,6 +91,12 @@ LAYOUT = struct_type(
     match_count="i8",
     prize_count="i8",
     bunch_shift="i8",  # a bunch's cell minus its action
+    # In a family.
+    last_member="i8",  # its size less one, unsigned
+    member="i8",  # which of its layouts this is
+    is_built="i8",
+    description_size="i8",  # the entries that end the observation; 0 without a family
+    description=("i8", _MAX_DESCRIPTION_WORDS),  # those entries; the last is a word's top bit
     # Sets of cells.
     color_cells=("i8", COLOR_COUNT),
     big_star_cells=("i8", COLOR_COUNT),
@@ -109,7 +119,9 @@ LAYOUT = struct_type(
     cell_prize_rewards=("u1", (MAX_CELLS, MAX_PRIZES_OF_CELL)),
     # By prize. A big star is a prize like any other star.
     prize_cells=("i8", MAX_PRIZES),
+    prize_needs=("i8", MAX_PRIZES),  # its cells, and those that must be crossed before them
     prize_reward=("i8", MAX_PRIZES),
+    prize_color=("u1", MAX_PRIZES),
     prize_cell_share=("i8", MAX_PRIZES),  # WHOLE_PRIZE divided by the number of its cells
     faces=("u1", (DICE, FACES)),
     matches=("u1", (MAX_HALF_KINDS, 2)),
@@ -119,6 +131,9 @@ LAYOUT = struct_type(
     table_entry=("u2", (DICE, _MAX_SYMBOLS)),  # places in an observation
     hand_entry=("u2", (DICE, _MAX_SYMBOLS)),
 )
+
+# Where a prize can lie. `bits` has the bit of the description for each reward, or NONE.
+PLACE = struct_type(cells="i8", bits=("i2", STAR + 1))
 
 # What an environment keeps beside the position. Agents never get to see it.
 EPISODE = struct_type(

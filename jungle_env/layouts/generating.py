@@ -1,13 +1,14 @@
 """Random layouts. Studies cite them by seed, so no draw here may change or move."""
 
 import random
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import cycle, islice, pairwise
+from itertools import cycle, islice, pairwise, repeat
 from typing import TypeVar
 
 from jungle_env.errors import whole_number
-from jungle_env.layout import COLORS, DICE, FACES, Crate, Layout, Row
+from jungle_env.layout import COLORS, DICE, FACES, Crate, Layout, Place, Row, places_of
 from jungle_env.layouts.loading import load_layout
 from jungle_env.support.files import PathLike
 
@@ -62,15 +63,42 @@ def random_layout(seed: int, like: PathLike | Layout | None = None) -> Layout:
         LayoutError: `like` cannot be loaded.
     """
     seed = whole_number("seed", seed, 0, MAX_SEED)
+    if like is not None:
+        return load_layout(Shuffler(load_layout(like)).layout(seed))
     draws = _Draws(seed)
-    if like is None:
-        blank = _blank_layout(draws)
-        rewards = ["star"] * draws.one(_STARS) + draws.several(_BONUS_BAG, _BONUSES)
-    else:
-        blank = _with_bunches_moved(load_layout(like), draws)
-        rewards = _movable_rewards(blank)
-    name = f"random-{seed}" if like is None else f"{blank.name[:60]}-shuffled-{seed}"
-    return load_layout(replace(_with_prizes(blank, rewards, draws), name=name))
+    blank = _blank_layout(draws)
+    rewards = ["star"] * draws.one(_STARS) + draws.several(_BONUS_BAG, _BONUSES)
+    dealt = _dealt(rewards, len(_movable_places(blank)), len(blank.crates), draws)
+    return load_layout(replace(_with_prizes(blank, dealt), name=f"random-{seed}"))
+
+
+class Shuffler:
+    """Moves a layout's bunches, and its prizes among the `places`."""
+
+    def __init__(self, like: Layout) -> None:
+        self._like, self._prefix = like, f"{like.name[:60]}-shuffled-"
+        self.places = _movable_places(like)
+        self.rewards = [prize.reward for prize in replace(like, row_prizes=()).prizes]
+        self.sizes = [size for crate in like.crates for size in crate.bunches]
+
+    def draw(self, seed: int) -> tuple[list[str], list[int]]:
+        """The reward of each place and the size of each bunch, without making a `Layout`."""
+        draws, crates = _Draws(seed), self._like.crates
+        bunches = iter(draws.shuffled(self.sizes))
+        sizes = [size for crate in crates for size in sorted(islice(bunches, len(crate.bunches)))]
+        return _dealt(self.rewards, len(self.places), len(crates), draws), sizes
+
+    def layout(self, seed: int) -> Layout:
+        rewards, sizes = self.draw(seed)
+        bunches = iter(sizes)
+        crates = (Crate(tuple(islice(bunches, len(crate.bunches)))) for crate in self._like.crates)
+        blank = replace(self._like, crates=tuple(crates), name=f"{self._prefix}{seed}")
+        return _with_prizes(blank, rewards)
+
+    def seed_in(self, name: str) -> int | None:
+        """The seed that gives a layout of this name, if one does."""
+        found = re.fullmatch(re.escape(self._prefix) + r"(\d{1,20})", name.strip(), re.IGNORECASE)
+        return int(found[1]) if found and int(found[1]) <= MAX_SEED else None
 
 
 class _Draws:
@@ -135,31 +163,25 @@ def _dice(kinds: dict[str, list[str]], draws: _Draws) -> tuple[tuple[str, ...], 
     return tuple(tuple(sorted(faces[die::DICE])) for die in range(DICE))
 
 
-def _with_bunches_moved(layout: Layout, draws: _Draws) -> Layout:
-    sizes = iter(draws.shuffled(size for crate in layout.crates for size in crate.bunches))
-    crates = [
-        replace(crate, bunches=tuple(sorted(islice(sizes, len(crate.bunches)))))
-        for crate in layout.crates
-    ]
-    return replace(layout, crates=tuple(crates))
+def _movable_places(layout: Layout) -> list[Place]:
+    """All but the fountain's rows, whose prizes the published rules fix. The crates come last."""
+    return list(places_of(_with_prizes(replace(layout, row_prizes=()), repeat(""))))
 
 
-def _movable_rewards(layout: Layout) -> list[str]:
-    """All but those for the fountain's rows, which the published rules fix."""
-    return [prize.reward for prize in replace(layout, row_prizes=()).prizes]
-
-
-def _with_prizes(layout: Layout, rewards: list[str], draws: _Draws) -> Layout:
+def _dealt(rewards: list[str], places: int, crates: int, draws: _Draws) -> list[str]:
     """Deal the rewards to the crates first, and the rest to any other place. A surplus is lost."""
+    bag = draws.shuffled(rewards) + [""] * places
+    return draws.shuffled(bag[crates:places]) + bag[:crates]
+
+
+def _with_prizes(layout: Layout, rewards: Iterable[str]) -> Layout:
+    """The layout with a reward in each movable place, in their order."""
     between = [len(row.flowers) - 1 for row in layout.rows]
     below = [
         min(len(row.flowers), len(next_row.flowers)) if row.below else 0
         for row, next_row in pairwise(layout.rows)
     ]
-    places = sum(between) + sum(below) + sum(map(len, layout.columns)) + len(layout.coconuts)
-    crates = len(layout.crates)
-    bag = draws.shuffled(rewards) + [""] * (crates + places)
-    dealt = iter(draws.shuffled(bag[crates : crates + places]))
+    dealt = iter(rewards)
 
     def take(count: int) -> tuple[str, ...]:
         return tuple(islice(dealt, count))
@@ -172,7 +194,5 @@ def _with_prizes(layout: Layout, rewards: list[str], draws: _Draws) -> Layout:
         ),
         columns=tuple(take(len(column)) for column in layout.columns),
         coconuts=take(len(layout.coconuts)),
-        crates=tuple(
-            replace(crate, prize=prize) for crate, prize in zip(layout.crates, bag, strict=False)
-        ),
+        crates=tuple(Crate(crate.bunches, next(dealt)) for crate in layout.crates),
     )

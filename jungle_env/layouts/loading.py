@@ -1,6 +1,7 @@
 """Finding a layout by name or path, and parsing its file."""
 
 import os
+import re
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -15,6 +16,8 @@ from jungle_env.support.toml_text import parse_table
 
 SHIPPED_LAYOUTS = ("standard", "patterns", "mini")
 MAX_FILE_BYTES = 64 * 1024
+# Loose, so that a slip such as `standard@0-255` is taken for a family and explained.
+FAMILY_SPELLING = re.compile(r"(.*)@([-\d\s:,._]*)", re.DOTALL)
 
 
 def load_layout(source: PathLike | Layout) -> Layout:
@@ -76,6 +79,8 @@ def _shipped(name: str) -> Layout:
 def _from_file(path: str) -> Layout:
     if not path.strip() or not os.path.lexists(path):
         hint = suggest(Path(path).stem.lower(), SHIPPED_LAYOUTS)
+        if FAMILY_SPELLING.fullmatch(path):
+            hint = "this is spelled like a family, but a single layout is needed here"
         raise LayoutError(path or "''", [f"layout: no such file or shipped layout; {hint}"])
     try:
         with expecting(LAYOUT, path):

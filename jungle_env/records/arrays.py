@@ -35,7 +35,7 @@ FORFEITS_FORMAT = 3
 
 @dataclass(frozen=True)
 class Judge:
-    """`action_values(states, games)` gives the movers' win chances, and NaN for illegal actions."""
+    """`action_values(layouts, states, games)` gives the movers' win chances, or NaN if illegal."""
 
     name: str
     is_exact: bool
@@ -91,7 +91,8 @@ def write_arrays(
             if judge_for:
                 if (players := record.game.players) not in judges:
                     judges[players] = judge_for(record.game)
-                arrays |= _judged(states[:-1], judges[players], _names_of(judges))
+                layouts = tables_of(record.game).compiled
+                arrays |= _judged(layouts, states[:-1], judges[players], _names_of(judges))
             spool.append(arrays)
             games, rows = games + 1, rows + len(actions)
             forfeits += record.forfeited is not None
@@ -120,9 +121,11 @@ def _names_of(judges: Mapping[int, Judge]) -> list[str]:
     return list(dict.fromkeys(judge.name for judge in judges.values()))
 
 
-def _judged(states: Array, judge: Judge, names: list[str]) -> dict[str, Array]:
+def _judged(layouts: Array, states: Array, judge: Judge, names: list[str]) -> dict[str, Array]:
     return {
-        "action_values": judge.action_values(states, np.arange(len(states))).astype(np.float32),
+        "action_values": judge.action_values(layouts, states, np.arange(len(states))).astype(
+            np.float32
+        ),
         "judge": np.array([names.index(judge.name)], np.int32),
         "judge_is_exact": np.array([judge.is_exact], bool),
     }
@@ -177,10 +180,12 @@ def _arrays_of(
                 rewards[row] = settings.forfeit_rewards(last, states["stars"][row])
         return rewards[rows, players]
 
-    observations, masks = observe(game, states, rows)
+    observations, masks = observe(game, tables_of(game).compiled, states, rows)
     seats = np.arange(game.players)
     final = np.zeros((1, MAX_PLAYERS, len(game.observation_names)), np.int8)
-    final[0, seats] = observe(game, states, np.full(game.players, end), seats)[0]
+    final[0, seats] = observe(
+        game, tables_of(game).compiled, states, np.full(game.players, end), seats
+    )[0]
     is_last, is_decided = following == end, record.finished or record.forfeited is not None
     return {
         "observations": observations,

@@ -28,6 +28,14 @@ def write(snapshot: Snapshot) -> str:
     return json.dumps(header | position)
 
 
+def layout_name(text: str | bytes) -> str:
+    """The name of a saved state's layout. If it has none, `read` will say what is wrong."""
+    try:
+        return str(json_text.parse_object(text, _SOURCE, MAX_BYTES).get("layout"))
+    except JungleError:
+        return ""
+
+
 def read(tables: Tables, players: int, text: str | bytes) -> Array:
     """The saved step, as an array of one struct."""
     try:

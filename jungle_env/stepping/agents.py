@@ -25,7 +25,7 @@ AgentLike = Any
 class CompiledAgent(Protocol):
     """An agent that reads the kernels' structs, has no memory, and is trusted to play legally."""
 
-    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
+    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
         """A legal action for each of `states[games]`, given a random word for each."""
 
 
@@ -107,7 +107,8 @@ class SeatedAgent:
         With `forfeits`, an illegal action is no error, and NONE stands in its place.
         """
         if self.is_compiled:
-            return self.agent.act_on_states(slots.states, games, slots.draw_luck(games))
+            luck = slots.draw_luck(games)
+            return self.agent.act_on_states(slots.layouts, slots.states, games, luck)
         with self._state:
             return self._act_in(slots, games, forfeits)
 

@@ -1,18 +1,20 @@
 """Stepping many games, each in its own slot: under the batched environments and tournaments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from jungle_env.errors import IllegalActionError, JungleError, whole_number
 from jungle_env.game import Game
-from jungle_env.internal import blank_states, illegal_action, tables_of
+from jungle_env.internal import blank_states, illegal_action, state_of, tables_of
 from jungle_env.kernels import many_games, schema
 from jungle_env.kernels.dice import stream_key
+from jungle_env.kernels.episodes import MOST_EMPTY_GAMES
 from jungle_env.kernels.opponents import Seats
-from jungle_env.kernels.schema import NONE, Array
+from jungle_env.kernels.schema import NONE, UNBUILT, Array
 from jungle_env.state import State
+from jungle_env.stepping.layout_rows import LayoutRows, drawn_seeds
 from jungle_env.stepping.settings import Settings, no_decisions
 from jungle_env.stepping.streams import Streams
 
@@ -34,10 +36,18 @@ class BatchStepper:
         self.episodes = np.zeros(self.count, schema.EPISODE)
         self.movers = np.full(self.count, NONE, np.int8)
         self.luck: Streams | None = None
+        self._rows = LayoutRows(game, self.count) if game.family else None
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update({"_rows": None} | saved)
+        if self.states.dtype != schema.STATE:  # pickled by release 1.0
+            self.states = self.states.view(schema.STATE)
+            self.states["layout"] = 0
 
     @property
     def layouts(self) -> Array:
-        return tables_of(self.game).compiled
+        """The compiled layouts, among which each state has its row."""
+        return self._rows.compiled if self._rows else tables_of(self.game).compiled
 
     def seed(self, seed: int) -> None:
         """Make the next game of each slot its first under this seed."""
@@ -53,11 +63,29 @@ class BatchStepper:
         return self.luck.draw(games)
 
     def start_next(self, games: Array) -> None:
-        if not many_games.start_episodes(*self._structs(), games):
-            raise no_decisions(self.position(games[0]))
+        self._start(games)
+        self.start_unbuilt(games)
 
-    def start_with(self, dice_keys: Array) -> None:
-        """Start every slot's game with the given dice."""
+    def start_unbuilt(self, games: Array) -> Array:
+        """Build the layouts that any of these games wait for, and start those. Returns them."""
+        if self._rows is None:
+            return games[:0]
+        phases = self.states["phase"]
+        late = waiting = games[phases[games] == UNBUILT]
+        for _ in range(MOST_EMPTY_GAMES):
+            if not len(waiting):
+                return late
+            rows, dice_keys = self.states["layout"][waiting], self.episodes["dice_key"][waiting]
+            self._rows.build_drawn(rows, dice_keys)
+            self._start(waiting)
+            waiting = waiting[phases[waiting] == UNBUILT]
+        raise no_decisions(self.game)
+
+    def start_with(self, dice_keys: Array, layout_seeds: Sequence[int] | None = None) -> None:
+        """Start every slot's game with the given dice, which draw its layout unless it is given."""
+        if self._rows and self.game.family:
+            seeds = layout_seeds or drawn_seeds(self.game.family, dice_keys)
+            self.states["layout"] = self._rows.replace_all(seeds)
         self.episodes["dice_key"] = dice_keys
         self.episodes["paid_stars"] = 0
         many_games.start_games(self.layouts, self.states)
@@ -70,10 +98,13 @@ class BatchStepper:
     def step_slice(
         self, actions: Array, outputs: Outputs, final_states: Array, part: slice
     ) -> None:
-        """Play, pay, replace the games that end, and observe. The action NONE ends a game."""
+        """Play, pay, replace the games that end, and observe. The action NONE ends a game.
+
+        In a family, the new games then need `start_unbuilt`, and those that it returns a look.
+        """
         bounds = part.start, part.stop
         if not many_games.step(*self._structs(), actions, outputs, final_states, *bounds):
-            raise no_decisions(self.position(part.start))
+            raise no_decisions(self.game)
 
     def seats(self, line_ups: Array, agent: int) -> Seats:
         assert self.luck is not None
@@ -89,11 +120,15 @@ class BatchStepper:
 
     def observe(self, games: Array, observers: Array | None = None) -> tuple[Array, Array]:
         """Observations, by default the movers', and the movers' masks."""
-        return observe(self.game, self.states, games, observers)
+        return observe(self.game, self.layouts, self.states, games, observers)
 
     def position(self, game: int) -> State:
         """A copy of one game's state."""
-        return State(self.game, self.states[game : game + 1]).clone()
+        return state_of(self.game_in(game), self.states[game : game + 1])
+
+    def game_in(self, slot: int) -> Game:
+        """The game on the layout that is being played in this slot."""
+        return self._rows.game_of(int(self.states["layout"][slot])) if self._rows else self.game
 
     def stars(self, games: Array) -> Array:
         return self.states["stars"][games, : self.game.players]
@@ -139,15 +174,19 @@ class BatchStepper:
             rewards[game] = self.settings.forfeit(state, self.episodes[game].paid_stars, error)
         return rewards
 
+    def _start(self, games: Array) -> None:
+        if not many_games.start_episodes(*self._structs(), games):
+            raise no_decisions(self.game)
+
     def _structs(self) -> tuple[Array, Array, Array, Array]:
         return self.layouts, self.settings.compiled, self.states, self.episodes
 
 
 def observe(
-    game: Game, states: Array, games: Array, observers: Array | None = None
+    game: Game, layouts: Array, states: Array, games: Array, observers: Array | None = None
 ) -> tuple[Array, Array]:
     seats = (states["player"][games] if observers is None else observers).astype(np.int8)
     observations = np.empty((len(games), len(game.observation_names)), np.int8)
     masks = np.empty((len(games), len(game.action_names)), np.int8)
-    many_games.observe(tables_of(game).compiled, states, games, seats, observations, masks)
+    many_games.observe(layouts, states, games, seats, observations, masks)
     return observations, masks

@@ -10,6 +10,7 @@ from jungle_env.errors import JungleError, listed, whole_number
 from jungle_env.game import Game
 from jungle_env.internal import (
     action_number,
+    as_state_of,
     blank_states,
     events_of,
     illegal_action,
@@ -23,6 +24,7 @@ from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layout import FACES
 from jungle_env.state import State
 from jungle_env.stepping.agents import SeatedAgent
+from jungle_env.stepping.layout_rows import drawn_game
 from jungle_env.stepping.settings import Settings, checked_seed, no_decisions
 from jungle_env.words.log import log_line
 
@@ -80,7 +82,7 @@ class GameStepper:
             if not self.ended or start is not None or faces:
                 return
         self.started = False
-        raise no_decisions(self.position)
+        raise no_decisions(self.game)
 
     def start_with(self, dice_key: int, position: State | None = None) -> None:
         """Start a game with the given dice, or take it up at a copy of `position`."""
@@ -110,7 +112,7 @@ class GameStepper:
         return self._run(NONE, np.zeros(self.game.players))
 
     def observe(self, player: int) -> tuple[Array, Array]:
-        tables = tables_of(self.game)
+        tables = tables_of(self.position)
         observation = np.empty(len(tables.observation_names), np.int8)
         mask = np.zeros(len(tables.action_names), np.int8)
         one_game.observe(tables.compiled, struct_of(self.position), player, observation, mask)
@@ -123,11 +125,12 @@ class GameStepper:
             self.observer.clear()
 
     def _structs(self) -> tuple[Array, Array, Array, Array]:
-        layouts = tables_of(self.game).compiled
+        layouts = tables_of(self.position).compiled
         return layouts, self.settings.compiled, struct_of(self.position), self._episodes
 
     def _start_from(self, position: State | None) -> None:
-        self.position = position.clone() if position else self.game.new_state()
+        game = drawn_game(self.game, self._episodes["dice_key"].item())
+        self.position = position.clone() if position else game.new_state()
         self.started, self.terminated, self.truncated, self.forfeited = True, False, False, False
         self._episodes["paid_stars"] = struct_of(self.position)["stars"]
         self._run(NONE, _NO_REWARDS)
@@ -137,7 +140,7 @@ class GameStepper:
             if not self._run_step_by_step(step):
                 return rewards.tolist()
             step = NONE
-        layouts, states = tables_of(self.game).compiled, struct_of(self.position)
+        layouts, states = tables_of(self.position).compiled, struct_of(self.position)
         self.terminated, self.truncated = one_game.play_on(
             layouts, self.settings.compiled, states, self._episodes, step, rewards
         )
@@ -165,8 +168,9 @@ class GameStepper:
             raise JungleError(f"options must be a mapping, not {type(options).__name__}")
         start, rolls = options.get("position"), options.get("rolls")
         if isinstance(start, State):
-            if start.game != self.game:
-                raise JungleError(f"position: belongs to {start.game}, not to {self.game}")
+            theirs, start = start.game, as_state_of(self.game, start)
+            if start is None:
+                raise JungleError(f"position: belongs to {theirs}, not to {self.game}")
         elif start is not None:
             start = self.game.state_from_json(start)
         if start is not None and (start.is_terminal or start.round > self.settings.max_rounds):

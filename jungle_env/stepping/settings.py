@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from jungle_env.errors import IllegalActionError, JungleError, suggest, whole_number
+from jungle_env.game import Game
 from jungle_env.kernels import schema
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
@@ -96,8 +97,9 @@ class Settings:
         return returns - for_stars(paid_stars[:players].astype(int))
 
 
-def no_decisions(state: State) -> JungleError:
+def no_decisions(game: Game) -> JungleError:
+    name = (game.family or game.layout).name
     return JungleError(
-        f"game after game on layout {state.game.layout.name!r} ended with nothing to decide; "
+        f"game after game on layout {name!r} ended with nothing to decide; "
         "use a richer layout or a higher max_rounds"
     )

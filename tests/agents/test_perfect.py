@@ -18,7 +18,7 @@ from jungle_agents.solver import cache
 from jungle_agents.solver.perfect import solution_of
 from jungle_agents.solver.size import count_positions
 from jungle_env import Game, JungleError, load_layout
-from jungle_env.internal import struct_of
+from jungle_env.internal import struct_of, tables_of
 from jungle_env.layout import COLORS, Crate, Row
 from jungle_env.layouts.writing import to_toml
 from jungle_play.layout_tool.balance import self_play_plan, simulate
@@ -141,7 +141,8 @@ def test_perfect_is_an_opponent_and_is_pickled_without_its_table():
 def test_a_judge_values_a_batch_as_it_values_each_position(name):
     states = [GAME.position(table=[face, *["joker"] * 4]) for face in LAYOUT.dice[0]]
     judge, games = load_judge(name, GAME), np.array([5, 0, 3])
-    values = judge.action_values(np.concatenate([struct_of(state) for state in states]), games)
+    structs = np.concatenate([struct_of(state) for state in states])
+    values = judge.action_values(tables_of(GAME).compiled, structs, games)
     assert judge.is_exact == (name == "perfect")
     for row, game in zip(values, games, strict=True):
         legal = {action: row[action] for action in np.flatnonzero(~np.isnan(row))}

@@ -22,8 +22,8 @@ class OneAtATime:
     def act(self, state):
         raise AssertionError("a batch never asks this way")
 
-    def act_on_states(self, states, games, luck):
-        return self.agent.act_on_states(states, games, luck)
+    def act_on_states(self, layouts, states, games, luck):
+        return self.agent.act_on_states(layouts, states, games, luck)
 
 
 def one_at_a_time(names):

@@ -45,7 +45,7 @@ def _use_environments() -> None:
     env.reset(seed=0)
     env.step(env.last()[0]["action_mask"].argmax())
     env.game.state_from_json(env.position.to_json()).returns  # noqa: B018
-    batch = jungle_env.BatchEnv(2)
+    batch = jungle_env.BatchEnv(2, layout=jungle_env.LayoutFamily(range(2)))
     batch.reset()
     batch.step(batch.random_actions())
     # Only a layout with more than 64 actions would call it.
@@ -101,7 +101,7 @@ def _use_training() -> None:
     from jungle_agents.policy_features import policy_features
     from jungle_agents.search import ValueAgent
     from jungle_env import Game
-    from jungle_env.internal import blank_states
+    from jungle_env.internal import blank_states, tables_of
     from jungle_train.kernels.sparse import list_by_column, list_by_row
 
     game, indexes = Game(), np.zeros(1, np.int32)
@@ -111,4 +111,5 @@ def _use_training() -> None:
     expert = jungle_agents.load("expert", game)
     assert isinstance(expert, ValueAgent)
     no_rows = np.zeros(0, TURN), inputs, np.zeros((0, OUTPUTS), np.float32)
-    write_examples(expert.search_arrays(), blank_states(game, 1), 0, 0.5, *no_rows)
+    search = expert.search_arrays(tables_of(game).compiled)
+    write_examples(search, blank_states(game, 1), 0, 0.5, *no_rows)

@@ -125,7 +125,7 @@ def choose_at_random(
     layouts: Array, states: Array, games: Array, luck: Array, actions: Array
 ) -> None:
     for index, game in enumerate(games):
-        actions[index] = random_action(layouts[0], states[game], luck[index])
+        actions[index] = random_action(layouts[states[game].layout], states[game], luck[index])
 
 
 @entry_point
@@ -143,15 +143,16 @@ def choose_by_turn_search(
         if states[game].phase == REROLL:
             actions[index] = ACTION_REROLL
         else:
-            search_turn(layouts[0], odds[0], weights, trees[0], states[game])
+            search_turn(layouts[states[game].layout], odds[0], weights, trees[0], states[game])
             actions[index] = trees[0].edge_action[best_edge(trees[0], 0, luck[index])]
 
 
 @entry_point
 def play_on_at_random(seats: Seats, games: Array) -> None:
     for game in games:
+        state = seats.states[game]
         while is_to_move(seats, game):
-            action = random_action(seats.layouts[0], seats.states[game], next_luck(seats, game))
+            action = random_action(seats.layouts[state.layout], state, next_luck(seats, game))
             make_move(seats, game, action)
 
 
@@ -169,7 +170,7 @@ def play_on_by_turn_search(
                 make_move(seats, game, ACTION_REROLL)
                 continue
             if node == NONE:
-                search_turn(seats.layouts[0], odds[0], weights, tree, state)
+                search_turn(seats.layouts[state.layout], odds[0], weights, tree, state)
                 node = 0
             edge = best_edge(tree, node, luck)
             make_move(seats, game, tree.edge_action[edge])

@@ -1,7 +1,8 @@
 """What the value network sees of a finished turn: a list of the features that are on.
 
 Seats count from the player whose turn it was. Most features are the same for all the ways to
-finish one turn, so they are listed apart and added up only once.
+finish one turn, so they are listed apart and added up only once. In a family, the
+prizes that are within reach take the place of those that are won.
 """
 
 from jungle_agents.kernels.dense import list_input
@@ -9,13 +10,15 @@ from jungle_env.kernels.bits import count_bits, lowest_bit, without_lowest
 from jungle_env.kernels.choices import usable_colors
 from jungle_env.kernels.compiling import entry_point, inlined, kernel
 from jungle_env.kernels.rules import turns_left_in_round
-from jungle_env.kernels.schema import COLOR_COUNT, NOTHING, Array, Struct
-from jungle_env.layout import DICE, MAX_PLAYERS
+from jungle_env.kernels.schema import COLOR_COUNT, NOTHING, STAR, Array, Struct
+from jungle_env.layout import DICE, MAX_BUNCH, MAX_PLAYERS
 
 _DISTANCES = 14  # cells still needed for a big star
 _LONGEST_LEAD = 7
 _LEADS = 2 * _LONGEST_LEAD + 1
 _COLOR_SETS = 2**COLOR_COUNT
+_REACH = 4  # crosses, or bananas
+_PROSPECTS = COLOR_COUNT * _REACH * (STAR + 1)
 
 _FIRST_ORDER = 0
 _FIRST_LEAD = _FIRST_ORDER + (MAX_PLAYERS - 1) * MAX_PLAYERS
@@ -26,7 +29,8 @@ _FIRST_SHEET = _FIRST_DISTANCE + MAX_PLAYERS * COLOR_COUNT * _DISTANCES
 
 @inlined
 def first_of_sheet(layout: Struct, seat: int) -> int:
-    return _FIRST_SHEET + seat * (layout.cell_count + layout.prize_count)
+    prizes = _PROSPECTS if layout.description_size else layout.prize_count
+    return _FIRST_SHEET + seat * (layout.cell_count + prizes)
 
 
 @entry_point
@@ -46,14 +50,30 @@ def add_crosses(layout: Struct, scratch: Struct, seat: int, before: int, sheet: 
     while cells:
         list_input(scratch, first + lowest_bit(cells), 1)
         cells = without_lowest(cells)
-    for prize in range(layout.prize_count):
+    for prize in range(0 if layout.description_size else layout.prize_count):
         needed = layout.prize_cells[prize]
         if (~sheet & needed == 0) & (~before & needed != 0):
             list_input(scratch, first + layout.cell_count + prize, 1)
 
 
+@kernel
+def add_prospects(layout: Struct, scratch: Struct, seat: int, sheet: int) -> None:
+    """Count the prizes within reach by their colour, their distance and their reward."""
+    first = first_of_sheet(layout, seat) + layout.cell_count
+    for prize in range(layout.prize_count):
+        missing = ~sheet & layout.prize_needs[prize]
+        distance = count_bits(missing)
+        for size in range(1, MAX_BUNCH):
+            larger = layout.bunches_within[MAX_BUNCH] & ~layout.bunches_within[size]
+            distance += count_bits(missing & larger)
+        kind = (layout.prize_color[prize] * _REACH + distance - 1) * (STAR + 1)
+        list_input(scratch, first + kind + layout.prize_reward[prize], 0 < distance <= _REACH)
+
+
 @inlined
 def add_distances(layout: Struct, scratch: Struct, seat: int, sheet: int) -> None:
+    if layout.description_size:
+        add_prospects(layout, scratch, seat, sheet)
     for color in range(COLOR_COUNT):
         distance = min(count_bits(~sheet & layout.big_star_cells[color]), _DISTANCES - 1)
         list_input(

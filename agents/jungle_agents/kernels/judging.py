@@ -50,9 +50,10 @@ class Search(NamedTuple):
 
 
 @expanded
-def open_search(arrays: tuple[Array, ...]) -> Search:
+def open_search(arrays: tuple[Array, ...], state: Struct) -> Search:
     layouts, odds, judges, strips, sizes, trees, notes, scratches = arrays
-    return Search(layouts[0], odds[0], judges[0], strips, sizes, trees[0], notes[0], scratches[0])
+    layout = layouts[state.layout]
+    return Search(layout, odds[0], judges[0], strips, sizes, trees[0], notes[0], scratches[0])
 
 
 @inlined

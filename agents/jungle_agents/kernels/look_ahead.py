@@ -176,8 +176,8 @@ def choose_by_search(
     luck: Array,
     actions: Array,
 ) -> None:
-    search = open_search(arrays)
     for index, game in enumerate(games):
+        search = open_search(arrays, states[game])
         actions[index] = choose(search, efforts[0], all_choices[0], states[game], luck[index])
 
 
@@ -185,8 +185,8 @@ def choose_by_search(
 def play_on_by_search(
     arrays: tuple[Array, ...], efforts: Array, all_choices: Array, seats: Seats, games: Array
 ) -> None:
-    search, choices = open_search(arrays), all_choices[0]
     for game in games:
+        search, choices = open_search(arrays, seats.states[game]), all_choices[0]
         while is_to_move(seats, game):
             state, luck = seats.states[game], next_luck(seats, game)
             make_move(seats, game, choose(search, efforts[0], choices, state, luck))
@@ -202,8 +202,8 @@ def value_actions_by_search(
     values: Array,
 ) -> None:
     """Write a row of win chances for each game, with NaN for the illegal actions."""
-    search, choices = open_search(arrays), all_choices[0]
     for index, game in enumerate(games):
+        search, choices = open_search(arrays, states[game]), all_choices[0]
         choose(search, efforts[0], choices, states[game], 0)
         for action in range(values.shape[1]):
             value = choices.values[action]
@@ -215,7 +215,7 @@ def judge_position(
     arrays: tuple[Array, ...], all_choices: Array, states: Array, samples: int, chances: Array
 ) -> None:
     """Add each player's chance after the turn under way, averaged over made-up dice."""
-    search, playout = open_search(arrays), all_choices[0].playout
+    search, playout = open_search(arrays, states[0]), all_choices[0].playout
     for sample in range(samples):
         copy_struct(playout, states[0])
         finish_turn(search, playout, draw(sample, sample))

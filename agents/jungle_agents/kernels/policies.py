@@ -8,6 +8,7 @@ from jungle_env.kernels.compiling import entry_point, inlined
 from jungle_env.kernels.observing import write_mask, write_observation
 from jungle_env.kernels.opponents import Seats, is_to_move, make_move, next_luck
 from jungle_env.kernels.schema import Array
+from jungle_env.layout import MAX_PLAYERS
 
 
 class Policy(NamedTuple):
@@ -18,6 +19,7 @@ class Policy(NamedTuple):
     sample: bool
     counts: Array
     terms: Array
+    prizes: Array
     features: Array
     scratches: Array
 
@@ -27,7 +29,7 @@ def choose(policy: Policy, observation: Array, mask: Array, luck: int) -> int:
     inputs, scratch = observation, policy.scratches[0]
     if len(policy.counts):
         inputs = policy.features
-        write_row(policy.counts, policy.terms, observation, inputs)
+        write_row(policy.counts, policy.terms, policy.prizes, MAX_PLAYERS, observation, inputs)
     return policy_action(policy.strips, policy.sizes, scratch, inputs, mask, luck, policy.sample)
 
 
@@ -44,7 +46,8 @@ def play_on_by_policy(
     policy: Policy, seats: Seats, games: Array, observation: Array, mask: Array
 ) -> None:
     for game in games:
-        layout, state = seats.layouts[0], seats.states[game]
+        state = seats.states[game]
+        layout = seats.layouts[state.layout]
         while is_to_move(seats, game):
             write_observation(layout, state, state.player, observation)
             write_mask(layout, state, mask)

@@ -1,5 +1,6 @@
 """Turning observations into the features of a policy, which `policy_features.py` declares."""
 
+from jungle_agents.kernels.prize_features import add_prize_features
 from jungle_env.kernels.compiling import entry_point, kernel
 from jungle_env.kernels.schema import Array, struct_type
 
@@ -12,8 +13,13 @@ COUNT = struct_type(
 
 
 @kernel
-def write_row(counts: Array, terms: Array, entries: Array, features: Array) -> None:
-    """Switch on one feature for each count that is above zero, and all others off."""
+def write_row(
+    counts: Array, terms: Array, prizes: Array, seats: int, entries: Array, features: Array
+) -> None:
+    """Switch on one feature for each count that is above zero, and all others off.
+
+    `prizes` is empty, or holds the plan of a family's further features.
+    """
     for feature in range(len(features)):
         features[feature] = 0
     for index in range(len(counts)):
@@ -24,9 +30,13 @@ def write_row(counts: Array, terms: Array, entries: Array, features: Array) -> N
                 term = terms[place]
                 total += term.weight * entries[term.entry] * (entries[term.unless] == 0)
             features[count.first_feature + max(1, min(total, count.highest)) - 1] = total > 0
+    if len(prizes):
+        add_prize_features(prizes[0], entries, seats, features)
 
 
 @entry_point
-def write_features(counts: Array, terms: Array, observations: Array, features: Array) -> None:
+def write_features(
+    counts: Array, terms: Array, prizes: Array, seats: int, observations: Array, features: Array
+) -> None:
     for row in range(len(observations)):
-        write_row(counts, terms, observations[row], features[row])
+        write_row(counts, terms, prizes, seats, observations[row], features[row])

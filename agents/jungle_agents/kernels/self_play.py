@@ -36,7 +36,7 @@ def write_features(search: Search, state: Struct, features: Array) -> None:
     add_fixed_features(layout, scratch, state)
     add_turn_features(layout, scratch, state.sheets[state.player], state)
     for index in range(scratch.count):
-        features[scratch.inputs[index]] = 1
+        features[scratch.inputs[index]] += 1
 
 
 @entry_point
@@ -54,7 +54,7 @@ def write_examples(
     A turn's target is the λ-return: a blend of the next turn's estimate and its target. The last
     target is the result, if the game was finished, and otherwise the last estimate.
     """
-    search, final = open_search(arrays), states[0]
+    search, final = open_search(arrays, states[0]), states[0]
     count = play_game(search, final, dice_key, turns)
     chances, margins = search.notes.chances, search.notes.margins
     if final.phase == OVER:

@@ -2,14 +2,16 @@
 
 import math
 
+import numpy as np
+
 from jungle_env.kernels.bits import count_bits
 from jungle_env.kernels.compiling import inlined, kernel
 from jungle_env.kernels.rules import next_seat, turns_left_in_round
 from jungle_env.kernels.schema import (
     COLOR_COUNT,
     JOKER,
-    MAX_PRIZES,
     NOTHING,
+    STAR,
     Array,
     Struct,
     struct_type,
@@ -18,9 +20,8 @@ from jungle_env.layout import DICE, MAX_BUNCH, MAX_CELLS
 
 # `EvaluationWeights` explains them.
 EVALUATION_WEIGHTS = struct_type(
-    prize_needs=("i8", MAX_PRIZES),  # its cells, and those that must be crossed before them
-    prize_worth=("f8", MAX_PRIZES),
-    cell_effort=("f8", MAX_PRIZES),
+    reward_worth=("f8", STAR + 1),
+    cell_effort=("f8", COLOR_COUNT),
     banana_effort="f8",
     die_left="f8",
     joker_left="f8",
@@ -35,13 +36,14 @@ def prospects(layout: Struct, weights: Struct, sheet: int) -> float:
     """The worth of the prizes still to be won, each shrunk by the effort that it takes."""
     total = 0.0
     for prize in range(layout.prize_count):
-        missing = ~sheet & weights.prize_needs[prize]
-        effort = weights.cell_effort[prize] * count_bits(missing)
+        missing = ~sheet & layout.prize_needs[prize]
+        effort = weights.cell_effort[layout.prize_color[prize]] * count_bits(missing)
         bunches = missing & layout.bunches_within[MAX_BUNCH]
         if bunches:
             for size in range(1, MAX_BUNCH):
                 effort += weights.banana_effort * count_bits(bunches & ~layout.bunches_within[size])
-        total += (missing != 0) * weights.prize_worth[prize] / (1 + effort * effort)
+        worth = weights.reward_worth[np.uint64(layout.prize_reward[prize])]
+        total += (missing != 0) * worth / (1 + effort * effort)
     return total
 
 

@@ -22,10 +22,10 @@ class ModelAgent(BuiltInAgent):
     def __init__(self, choose: Chooser, inputs: Inputs, game: Game, seed: int) -> None:
         super().__init__(game, seed)
         self.choose, self._inputs = choose, inputs
-        self._widths = len(game.new_state().observation(0)), len(game.action_names)
+        self._widths = len(game.observation_names), len(game.action_names)
 
-    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
-        return self.act_batch(*observe(self.game, states, games))
+    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
+        return self.act_batch(*observe(self.game, self._described(layouts), states, games))
 
     def act_batch(self, observations: Array, masks: Array) -> Array:
         """An action for each row of raw observations, among those that its mask allows."""

@@ -46,7 +46,7 @@ class Spaces:
             advice = f"It fits the layout {fitting[0]!r}" if fitting else _OWN_INPUTS
             raise JungleError(
                 f"it takes {own[0]} observation entries and has {own[1]} actions, but the layout "
-                f"{game.layout.name!r} has {needed[0]} and {needed[1]}. {advice}"
+                f"{(game.family or game.layout).name!r} has {needed[0]} and {needed[1]}. {advice}"
             )
         if (width := self.widths.get(MASK, self.actions)) != self.actions:
             raise JungleError(f"its {MASK} has {width} entries for {self.actions} actions")
@@ -99,4 +99,4 @@ def given_statistics(normalize: Any) -> Statistics | None:
 
 
 def _sizes(game: Game) -> tuple[int, int]:
-    return len(game.new_state().observation(0)), len(game.action_names)
+    return len(game.observation_names), len(game.action_names)

@@ -53,7 +53,7 @@ class PerfectAgent(JudgingAgent):
         """A pickle leaves the solution to the cache."""
         return {name: value for name, value in vars(self).items() if name != "_solution"}
 
-    def action_values(self, states: Array, games: Array) -> Array:
+    def action_values(self, layouts: Array, states: Array, games: Array) -> Array:
         values, fixed = np.empty((len(games), len(self.game.action_names))), self._arguments()
         in_short_calls(
             lambda part: value_actions_exactly(*fixed, states, games[part], values[part]),
@@ -62,7 +62,7 @@ class PerfectAgent(JudgingAgent):
         )
         return values
 
-    def act_on_states(self, states: Array, games: Array, luck: Array) -> Array:
+    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
         actions = np.empty(len(games), np.int64)
         fixed = *self._arguments(), np.empty(len(self.game.action_names)), states
         in_short_calls(

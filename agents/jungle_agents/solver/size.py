@@ -33,10 +33,12 @@ def count_positions(game: Game) -> int:
 
 
 def is_solvable(game: Game) -> bool:
-    return game.players == 2 and count_positions(game) <= MAX_POSITIONS
+    return game.players == 2 and not game.family and count_positions(game) <= MAX_POSITIONS
 
 
 def check_solvable(game: Game) -> None:
+    if game.family:
+        raise JungleError(f"the solver takes a single layout, not the family {game.family.name}")
     if not is_solvable(game):
         positions = count_positions(game)
         count = f"{positions:,}" if positions < 10**18 else f"{positions:.1e}"

@@ -72,7 +72,7 @@ class TextAgent:
             JungleError: If `ask` raises or returns something other than text, which is never a
                 forfeit, or if there is nothing to decide.
         """
-        check_decision(self.game, state)
+        state = check_decision(self.game, state)
         legal = {self.game.action_names[action]: action for action in state.legal_actions()}
         if len(legal) == 1:
             return state.legal_actions()[0]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jungle_agents.global_seeds import seeded_globals
+from jungle_env.internal import tables_of
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import COLOR_COUNT, NONE, Array
 from jungle_env.stepping.many_games import BatchStepper
@@ -118,7 +119,10 @@ def play_chunk(
     stars, win_shares = slots.stars(slots.all), slots.win_shares()
     for game in np.flatnonzero(seating.forfeited != NONE):
         others = line_ups[game] != line_ups[game, seating.forfeited[game]]
-        stars[game], win_shares[game] = others * plan.game.layout.most_stars, others / others.sum()
+        stars[game], win_shares[game] = (
+            others * tables_of(plan.game).layout.most_stars,
+            others / others.sum(),
+        )
         if watcher:
             watcher(slots.states, np.array([game]), np.array([NONE]))
     return Outcomes(

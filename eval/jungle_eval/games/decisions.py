@@ -6,6 +6,7 @@ import numpy as np
 
 from jungle_agents.agent import JudgingAgent
 from jungle_env import Record
+from jungle_env.internal import tables_of
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.records.arrays import decisions_of
 
@@ -53,7 +54,7 @@ def decisions_with_forfeit(record: Record) -> tuple[Array, list[int], list[int]]
 def judge_actions(judge: JudgingAgent, states: Array, actions: Array) -> tuple[Array, Array, Array]:
     """Each state's win chances (-1 if illegal), its best action, and what its action cost."""
     rows = np.arange(len(states))
-    chances = np.fmax(judge.action_values(states, rows), -1)
+    chances = np.fmax(judge.action_values(tables_of(judge.game).compiled, states, rows), -1)
     best = chances.argmax(axis=1)
     kept = np.where(actions == NONE, 0, chances[rows, actions])  # A forfeit keeps no chance.
     return chances, best, chances[rows, best].astype(float) - kept

@@ -20,7 +20,9 @@ def exploring(
 
     def explore(games: Array, actions: Array) -> None:
         rows = np.flatnonzero(streams.draw(games) & (2**_BITS - 1) < chance * 2**_BITS)
-        actions[rows] = random.act_on_states(slots.states, games[rows], streams.draw(games[rows]))
+        actions[rows] = random.act_on_states(
+            slots.layouts, slots.states, games[rows], streams.draw(games[rows])
+        )
         observer(games, actions)
 
     return explore

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from jungle_env.internal import tables_of
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layout import COLORS
 from jungle_env.tables import tables_for
@@ -40,7 +41,7 @@ def mean_habits(counts: list[int], forfeits: list[int] | None = None) -> Habits:
 
 def count_habits(plan: Plan, outcomes: Outcomes) -> Array:
     """A row for each entrant, in the order that `mean_habits` reads."""
-    layout, players = plan.game.layout, plan.game.players
+    layout, players = tables_of(plan.game).layout, plan.game.players
     tables, open_cells = tables_for(layout), ~outcomes.sheets.ravel()
     played_out = (outcomes.forfeited == NONE).repeat(players)
     open_cells[~played_out] = ~0

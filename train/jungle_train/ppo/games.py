@@ -62,4 +62,4 @@ class TrainingGames:
             self.seating.play(games)
             if not len(games := games[slots.movers[games] == NONE]):
                 return
-        raise no_decisions(slots.position(games[0]))
+        raise no_decisions(slots.game)

@@ -46,7 +46,7 @@ class PpoLearner:
             muon=settings.optimizer == "muon",
             threads=settings.threads,
             warm_up=min(settings.warm_up, settings.steps // 2),
-            env=VersusVecEnv(1, "random", layout=self._game.layout),
+            env=VersusVecEnv(1, "random", layout=self._game.family or self._game.layout),
             learning_rate=self._learning_rate,
             n_steps=settings.rollout_steps,
             batch_size=settings.minibatch,
@@ -144,7 +144,9 @@ class PpoLearner:
             shape, options = UserNetwork, {"module": module, "width": width}
         else:
             if settings.features and policy_features(game).size() > MAX_WIDTH:
-                raise JungleError("this layout has too many kinds of symbols; use --no-features")
+                raise JungleError(
+                    "this layout has too many kinds of symbols or prizes; use --no-features"
+                )
             # A network that is taken up keeps what it knows of every seat.
             players = MAX_PLAYERS if settings.init else max(settings.players)
             shape = FeatureLayer if settings.features else ObservationLayer

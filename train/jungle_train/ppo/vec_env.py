@@ -39,7 +39,7 @@ class VersusVecEnv(VecEnv):
         num_envs: How many games are played side by side.
         opponents: Anything that `jungle_agents.load` takes, or a list of such to draw from.
         players: The number of players, from 2 to 4, or a list of such numbers.
-        layout: A shipped layout's name, the path of a layout file, or a `Layout`.
+        layout: A shipped layout's name, a layout file's path, a `Layout` or a `LayoutFamily`.
         reward: `"win"`, `"stars"` or `"margin"`, or a mapping from those to their weights.
         seed: Fixes the dice, the seats and the opponents. With None they differ in every run.
         seat: The learner's seat. By default it is drawn for each game.

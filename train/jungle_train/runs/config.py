@@ -9,8 +9,9 @@ from typing import Any, get_args, get_origin, get_type_hints
 import msgspec
 import numpy as np
 
-from jungle_env import Game, JungleError
+from jungle_env import Game, JungleError, LayoutFamily
 from jungle_env.errors import import_extra, listed, suggest
+from jungle_env.layouts.family import spelling_of
 from jungle_env.support import json_text, toml_text
 from jungle_env.support.file_kinds import SETTINGS, expecting
 from jungle_env.support.files import read_text
@@ -93,6 +94,8 @@ def _converted(name: str, value: Any, hint: Any) -> Any:
         return tuple(_converted(name, entry, get_args(hint)[0]) for entry in entries)
     if isinstance(value, np.generic):
         value = value.item()
+    if name == "layout" and isinstance(value, LayoutFamily):
+        value = spelling_of(value)
     if isinstance(value, os.PathLike):
         value = os.fsdecode(value)
     if hint is int and isinstance(value, float) and value.is_integer():  # such as 1e6

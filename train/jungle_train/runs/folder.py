@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from jungle_env import ENV_VERSION, JungleError, Layout
+from jungle_env import ENV_VERSION, JungleError, Layout, LayoutFamily
 from jungle_env.support import json_text
 from jungle_env.support.file_kinds import SETTINGS, expecting
 from jungle_env.support.files import read_bytes, write_atomically
@@ -42,7 +42,7 @@ def fixed_settings(recipe: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def open_folder(
-    settings: RunSettings, method: str, layout: Layout, source: dict[str, Any] | None
+    settings: RunSettings, method: str, layout: Layout | LayoutFamily, source: dict[str, Any] | None
 ) -> Iterator[tuple[Path, dict[str, Any]]]:
     """Hold a new folder, or that of the run to resume. Yields it with its settings.json.
 
@@ -65,7 +65,11 @@ def open_folder(
 
 
 def _write_settings(
-    folder: Path, settings: RunSettings, method: str, layout: Layout, source: dict[str, Any] | None
+    folder: Path,
+    settings: RunSettings,
+    method: str,
+    layout: Layout | LayoutFamily,
+    source: dict[str, Any] | None,
 ) -> None:
     document = {
         "format": FORMAT,
@@ -124,7 +128,11 @@ def _check_document(document: dict[str, Any], method: str, path: Path) -> None:
 
 
 def _check_same_run(
-    folder: Path, settings: RunSettings, method: str, layout: Layout, source: dict[str, Any] | None
+    folder: Path,
+    settings: RunSettings,
+    method: str,
+    layout: Layout | LayoutFamily,
+    source: dict[str, Any] | None,
 ) -> None:
     document = _read(folder, method)
     if (document.get("env"), document.get("fingerprint")) != (ENV_VERSION, layout.fingerprint):

@@ -229,14 +229,15 @@ def open_run(
     callback: Callback | None = None,
 ) -> Iterator[Run]:
     """A new or resumed run, whose folder nothing else can use until the block ends."""
-    fixed = fixed_settings(recipe(settings)) | {"the layout": games[0].layout.fingerprint}
+    layout = games[0].family or games[0].layout
+    fixed = fixed_settings(recipe(settings)) | {"the layout": layout.fingerprint}
     for name in opponents:
         fixed |= agent_files(Entrant(name, name))
     if network := getattr(settings, "network", None):
         for name, digest in agent_files(Entrant(network, network)).items():
             fixed[name.replace(" of agent ", " of --network ", 1)] = digest
     source = _start_learner(settings, method, games, learner)
-    with open_folder(settings, method, games[0].layout, source) as (folder, document):
+    with open_folder(settings, method, layout, source) as (folder, document):
         origin, source = checkpoints.Origin(document.get("run"), fixed), document.get("init")
         run = Run(settings, method, games, learner, total, unit, folder, origin, source, callback)
         try:

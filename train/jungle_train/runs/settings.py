@@ -20,7 +20,7 @@ class RunSettings:
     players: tuple[int, ...] = (2,)
     """One count, or several for one network that plays them all. Repeat one for more of it."""
     layout: str = "standard"
-    """A shipped layout's name, or the path of a layout file."""
+    """A shipped layout's name, the path of a layout file, or a family such as standard@0:256."""
     seed: int = 0
     """Fixes the network's start and all the dice."""
     out: Path | None = None

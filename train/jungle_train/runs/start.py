@@ -37,6 +37,11 @@ def load_start(settings: RunSettings, games: list[Game]) -> Start | None:
     try:
         path = _weights_path(settings.init)
         header, layers, module = load_weights_and_module(path, games[0])
+        if header.family and not games[0].family:
+            raise JungleError(
+                f"{settings.init} takes the observation of a family; train it on with a family "
+                f"as --layout, such as its own, {header.layout}"
+            )
         digest = hashlib.sha256(read_bytes(path, MAX_FILE_BYTES)).hexdigest()
     except JungleError as error:
         raise JungleError(f"--init: {error}") from None

@@ -20,6 +20,7 @@ from jungle_env.internal import blank_states, tables_of
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import MAX_PLAYERS
+from jungle_env.stepping.layout_rows import drawn_game
 from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_train.runs import checkpoints, checks
 from jungle_train.runs.devices import can_fuse, checked_device, precision
@@ -135,7 +136,6 @@ class ValueLearner:
         settings, memory = self._settings, self._memory
         agent = self.agent(self._games[settings.players[0]])
         agent.set_margin_weight(_MARGIN_WEIGHT)
-        search = agent.search_arrays()
         turns = np.zeros(_LONGEST_GAME, TURN)
         features = np.zeros((_LONGEST_GAME, memory.features.shape[1]), np.int8)
         targets = np.zeros((_LONGEST_GAME, OUTPUTS), np.float32)
@@ -144,6 +144,7 @@ class ValueLearner:
         for number in numbers:
             game = self._games[settings.players[number % len(settings.players)]]
             dice_key = stream_key(settings.seed, f"self-play game {number}{after}")
+            search = agent.search_arrays(tables_of(drawn_game(game, dice_key)).compiled)
             state = blank_states(game, 1)
             count = write_examples(
                 search, state, dice_key, float(settings.trace_decay), turns, features, targets

@@ -1,0 +1,71 @@
+"""What a `feature-policy` of a family sees of the prizes: which rewards lie how far away.
+
+They are told by their distance and not by their place, so what is learned of one layout holds for
+the next. Stored weights depend on every line here.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from jungle_agents.kernels.prize_features import PRIZE_FEATURES
+from jungle_env import Game
+from jungle_env.arranger import bunch_entry, prize_entry
+from jungle_env.internal import tables_of
+from jungle_env.layout import Place
+
+_REACH_OF_LINE = {"flower": 2, "fountain": 3, "coconut": 6, "banana": 5}
+_REACH_OF_CATEGORY = 3
+_REACH_OF_RIVAL = 2
+
+
+class PrizeFeatures:
+    """`plan` is for the kernel: an array of one, or of none for a game that has no family."""
+
+    def __init__(self, game: Game) -> None:
+        self._tables, self.plan = tables_of(game), np.zeros(1 if game.family else 0, PRIZE_FEATURES)
+        layout, arranger = self._tables.layout, self._tables.arranger
+        self._places = arranger.shuffler.places if arranger.rewards else []
+        entry, bunches = game.observation_names.index, layout.cells_by_color["purple"]
+        for plan in self.plan:
+            plan.place_count, plan.reward_count = len(self._places), len(arranger.rewards)
+            plan.cell_count, plan.seated_entry = len(layout.cells), entry("seated:0")
+            plan.first_bunch = layout.cells.index(bunches[0])
+            plan.first_bunch_entry = entry(bunch_entry(bunches[0], arranger.sizes[0]))
+            plan.size_count = len(arranger.sizes)
+            plan.sizes[: plan.size_count] = arranger.sizes
+            for index, place in enumerate(self._places):
+                plan.places["needs"][index] = self._tables.word(_needs(place))
+                plan.places["first_entry"][index] = entry(prize_entry(place, arranger.rewards[0]))
+
+    def number(self, seat: int, first: int) -> int:
+        """Give a seat's features the numbers from `first` on, and return the next free one."""
+        for plan in self.plan:
+            if seat == 0:
+                plan.first_bunch_feature = first
+                first += (plan.cell_count - plan.first_bunch) * plan.size_count
+            firsts: dict[str, int] = {}
+            for index, place in enumerate(self._places):
+                for number, (group, reach) in enumerate(_groups(place, seat)):
+                    if group not in firsts:
+                        firsts[group], first = first, first + reach * plan.reward_count
+                    plan.places["groups"][index, seat, number] = firsts[group], reach
+        return int(first)
+
+
+def _needs(place: Place) -> list[str]:
+    line, _, height = place.cells[0].rpartition(":")
+    if line.startswith(("fountain", "coconut")):  # These fill in order.
+        return [f"{line}:{below}" for below in range(int(height) + 1)]
+    return list(place.cells)
+
+
+def _groups(place: Place, seat: int) -> Iterator[tuple[str, int]]:
+    """The groups that a place is counted in, with their reach. A rival's are coarse."""
+    category, line = place.cells[0].partition(":")[0], place.cells[0].rpartition(":")[0]
+    if category != "coconut" or seat:  # The coconuts are one line.
+        yield f"all of {category}", _REACH_OF_RIVAL if seat else _REACH_OF_CATEGORY
+    if not seat:
+        yield line, _REACH_OF_LINE[category]
+        if category == "flower":  # A player chooses which flower to cross.
+            yield place.name, _REACH_OF_LINE[category]

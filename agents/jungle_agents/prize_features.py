@@ -32,6 +32,7 @@ class PrizeFeatures:
             plan.cell_count, plan.seated_entry = len(layout.cells), entry("seated:0")
             plan.first_bunch = layout.cells.index(bunches[0])
             plan.first_bunch_entry = entry(bunch_entry(bunches[0], arranger.sizes[0]))
+            plan.star = len(arranger.rewards) - ("star" in arranger.rewards)
             plan.size_count = len(arranger.sizes)
             plan.sizes[: plan.size_count] = arranger.sizes
             for index, place in enumerate(self._places):
@@ -46,10 +47,11 @@ class PrizeFeatures:
                 first += (plan.cell_count - plan.first_bunch) * plan.size_count
             firsts: dict[str, int] = {}
             for index, place in enumerate(self._places):
-                for number, (group, reach) in enumerate(_groups(place, seat)):
+                for number, (group, reach, by_reward) in enumerate(_groups(place, seat)):
+                    kinds = plan.reward_count if by_reward else 2
                     if group not in firsts:
-                        firsts[group], first = first, first + reach * plan.reward_count
-                    plan.places["groups"][index, seat, number] = firsts[group], reach
+                        firsts[group], first = first, first + reach * kinds
+                    plan.places["groups"][index, seat, number] = firsts[group], reach, by_reward
         return int(first)
 
 
@@ -60,12 +62,15 @@ def _needs(place: Place) -> list[str]:
     return list(place.cells)
 
 
-def _groups(place: Place, seat: int) -> Iterator[tuple[str, int]]:
-    """The groups that a place is counted in, with their reach. A rival's are coarse."""
+def _groups(place: Place, seat: int) -> Iterator[tuple[str, int, bool]]:
+    """The groups that a place is counted in, their reach, and whether they tell bonuses apart."""
     category, line = place.cells[0].partition(":")[0], place.cells[0].rpartition(":")[0]
-    if category != "coconut" or seat:  # The coconuts are one line.
-        yield f"all of {category}", _REACH_OF_RIVAL if seat else _REACH_OF_CATEGORY
-    if not seat:
-        yield line, _REACH_OF_LINE[category]
-        if category == "flower":  # A player chooses which flower to cross.
-            yield place.name, _REACH_OF_LINE[category]
+    if seat:
+        yield category, _REACH_OF_RIVAL, False
+    elif category == "coconut":  # They are one line.
+        yield line, _REACH_OF_LINE[category], True
+    else:
+        yield category, _REACH_OF_CATEGORY, True
+        yield line, _REACH_OF_LINE[category], False
+        if category == "flower":  # A player chooses which flower of a row to cross.
+            yield place.name, _REACH_OF_LINE[category], False

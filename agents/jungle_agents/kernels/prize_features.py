@@ -1,5 +1,7 @@
 """The features that a family adds to a policy's, which `prize_features.py` declares."""
 
+import numpy as np
+
 from jungle_env.kernels.bits import count_bits, lowest_bit, without_lowest
 from jungle_env.kernels.compiling import inlined, kernel
 from jungle_env.kernels.schema import MAX_PRIZES, NONE, Array, Struct, struct_type
@@ -7,8 +9,9 @@ from jungle_env.layout import MAX_BUNCH, MAX_PLAYERS
 
 MOST_GROUPS = 3
 
-# A group has a feature for each distance up to its reach and each kind of reward.
-GROUP = struct_type(first_feature="i4", reach="i4")
+# A group has a feature for each distance up to its reach and each kind of reward. Unless it is
+# `by_reward`, the kinds are two: a bonus and a star.
+GROUP = struct_type(first_feature="i2", reach="i1", by_reward="i1")
 WATCHED_PLACE = struct_type(
     groups=(GROUP, (MAX_PLAYERS, MOST_GROUPS)),  # for each seat; a spare one has no reach
     needs="i8",  # its cells, and those that must be crossed before them
@@ -18,6 +21,7 @@ PRIZE_FEATURES = struct_type(
     places=(WATCHED_PLACE, MAX_PRIZES),
     place_count="i8",
     reward_count="i8",
+    star="i8",  # its index among the rewards
     cell_count="i8",
     seated_entry="i8",
     first_bunch="i8",  # a cell
@@ -30,10 +34,10 @@ PRIZE_FEATURES = struct_type(
 
 @inlined
 def which_is_on(entries: Array, first: int, count: int) -> int:
-    found = NONE
     for index in range(count):
-        found = index if entries[first + index] else found
-    return found
+        if entries[np.uint32(first + index)]:
+            return index
+    return NONE
 
 
 @inlined
@@ -43,10 +47,11 @@ def size_index(plan: Struct, entries: Array, bunch: int) -> int:
 
 
 @inlined
-def open_cells_of(plan: Struct, entries: Array, seat: int) -> int:
+def open_cells_of(plan: Struct, entries: Array, seat: int, seats: int) -> int:
+    """None for an empty seat, or for one that is not among the first `seats`."""
     cells = 0
-    for cell in range(plan.cell_count):
-        cells |= (entries[seat * plan.cell_count + cell] == 0) << cell
+    for cell in range(plan.cell_count if seat < seats and entries[plan.seated_entry + seat] else 0):
+        cells |= (entries[np.uint32(seat * plan.cell_count + cell)] == 0) << cell
     return cells
 
 
@@ -61,25 +66,35 @@ def distance_to(plan: Struct, entries: Array, missing: int) -> int:
     return distance
 
 
+@inlined
+def mark_groups(
+    plan: Struct, place: Struct, seat: int, distance: int, reward: int, features: Array
+) -> None:
+    for number in range(MOST_GROUPS):
+        group = place.groups[seat, number]
+        if distance <= group.reach:
+            kinds = plan.reward_count if group.by_reward else 2
+            kind = reward if group.by_reward else int(reward == plan.star)
+            features[np.uint32(group.first_feature + (distance - 1) * kinds + kind)] = 1
+
+
 @kernel
 def add_prize_features(plan: Struct, entries: Array, seats: int, features: Array) -> None:
     """Switch on the features of the first `seats` seats, among others that are already written."""
-    for seat in range(seats):
-        if not entries[plan.seated_entry + seat]:
-            return
-        cells = open_cells_of(plan, entries, seat)
-        for index in range(plan.place_count):
-            place = plan.places[index]
-            reward = which_is_on(entries, place.first_entry, plan.reward_count)
-            if reward != NONE and cells & place.needs:
-                distance = distance_to(plan, entries, cells & place.needs)
-                for number in range(MOST_GROUPS):
-                    group = place.groups[seat, number]
-                    if distance <= group.reach:
-                        first = group.first_feature + (distance - 1) * plan.reward_count
-                        features[first + reward] = 1
-        for bunch in range(0 if seat else plan.cell_count - plan.first_bunch):
-            feature = plan.first_bunch_feature + bunch * plan.size_count
-            features[feature + size_index(plan, entries, bunch)] = (
-                cells >> plan.first_bunch + bunch & 1
-            )
+    sheets = (
+        open_cells_of(plan, entries, 0, seats),
+        open_cells_of(plan, entries, 1, seats),
+        open_cells_of(plan, entries, 2, seats),
+        open_cells_of(plan, entries, 3, seats),
+    )
+    for index in range(plan.place_count):
+        place = plan.places[index]
+        reward = which_is_on(entries, place.first_entry, plan.reward_count)
+        for seat in range(seats if reward != NONE else 0):
+            if sheets[seat] & place.needs:
+                distance = distance_to(plan, entries, sheets[seat] & place.needs)
+                mark_groups(plan, place, seat, distance, reward, features)
+    for bunch in range(plan.cell_count - plan.first_bunch):
+        first = plan.first_bunch_feature + bunch * plan.size_count
+        is_open = sheets[0] >> plan.first_bunch + bunch & 1
+        features[first + size_index(plan, entries, bunch)] = is_open

@@ -1,7 +1,7 @@
 """Is one agent better than another? Games are played until a sequential test can say."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, dataclass, fields
 from itertools import count
 
 import numpy as np
@@ -148,7 +148,7 @@ def _single_blocks(job: Job, progress: Callable[[int, int], object] | None) -> I
         if progress:
             progress(number + 1, job.plan.total_games)
         if len(games) == len(job.plan.seatings):
-            names = [field.name for field in fields(Outcomes) if field.name != "actions"]
+            names = [field.name for field in fields(Outcomes) if field.default is MISSING]
             joined = {name: np.concatenate([getattr(one, name) for one in games]) for name in names}
-            yield Outcomes(**joined, actions=None)
+            yield Outcomes(**joined)
             games = []

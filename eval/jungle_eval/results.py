@@ -8,7 +8,7 @@ from jungle_env import JungleError
 from jungle_env.errors import suggest
 
 FORMAT = 2
-# Results with no forfeit and no prompt version keep this format, which every release reads.
+# Results with no forfeit, prompt version or family keep this format, which every release reads.
 FIRST_FORMAT = 1
 
 
@@ -177,6 +177,53 @@ class Method:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """How much better an agent or method does against one opponent on the layouts that it saw.
+
+    A method's figures are the means over its seeds, and its intervals include their spread.
+
+    Attributes:
+        label: The label of the agent or method.
+        opponent: The protocol's name for the opponent, such as "greedy".
+        seen: How often it finished ahead on the protocol's training layouts.
+        unseen: How often it finished ahead on the protocol's test layouts, on the same dice.
+        gap: The seen score minus the unseen one, from -1 to 1.
+        low: The lower end of the gap's 95% interval.
+        high: The upper end of the gap's 95% interval.
+        spread: The standard deviation of the gap between a method's seeds, or None for an agent.
+    """
+
+    label: str
+    opponent: str
+    seen: Score
+    unseen: Score
+    gap: float
+    low: float
+    high: float
+    spread: float | None
+
+
+@dataclass(frozen=True)
+class Generalisation:
+    """What a protocol with seen and unseen layouts found. `Results.layout` names the seen ones.
+
+    Attributes:
+        unseen_layout: The name of the family of test layouts.
+        unseen_fingerprint: That family's `fingerprint`.
+        trained_on: By each entered agent's label, the family that its weights file names, or None
+            if it has no such file. Built-in agents that were never trained are left out.
+        agents: The result of each entered agent against each opponent.
+        methods: The same for the agents that were entered under a shared label.
+    """
+
+    unseen_layout: str
+    unseen_fingerprint: str
+    trained_on: dict[str, str | None]
+    agents: tuple[Gap, ...]
+    methods: tuple[Gap, ...]
+
+
+@dataclass(frozen=True)
 class Length:
     """How long the games were, without the forfeited ones.
 
@@ -202,8 +249,8 @@ class Results:
         protocol: The name of the standard protocol, if one was played. If there are `forfeits`,
             these are its games but not its result, because a protocol has no forfeits.
         versions: The versions of the environment, Python, junglefeest and its numerical libraries.
-        layout: The name of the layout.
-        layout_fingerprint: The layout's `fingerprint`.
+        layout: The name of the layout or family.
+        layout_fingerprint: Its `fingerprint`.
         players: The number of seats in a game.
         max_rounds: The round after which a game was cut off.
         seed: The seed of the dice and the agents. A protocol has its own dice, and 0 here.
@@ -216,6 +263,11 @@ class Results:
         anchor: The label of the agent or method that is rated 0.
         seats: Each seat's share of the win.
         length: How long the games were.
+        family_size: The number of layouts in the family, or None for a single layout. Each block
+            draws one, so the intervals are for the mean over the whole family.
+        generalisation: The scores on seen and unseen layouts, if the protocol has both. Each
+            opponent then stands twice in `agents` and `pairs`, as in "greedy (seen)" and
+            "greedy (unseen)", and the ratings come from the unseen layouts alone.
     """
 
     command: str | None
@@ -235,6 +287,8 @@ class Results:
     anchor: str
     seats: tuple[Score, ...]
     length: Length
+    family_size: int | None = None
+    generalisation: Generalisation | None = None
 
     @property
     def forfeits(self) -> int:
@@ -295,6 +349,30 @@ class Results:
                 return method
         raise JungleError(f"no method has the label {label!r}: several agents must share it")
 
+    def gap(self, label: str, opponent: str = "greedy") -> Gap:
+        """Look up the scores on seen and unseen layouts, and the gap between them.
+
+        Args:
+            label: The label of an entered agent, or of a method.
+            opponent: One of the protocol's opponents.
+
+        Returns:
+            The entry in `generalisation`.
+
+        Raises:
+            JungleError: No unseen layouts were played, or the label or the opponent is unknown.
+        """
+        if self.generalisation is None:
+            raise JungleError("these results have no unseen layouts: play the protocol unseen-v1")
+        gaps: dict[str, dict[str, Gap]] = {}
+        for gap in *self.generalisation.agents, *self.generalisation.methods:
+            gaps.setdefault(gap.label, {})[gap.opponent] = gap
+        if label not in gaps:
+            raise JungleError(f"nothing was entered as {label!r}: {suggest(label, gaps)}")
+        if opponent not in gaps[label]:
+            raise JungleError(f"unknown opponent {opponent!r}: {suggest(opponent, gaps[label])}")
+        return gaps[label][opponent]
+
     def to_json(self) -> str:
         """Write the results as JSON.
 
@@ -306,13 +384,21 @@ class Results:
             if not agent["option_sha256"]:
                 del agent["option_sha256"]
         content = {"format": format_of(self)} | asdict(self) | {"agents": agents}
+        for key in "family_size", "generalisation":
+            if content[key] is None:
+                del content[key]
         return json.dumps(content, indent=2, allow_nan=False) + "\n"
+
+
+def twin_labels(opponent: str) -> tuple[str, str]:
+    """The labels of a protocol's opponent on seen layouts and on unseen ones."""
+    return f"{opponent} (seen)", f"{opponent} (unseen)"
 
 
 def format_of(results: Results) -> int:
     """The oldest format that can hold these results."""
     has_prompts = any(agent.prompt_version is not None for agent in results.agents)
-    return FORMAT if results.forfeits or has_prompts else FIRST_FORMAT
+    return FORMAT if results.forfeits or has_prompts or results.family_size else FIRST_FORMAT
 
 
 def agent_rows(results: Results) -> list[dict[str, Any]]:

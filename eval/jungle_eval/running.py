@@ -63,8 +63,9 @@ def tournament(
             holds a tournament is refused, unless `resume` is set.
         resume: Whether to finish the tournament that the same arguments began in `out`.
         records: Whether to write every game to records.jsonl in `out`.
-        protocol: A standard protocol, such as "v1", which fixes the opponents, the layout, the
-            dice and the games. A lone agent is then not joined by the built-in ones.
+        protocol: A standard protocol, which fixes the opponents, the layouts, the dice and the
+            games: "v1", or "unseen-v1", whose scores on seen and unseen layouts `Results.gap`
+            looks up. A lone agent is then not joined by the built-in ones.
         workers: The number of processes that play at once. The default is one, or with `ray`
             one for each core.
         ray: The address of a Ray cluster to play on, or True to start a local one.

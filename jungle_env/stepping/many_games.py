@@ -49,6 +49,12 @@ class BatchStepper:
         """The compiled layouts, among which each state has its row."""
         return self._rows.compiled if self._rows else tables_of(self.game).compiled
 
+    @property
+    def layout_seeds(self) -> list[int]:
+        """The seed of the layout in each slot. It is empty without a family."""
+        rows = self._rows
+        return [rows.seeds[row] for row in self.states["layout"].tolist()] if rows else []
+
     def seed(self, seed: int) -> None:
         """Make the next game of each slot its first under this seed."""
         self.settings.seed_dice(seed)

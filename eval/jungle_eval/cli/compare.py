@@ -35,7 +35,7 @@ class Options:
     players: int = 2
     """Seats in a game, which the two agents fill in every way."""
     layout: str = "standard"
-    """A shipped layout or the path of a layout file."""
+    """A shipped layout, the path of a layout file, or a family such as standard@0:200."""
     seed: int = 0
     """Fixes the dice and the agents' own random numbers."""
     on_illegal: Literal["raise", "forfeit"] = "raise"

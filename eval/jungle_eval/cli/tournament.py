@@ -29,7 +29,7 @@ class Options:
     players: int = 2
     """Seats in a game: 2, 3 or 4."""
     layout: str = "standard"
-    """A shipped layout or the path of a layout file."""
+    """A shipped layout, the path of a layout file, or a family such as standard@0:200."""
     seed: Annotated[int | None, tyro.conf.arg(metavar="INT")] = None
     """Fixes the dice and the agents' own random numbers. 0 unless given."""
     max_rounds: int = 200
@@ -46,7 +46,8 @@ class Options:
     gzip: tyro.conf.FlagCreatePairsOff[bool] = False
     """With --records, write them compressed, as records.jsonl.gz."""
     protocol: Annotated[str | None, tyro.conf.arg(metavar="VERSION")] = None
-    """Play the standard protocol, v1, which fixes the opponents, layout, dice and games."""
+    """Play a standard protocol, which fixes the opponents, layouts, dice and games: v1, or
+    unseen-v1 for the scores on seen and unseen layouts."""
     workers: Annotated[int | None, tyro.conf.arg(metavar="INT")] = None
     """Processes that play at once. One unless given; with --ray, one for each core."""
     ray: Annotated[str | None, tyro.conf.arg(metavar="[ADDRESS]")] = None

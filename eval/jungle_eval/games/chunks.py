@@ -15,15 +15,16 @@ from jungle_env.stepping.seating import BatchObserver, Seating
 from jungle_env.stepping.settings import Settings
 from jungle_env.stepping.streams import Streams, words_of
 from jungle_eval.games.exploration import exploring
+from jungle_eval.games.prize_stars import prize_stars
 from jungle_eval.kernels.colors import count_colors
 from jungle_eval.schedule.plan import Plan
 
 # Some libraries take no larger seed.
 _SEED_RANGE = 2**32
 
-# It is shown all states, the games in which one entrant is about to move, and its actions.
+# It is shown the batch, the games in which one entrant is about to move, and its actions.
 # A forfeit is shown as the action NONE.
-Watcher = Callable[[Array, Array, Array], object]
+Watcher = Callable[[BatchStepper, Array, Array], object]
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Outcomes:
     dice_keys: Array | None = None
     actions: list[Array] | None = None
     """Each game's real choices in order, if they were asked for."""
+    layout_seeds: Sequence[int] = ()
+    """In a family, the seed of the layout that each game was played on."""
+    prize_stars: Array | None = None
+    """In a family, each seat's stars by colour, which its sheet alone does not tell."""
 
 
 class _MoveLog:
@@ -59,7 +64,7 @@ class _MoveLog:
     def __call__(self, games: Array, actions: Array) -> None:
         count_colors(self.colors, self.slots.movers, games, actions)
         if self._watcher:
-            self._watcher(self.slots.states, games, actions)
+            self._watcher(self.slots, games, actions)
         if self._moves is not None:
             self._moves.append((games.astype(np.int32), actions.astype(np.int16)))
 
@@ -102,7 +107,7 @@ def play_chunk(
     seating.line_ups[:, : plan.game.players] = line_ups
     slots, (dice_keys, luck_keys) = seating.slots, _keys(plan, games)
     slots.luck = Streams(luck_keys)
-    slots.start_with(dice_keys)
+    slots.start_with(dice_keys, plan.layout_seeds(games, dice_keys))
 
     # Games with an agent that has a memory are played one by one, so that few instances will do.
     alone = np.array([agent.has_memory for agent in seating.agents])[line_ups].any(axis=1)
@@ -124,17 +129,20 @@ def play_chunk(
             others / others.sum(),
         )
         if watcher:
-            watcher(slots.states, np.array([game]), np.array([NONE]))
+            watcher(slots, np.array([game]), np.array([NONE]))
+    sheets, rows = slots.states["sheets"][:, : plan.game.players].copy(), slots.states["layout"]
     return Outcomes(
         stars=stars,
         win_shares=win_shares,
         truncated=rounds > plan.max_rounds,
-        sheets=slots.states["sheets"][:, : plan.game.players].copy(),
+        sheets=sheets,
         rounds=np.minimum(rounds, plan.max_rounds),
         colors=moves.colors,
         forfeited=seating.forfeited,
         dice_keys=dice_keys,
         actions=moves.actions(),
+        layout_seeds=slots.layout_seeds,
+        prize_stars=prize_stars(slots.layouts, rows, sheets) if plan.game.family else None,
     )
 
 

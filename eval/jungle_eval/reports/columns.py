@@ -7,7 +7,7 @@ a column for each field of the results.
 from dataclasses import dataclass
 from itertools import combinations
 
-from jungle_eval.results import Margin, Pair, Rating, Results, Score, Standing
+from jungle_eval.results import Gap, Margin, Pair, Rating, Results, Score, Standing, twin_labels
 
 _INTERVAL = "95% interval"
 
@@ -42,6 +42,12 @@ def protocol_name(results: Results) -> str | None:
 
 def provenance(results: Results) -> dict[str, str]:
     """What reproduces the results, apart from the agents."""
+    unseen = {}
+    if found := results.generalisation:
+        unseen = {
+            "unseen_layout": found.unseen_layout,
+            "unseen_fingerprint": found.unseen_fingerprint,
+        }
     return {
         "command": results.command or "none: called from Python",
         "protocol": protocol_name(results) or "none",
@@ -50,6 +56,7 @@ def provenance(results: Results) -> dict[str, str]:
         "max_rounds": str(results.max_rounds),
         "layout": results.layout,
         "layout_fingerprint": results.layout_fingerprint,
+        **unseen,
         "versions": ", ".join(f"{name} {number}" for name, number in results.versions.items()),
     }
 
@@ -61,11 +68,51 @@ def sources(results: Results) -> Section:
         digest += "".join(f", {name} SHA-256 {one}" for name, one in agent.option_sha256.items())
         if agent.prompt_version is not None:
             digest += f", prompt version {agent.prompt_version}"
+        if results.generalisation and (
+            family := results.generalisation.trained_on.get(agent.label)
+        ):
+            digest += f", trained on {family}"
         rows.append([f"agent {agent.label}", (agent.spec or "a Python object") + digest])
     return Section("To reproduce", "", ["setting", "value"], rows, names=2)
 
 
+def rated(results: Results) -> list[Standing]:
+    """The rows of `standings`. An opponent that stands twice has only one rating."""
+    gaps = results.generalisation.agents if results.generalisation else ()
+    seen = {twin_labels(gap.opponent)[0] for gap in gaps}
+    return [agent for agent in ranked(results) if agent.label not in seen]
+
+
+def gaps(results: Results) -> list[Section]:
+    """Empty if no unseen layouts were played."""
+    if (found := results.generalisation) is None:
+        return []
+    note = (
+        "How often each finished ahead on the training layouts and on the test layouts. The gap is "
+        "the first minus the second, in points. Pairs has each score's games and interval."
+    )
+    of_methods = (
+        "Means over training seeds. The spread is the standard deviation of their gaps, and the "
+        "interval includes it. Scores of methods has each score's games and interval."
+    )
+    header = ["against", "seen", "unseen", "gap", _INTERVAL]
+    agents = [_gap(gap) for gap in found.agents]
+    methods = [[*_gap(gap), f"{100 * (gap.spread or 0):.1f}"] for gap in found.methods]
+    both = [
+        Section("Generalisation of methods", of_methods, ["method", *header, "spread"], methods, 2),
+        Section("Generalisation", note, ["agent", *header], agents, names=2),
+    ]
+    return [section for section in both if section.rows]
+
+
 def standings(results: Results) -> Section:
+    if results.generalisation:  # An agent's score and stars would mix seen and unseen layouts.
+        rows = [
+            [agent.label, *_rating(agent.rating, agent.label == results.anchor)]
+            for agent in rated(results)
+        ]
+        note = f"In Elo points above {results.anchor}, from the unseen layouts alone."
+        return Section("Ratings", note, ["agent", "rating", _INTERVAL], rows)
     note = (
         f"In Elo points above {results.anchor}. A score is the mean share of the win, and stars "
         "are the mean lead in stars over the other agents' seats."
@@ -115,10 +162,12 @@ def methods(results: Results) -> list[Section]:
         [one.label, str(len(one.seeds)), *_rating(one.rating, one.label == results.anchor)]
         for one in results.methods
     ]
+    in_pairs = best_pairs_first(results) if results.generalisation else []
+    places = {pair.b: place for place, pair in enumerate(in_pairs)}
     scores = [
         [method.label, versus.opponent, *_score(versus), f"{versus.games:,}"]
         for method in results.methods
-        for versus in method.against
+        for versus in sorted(method.against, key=lambda one: places.get(one.opponent, 0))
     ]
     header = ["method", "against", "score", _INTERVAL, "games"]
     both = [
@@ -135,9 +184,9 @@ def seats(results: Results) -> Section:
 
 
 def main_sections(results: Results) -> list[Section]:
-    """A crosstable of two agents would only repeat their pair."""
-    cross = [crosstable(results)] if len(results.agents) > 2 else []
-    return [standings(results), *cross, pairs(results), *methods(results)]
+    """A crosstable would only repeat the pair of two agents, or the gaps."""
+    cross = [crosstable(results)] if len(results.agents) > 2 and not results.generalisation else []
+    return [*gaps(results), standings(results), *cross, pairs(results), *methods(results)]
 
 
 def span(low: float | None, high: float | None, form: str) -> str:
@@ -148,7 +197,16 @@ def span(low: float | None, high: float | None, form: str) -> str:
 
 def best_pairs_first(results: Results) -> list[Pair]:
     labels, met = [agent.label for agent in ranked(results)], pairs_both_ways(results)
+    if results.generalisation:  # As in `gaps`: from the entered agent's side, the seen one first.
+        gaps = results.generalisation.agents
+        return [met[gap.label, twin] for gap in gaps for twin in twin_labels(gap.opponent)]
     return [met[two] for two in combinations(labels, 2) if two in met]
+
+
+def _gap(gap: Gap) -> list[str]:
+    scores = f"{gap.seen.score:.1%}", f"{gap.unseen.score:.1%}"
+    interval = span(100 * gap.low, 100 * gap.high, "+z.1f")
+    return [gap.label, gap.opponent, *scores, f"{100 * gap.gap:+z.1f}", interval]
 
 
 def _score(result: Score) -> list[str]:

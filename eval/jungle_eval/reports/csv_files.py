@@ -38,9 +38,22 @@ def csv_files(results: Results) -> dict[str, str]:
         "agents": [{"label": row["label"]} | _flat(row) for row in agent_rows(results)],
         "pairs": [between(pair.a, pair.b, _flat(asdict(pair))) for pair in results.pairs],
         "methods": methods,
+        "gaps": _gaps(results, hashes),
     }
     source = provenance(results)
     return {name: _csv([row | source for row in rows]) for name, rows in tables.items() if rows}
+
+
+def _gaps(results: Results, hashes: dict[str, str | None]) -> list[dict[str, Any]]:
+    if (found := results.generalisation) is None:
+        return []
+    seeds, rows = {method.label: method.seeds for method in results.methods}, []
+    for gap in *found.agents, *found.methods:
+        members = seeds.get(gap.label, (gap.label,))
+        families = dict.fromkeys(filter(None, map(found.trained_on.get, members)))
+        about = {"seeds": len(members), "trained_on": " ".join(families)}
+        rows.append(_flat(asdict(gap)) | about | {"sha256": hashes.get(gap.label)})
+    return rows
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:

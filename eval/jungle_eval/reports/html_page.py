@@ -22,7 +22,9 @@ _CROSS_COLUMNS = 6
 
 def html_page(results: Results) -> str:
     agents = columns.ranked(results)
-    ratings = [(agent.rating.low, agent.rating.elo, agent.rating.high) for agent in agents]
+    ratings = [
+        (agent.rating.low, agent.rating.elo, agent.rating.high) for agent in columns.rated(results)
+    ]
     seats = [(seat.low, seat.score, seat.high) for seat in results.seats]
     lengths = [rounds for rounds, games in enumerate(results.length.counts) if games] or [0]
     return _template("results.html").render(

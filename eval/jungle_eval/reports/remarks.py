@@ -6,15 +6,18 @@ from jungle_eval.results import Results
 
 def headline(results: Results) -> str:
     dice = f"protocol {protocol_name(results)}" if results.protocol else f"seed {results.seed}"
+    layouts = f"{'layouts' if results.family_size else 'layout'} {results.layout}"
+    if results.generalisation:
+        layouts += f" (seen) and {results.generalisation.unseen_layout} (unseen)"
     return (
         f"{results.games:,} games in {results.blocks:,} block{'s' * (results.blocks != 1)}: "
-        f"{results.players} players, layout {results.layout}, {dice}"
+        f"{results.players} players, {layouts}, {dice}"
     )
 
 
 def remarks(results: Results) -> list[str]:
     """What a reader must not miss."""
-    found = _forfeit_remarks(results)
+    found = _forfeit_remarks(results) + _family_remarks(results)
     found += [
         f"These games cannot tell {pair.a} and {pair.b} apart."
         for pair in best_pairs_first(results)
@@ -31,6 +34,36 @@ def remarks(results: Results) -> list[str]:
     if results.truncated:
         cut_off = f"Cut off after round {results.max_rounds} and scored by their stars so far"
         found.append(f"{cut_off}: {results.truncated:,} of the games.")
+    return found
+
+
+def _family_remarks(results: Results) -> list[str]:
+    if not results.family_size:
+        return []
+    if results.generalisation is None:
+        return [
+            "Each block draws its layout. The intervals count the variation between layouts, and "
+            f"are for the mean over all {results.family_size:,} of this family."
+        ] * (results.family_size > 1)
+    found = [
+        "Each block draws a seen and an unseen layout. The intervals count the variation between "
+        "layouts, and are for the means over these two families."
+    ]
+    labels: dict[str | None, list[str]] = {}
+    for label, family in results.generalisation.trained_on.items():
+        labels.setdefault(family, []).append(label)
+    for family, named in labels.items():
+        who = ", ".join(named)
+        if family is None:
+            found.append(
+                f"No weights file says what {who} learned on, so nothing has checked which of "
+                "these layouts were seen in training."
+            )
+        elif family != results.layout:
+            found.append(
+                f"{who} learned on {family}, not on the protocol's {results.layout}: the layouts "
+                "called seen are not the ones of that training, so the gap is not the protocol's."
+            )
     return found
 
 

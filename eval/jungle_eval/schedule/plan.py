@@ -7,10 +7,11 @@ from itertools import combinations, product
 
 import numpy as np
 
-from jungle_env import Game, JungleError
+from jungle_env import Game, JungleError, LayoutFamily
 from jungle_env.errors import whole_number
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import Array
+from jungle_env.stepping.layout_rows import drawn_seeds
 from jungle_env.stepping.settings import Settings
 from jungle_eval.schedule.entrants import Entrant
 
@@ -23,6 +24,19 @@ MAX_BLOCK_GAMES = 50_000
 MAX_GAMES = 10**12
 
 
+@dataclass(frozen=True)
+class Split:
+    """Test layouts, beside the training layouts that are the family of a plan's game.
+
+    The plan's entrants end with the `opponents` twice: for the unseen layouts, then for the seen.
+    `trained_on` is as in `Generalisation`.
+    """
+
+    unseen: LayoutFamily
+    opponents: tuple[str, ...]
+    trained_on: dict[str, str | None]
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """All that the games depend on.
@@ -32,7 +46,8 @@ class Plan:
     A `protocol` has random numbers that no seed gives. `chunk_games` replaces the usual chunk size.
     A `data_set` has such numbers too, and gives each game of a block dice of its own. `explore` is
     the chance that a random move takes the place of an agent's. `on_illegal` says whether an
-    illegal move is an error or forfeits the game.
+    illegal move is an error or forfeits the game. In a family, the dice of a block draw its
+    layout, and with a `split` they draw one on each side of it.
     """
 
     game: Game
@@ -47,6 +62,7 @@ class Plan:
     data_set: bool = False
     explore: float = 0
     on_illegal: str = "raise"
+    split: Split | None = None
 
     def __post_init__(self) -> None:
         for name, lowest, highest in ("games", 1, MAX_GAMES), ("seed", 0, None):
@@ -62,6 +78,18 @@ class Plan:
     def by_game(self) -> bool:
         """Whether each game is a chunk of its own, because a language model makes it costly."""
         return any(entrant.prompt_version is not None for entrant in self.entrants)
+
+    @property
+    def twins(self) -> dict[str, tuple[int, int]]:
+        """The entrants that stand for each opponent of a split: on seen layouts, and on unseen."""
+        names = self.split.opponents if self.split else ()
+        seen = enumerate(names, len(self.entrants) - len(names))
+        return {name: (entrant, entrant - len(names)) for entrant, name in seen}
+
+    @property
+    def rated(self) -> int:
+        """Ratings come from the games among this many first entrants: none on a seen layout."""
+        return len(self.entrants) - len(self.twins)
 
     def key(self, purpose: str) -> int:
         reserved = f"protocol {self.protocol} " if self.protocol else ""
@@ -95,6 +123,17 @@ class Plan:
 
     def seatings_of(self, games: Array) -> Array:
         return self.seatings.take(games % len(self.seatings), axis=0)
+
+    def layout_seeds(self, games: Array, dice_keys: Array) -> list[int] | None:
+        """The seed of each game's layout, if the plan has a family."""
+        if self.game.family is None:
+            return None
+        seeds = drawn_seeds(self.game.family, dice_keys)
+        if self.split is None:
+            return seeds
+        is_seen = (self.seatings_of(games) >= self.rated).any(axis=1)
+        both = zip(is_seen, seeds, drawn_seeds(self.split.unseen, dice_keys), strict=True)
+        return [seen if takes_seen else unseen for takes_seen, seen, unseen in both]
 
     def blocks_of(self, chunk: int) -> Array:
         first = chunk * self._chunk_blocks

@@ -5,8 +5,8 @@ import numpy as np
 from jungle_env.internal import tables_of
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layout import COLORS
-from jungle_env.tables import tables_for
 from jungle_eval.games.chunks import Outcomes
+from jungle_eval.games.prize_stars import prize_stars
 from jungle_eval.results import Habits
 from jungle_eval.schedule.plan import Plan
 
@@ -41,26 +41,22 @@ def mean_habits(counts: list[int], forfeits: list[int] | None = None) -> Habits:
 
 def count_habits(plan: Plan, outcomes: Outcomes) -> Array:
     """A row for each entrant, in the order that `mean_habits` reads."""
-    layout, players = tables_of(plan.game).layout, plan.game.players
-    tables, open_cells = tables_for(layout), ~outcomes.sheets.ravel()
+    tables, players, open_cells = tables_of(plan.game), plan.game.players, ~outcomes.sheets.ravel()
     played_out = (outcomes.forfeited == NONE).repeat(players)
     open_cells[~played_out] = ~0
 
     def crossed(cells: tuple[str, ...]) -> Array:
         return (open_cells & tables.word(cells) == 0).view(np.int8)
 
-    stars = {color: np.zeros(len(open_cells), np.int8) for color in COLORS}
-    color_of = {cell: color for color, cells in layout.cells_by_color.items() for cell in cells}
-    for prize in layout.prizes:
-        if prize.reward == "star":
-            stars[color_of[prize.cells[0]]] += crossed(prize.cells)
-    big = np.array([crossed(layout.big_star_cells[color]) for color in COLORS])
+    if (stars := outcomes.prize_stars) is None:
+        stars = prize_stars(tables.compiled, np.zeros(1, np.int64), outcomes.sheets)
+    big = np.array([crossed(tables.layout.big_star_cells[color]) for color in COLORS])
     big_stars, cut_off = big.sum(axis=0, dtype=np.int8), outcomes.truncated.repeat(players)
     counts = [
         np.ones_like(big_stars),
         outcomes.rounds.repeat(players) * played_out,
         *outcomes.colors.reshape(-1, len(COLORS)).T,
-        *stars.values(),
+        *stars.reshape(-1, len(COLORS)).T * played_out,
         big_stars,
         *big * (_WHOLE_ENDING // np.maximum(big_stars, 1)),
         ((big_stars == 0) & ~cut_off & played_out) * _WHOLE_ENDING,

@@ -26,10 +26,17 @@ def method_score(
         scores.append(score if a < b else 1 - score)
         variances.append(variance_of_mean(sums, full))
     by_seed = np.reshape(scores, (len(ours), len(theirs)))
-    blocks, games = pooled[0], int(block_games[np.ix_(ours, theirs)].sum())
-    shared = mean_covariance(variance_of_mean(pooled, games * UNIT), variances)
-    half_width = seeds_half_width([by_seed.mean(axis=1), by_seed.mean(axis=0)], shared, blocks)
+    games = int(block_games[np.ix_(ours, theirs)].sum())
+    return pooled[0] * games, *interval_over_seeds(by_seed, variances, pooled, games * UNIT)
+
+
+def interval_over_seeds(
+    by_seed: Array, variances: list[float], pooled: PowerSums, full: int
+) -> tuple[float, float, float]:
+    """The mean, low and high of scores with a row for each of our seeds, a column for theirs."""
+    shared = mean_covariance(variance_of_mean(pooled, full), variances)
+    half_width = seeds_half_width([by_seed.mean(axis=1), by_seed.mean(axis=0)], shared, pooled[0])
     # Seeds that agree by chance, or that all win every game, still leave the luck of the dice.
-    score, low, high = score_interval(pooled, games * UNIT)
+    score, low, high = score_interval(pooled, full)
     low, high = min(low, score - half_width), max(high, score + half_width)
-    return blocks * games, score, max(0.0, low), min(1.0, high)
+    return score, max(0.0, low), min(1.0, high)

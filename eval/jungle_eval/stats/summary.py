@@ -8,9 +8,11 @@ from itertools import combinations
 
 from jungle_env import ENV_VERSION
 from jungle_env.kernels.schema import Array
+from jungle_env.layouts.family import seed_count
 from jungle_eval.results import Length, Margin, Method, Pair, Results, Score, Standing, Versus
 from jungle_eval.schedule.entrants import sides
 from jungle_eval.schedule.plan import Plan
+from jungle_eval.stats.gaps import generalisation
 from jungle_eval.stats.habits import mean_habits
 from jungle_eval.stats.intervals import mean_interval, played_out_interval, score_interval
 from jungle_eval.stats.methods import method_score
@@ -27,7 +29,8 @@ def summarize(
 ) -> Results:
     """`hashes` has the SHA-256 of each entrant's file, and `option_hashes` of its options'."""
     entrants, block_games = plan.entrants, meetings(plan)
-    ratings, anchor = Ratings(tally, block_games), _anchor(plan)
+    ratings, anchor = Ratings(tally, block_games[: plan.rated, : plan.rated]), _anchor(plan)
+    unseen_twin = dict(plan.twins.values())
     anchored = sides(entrants)[anchor]
     standings = [
         Standing(
@@ -35,7 +38,7 @@ def summarize(
             entrant.label,
             entrant.spec,
             hashes[number],
-            ratings.above([number], anchored),
+            ratings.above([unseen_twin.get(number, number)], anchored),
             mean_habits(tally.sums[f"habits {number}"], tally.sums.get(f"forfeits {number}")),
             option_hashes[number] if option_hashes else {},
             forfeits_of(tally, number)[0],
@@ -58,12 +61,13 @@ def summarize(
         mean_length = played_out_interval(tally.sums["rounds"], forfeits, len(plan.seatings))
     else:
         mean_length = mean_interval(tally.sums["rounds"], len(plan.seatings))
+    methods, family = _methods(plan, tally, ratings, anchored), plan.game.family
     return Results(
         command=command,
         protocol=plan.protocol,
         versions=dict(versions()),
-        layout=plan.game.layout.name,
-        layout_fingerprint=plan.game.layout.fingerprint,
+        layout=(family or plan.game.layout).name,
+        layout_fingerprint=(family or plan.game.layout).fingerprint,
         players=plan.game.players,
         max_rounds=plan.max_rounds,
         seed=plan.seed,
@@ -72,10 +76,12 @@ def summarize(
         truncated=tally.truncated,
         agents=tuple(standings),
         pairs=tuple(pairs),
-        methods=_methods(plan, tally, ratings, anchored),
+        methods=methods,
         anchor=anchor,
         seats=tuple(seats),
         length=Length(*mean_length, tuple(lengths[: longest + 1])),
+        family_size=seed_count(family) if family else None,
+        generalisation=generalisation(plan, tally, pairs, methods),
     )
 
 

@@ -1,7 +1,7 @@
 """What is kept of played games: whole numbers, which add up exactly and in any order."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 from operator import add
 
@@ -30,6 +30,9 @@ class Tally:
     Forfeited games are left out of "rounds" and "lengths". They add "forfeits A", which are plain
     counts, and "forfeits", which sums a block's forfeits, their square, and them times its rounds.
 
+    A split adds "gap A O" for entrant A and "gaps M O" for method M, against the opponent named O.
+    A block's total is the points won on its seen layout and those lost on its unseen one.
+
     Where games are played singly, "game G" holds the outcome of game G until its block is whole.
     """
 
@@ -49,7 +52,7 @@ def count(plan: Plan, outcomes: Outcomes) -> Tally:
     played_out = outcomes.forfeited == NONE
     totals["rounds"] = (outcomes.rounds * played_out).reshape(-1, len(plan.seatings)).sum(axis=1)
     sums = {measure: power_sums(values) for measure, values in totals.items()}
-    sums |= _joint_sums(plan, totals, len(totals["rounds"]))
+    sums |= _joint_sums(plan, totals, len(totals["rounds"])) | _gap_sums(plan, totals)
     sums["lengths"] = count_lengths(outcomes.rounds[played_out])
     if not played_out.all():
         lost = (~played_out).reshape(-1, len(plan.seatings)).sum(axis=1)
@@ -66,7 +69,8 @@ def single_game(number: int, outcomes: Outcomes) -> Tally:
     shares = np.rint(outcomes.win_shares * UNIT).astype(np.int64)
     of_game = outcomes.rounds, outcomes.truncated, outcomes.forfeited
     parts = *of_game, outcomes.stars, shares, outcomes.sheets, outcomes.colors
-    row = [int(value) for part in parts for value in part.flat]
+    in_family = () if outcomes.prize_stars is None else (outcomes.prize_stars,)
+    row = [int(value) for part in (*parts, *in_family) for value in part.flat]
     return Tally(1, int(outcomes.truncated.sum()), {f"game {number}": row})
 
 
@@ -83,9 +87,10 @@ def with_whole_blocks(plan: Plan, tally: Tally) -> Tally:
 
 def _outcomes_of(rows: Array, players: int) -> Outcomes:
     rounds, truncated, forfeited = rows[:, :3].T
-    stars, shares, sheets, colors = np.split(rows[:, 3:], players * np.arange(1, 4), axis=1)
-    colors = colors.reshape(-1, players, COLOR_COUNT)
-    return Outcomes(stars, shares / UNIT, truncated == 1, sheets, rounds, colors, forfeited)
+    stars, shares, sheets, by_color = np.split(rows[:, 3:], players * np.arange(1, 4), axis=1)
+    colors, *in_family = by_color.reshape(len(rows), -1, players, COLOR_COUNT).swapaxes(0, 1)
+    outcomes = Outcomes(stars, shares / UNIT, truncated == 1, sheets, rounds, colors, forfeited)
+    return replace(outcomes, prize_stars=in_family[0]) if in_family else outcomes
 
 
 def forfeits_of(tally: Tally, entrant: int) -> list[int]:
@@ -142,9 +147,28 @@ def _joint_sums(plan: Plan, totals: dict[str, Array], blocks: int) -> dict[str, 
     for a, b in np.argwhere(np.triu(games, 1)).tolist():
         points[a, b] = totals[f"score {a} {b}"]
         points[b, a] = games[a, b] * UNIT - points[a, b]
-    won = points.sum(axis=1)
+    won = points[: plan.rated, : plan.rated].sum(axis=1)
     sums = {f"products {entrant}": row for entrant, row in enumerate((won @ won.T).tolist())}
     for (m, ours), (n, theirs) in combinations(enumerate(sides(plan.entrants).values()), 2):
         if len(ours + theirs) > 2 and all(games[pair] for pair in product(ours, theirs)):
             sums[f"sides {m} {n}"] = power_sums(points[np.ix_(ours, theirs)].sum(axis=(0, 1)))
     return sums
+
+
+def _gap_sums(plan: Plan, totals: dict[str, Array]) -> dict[str, list[int]]:
+    sums, full = {}, len(plan.orders) * UNIT
+    for name, (seen, unseen) in plan.twins.items():
+        for side, members in enumerate(entered_sides(plan).values()):
+            gaps = [
+                totals[f"score {a} {seen}"] + full - totals[f"score {a} {unseen}"] for a in members
+            ]
+            for member, gap in zip(members, gaps, strict=True):
+                sums[f"gap {member} {name}"] = power_sums(gap)
+            if len(members) > 1:
+                sums[f"gaps {side} {name}"] = power_sums(np.sum(gaps, axis=0))
+    return sums
+
+
+def entered_sides(plan: Plan) -> dict[str, list[int]]:
+    """The `sides` of a plan with a split, without its opponents."""
+    return sides(plan.entrants[: plan.rated - len(plan.twins)])

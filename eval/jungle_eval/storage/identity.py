@@ -16,12 +16,13 @@ _OPTION_FILE = "the file that option"
 def identity(job: Job) -> dict[str, Any]:
     """Each setting that the games depend on, under the name that a refusal gives it."""
     plan = job.plan
+    layout = plan.game.family or plan.game.layout
     settings = {
         RELEASE: version("junglefeest"),
         "the environment's version": ENV_VERSION,
         "--protocol": plan.protocol,
         "--players": plan.game.players,
-        "--layout": f"{plan.game.layout.name} {plan.game.layout.fingerprint}",
+        "--layout": f"{layout.name} {layout.fingerprint}",
         "--games": plan.games,
         "--seed": plan.seed,
         "--max-rounds": plan.max_rounds,

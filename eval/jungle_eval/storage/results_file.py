@@ -6,7 +6,7 @@ from jungle_env import JungleError
 from jungle_env.support.file_kinds import RESULTS, expecting
 from jungle_env.support.files import PathLike, read_bytes
 from jungle_env.support.json_text import check_format, convert, parse_object
-from jungle_eval.results import FORMAT, Results
+from jungle_eval.results import FORMAT, Results, twin_labels
 
 RESULTS_FILE = "results.json"
 MAX_FILE_BYTES = 2**26
@@ -43,4 +43,10 @@ def _read(file: Path) -> Results:
     labels = sorted(agent.label for agent in results.agents)
     if not named or sorted(named) != labels:
         raise JungleError(f"{file}: `pairs` and `agents` do not name the same agents")
+    gaps = results.generalisation.agents if results.generalisation else ()
+    met = {(pair.a, pair.b) for pair in results.pairs}
+    if results.generalisation and met != {
+        (gap.label, name) for gap in gaps for name in twin_labels(gap.opponent)
+    }:
+        raise JungleError(f"{file}: `generalisation` and `pairs` do not name the same agents")
     return results

@@ -9,7 +9,7 @@ from jungle_agents.weights_file import MAX_FILE_BYTES
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
 from jungle_eval.schedule.plan import MAX_GAMES
-from jungle_eval.schedule.protocol import protocol_match
+from jungle_eval.schedule.protocol import check_training_game, protocol_match
 from jungle_train.runs.settings import RunSettings, flag
 
 
@@ -24,11 +24,8 @@ def check_run_settings(settings: RunSettings) -> list[Game]:
     games = [Game(players, settings.layout) for players in dict.fromkeys(settings.players)]
     if settings.protocol is not None:
         count = games[0].players
-        plan = protocol_match(
-            settings.protocol, "random", "greedy", count, settings.evaluation_games
-        )
-        if plan.game != games[0]:
-            raise JungleError(f"--protocol plays on layout {plan.game.layout.name!r} alone")
+        protocol_match(settings.protocol, "random", "greedy", count, settings.evaluation_games)
+        check_training_game(settings.protocol, games[0])
     return games
 
 

@@ -38,7 +38,8 @@ class RunSettings:
     evaluation_games: int = 2000
     """Games against greedy for each point."""
     protocol: str | None = None
-    """Play those games on the reserved dice of a standard protocol, such as v1."""
+    """Play those games on the reserved dice of a standard protocol: v1, or unseen-v1 on its unseen
+    layouts."""
     final_games: int = 10_000
     """Games for each row of the closing table."""
 

@@ -16,14 +16,14 @@ TEMPERATURE = 0.01
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("arrays", help="a file from `jungle records arrays --judge`")
 parser.add_argument("out", help="the weights file to write")
-parser.add_argument("--layout", default="standard", help="the layout of the games")
+parser.add_argument("--layout", default="standard", help="the layout or family of the games")
 parser.add_argument("--epochs", type=int, default=4)
 options = parser.parse_args()
 
 with np.load(options.arrays) as arrays:
     game = Game(int((arrays["stars"][0] >= 0).sum()), options.layout)
-    if arrays["fingerprint"] != game.layout.fingerprint:
-        parser.error(f"the games are on the layout {arrays['layout']}: give it as --layout")
+    if arrays["fingerprint"] != (game.family or game.layout).fingerprint:
+        parser.error(f"the games are on {arrays['layout']}: give it as --layout")
     if "action_values" not in arrays:
         parser.error("the arrays have no action values: make them with --judge")
     observations, values = arrays["observations"], torch.from_numpy(arrays["action_values"])

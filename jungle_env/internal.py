@@ -1,10 +1,12 @@
 """The insides of `Game` and `State`, for the rest of this project. They are not for users."""
 
+from collections import deque
 from collections.abc import Callable
 from operator import attrgetter
 
 from jungle_env.game import Game
 from jungle_env.kernels.schema import Array
+from jungle_env.layout import Layout
 from jungle_env.layouts.family import difference
 from jungle_env.snapshot import Event, Snapshot
 from jungle_env.snapshot.events import events_between
@@ -20,6 +22,8 @@ shuffled_game = Game._shuffled
 tables_of: Callable[[Game | State], Tables] = attrgetter("_tables")
 # The live struct that the kernels work on, as an array of one.
 struct_of: Callable[[State], Array] = attrgetter("_records")
+
+_latest_plain_games: deque[Game] = deque(maxlen=16)
 
 
 def blank_states(game: Game, count: int) -> Array:
@@ -47,6 +51,23 @@ def as_state_of(game: Game, state: State) -> State | None:
         return State(game, struct_of(state)) if fits else None
     fits = not difference(game.family.like, theirs.layout)
     return State(game._on(theirs.layout), struct_of(state)) if fits else None
+
+
+def plain_game(players: int, layout: Layout) -> Game:
+    """`Game(players, layout)` for a checked layout, and far quicker for shuffles of one another."""
+    for game in tuple(_latest_plain_games):
+        if game.players == players and not difference(game.layout, layout):
+            return game if game.layout == layout else game._on(layout)
+    _latest_plain_games.append(game := Game(players, layout))
+    return game
+
+
+def seed_in_family(game: Game, layout: Layout) -> int | None:
+    """The seed by which a game's family has this layout, if it does. The layout's name tells."""
+    seed = tables_of(game).arranger.shuffler.seed_in(layout.name)
+    if game.family is None or seed is None or seed not in game.family.seeds:
+        return None
+    return seed if shuffled_game(game, seed).layout.fingerprint == layout.fingerprint else None
 
 
 def is_whole_family(game: Game) -> bool:

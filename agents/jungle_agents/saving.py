@@ -26,7 +26,8 @@ def save_policy(path: PathLike, layers: Iterable[tuple[Any, Any]], game: Game) -
         layers: A `(weight, bias)` pair for each layer, as arrays or PyTorch tensors, which are
             stored as float32. A weight has the shape (inputs, outputs), so a `torch.nn.Linear`
             gives `(linear.weight.T, linear.bias)`.
-        game: The game that it was trained for. The agent plays only on this game's layout.
+        game: The game that it was trained for. The agent plays only on this game's layout, or
+            for a family's game, on any layout with the same prizes and bunches in other places.
 
     Raises:
         JungleError: If the layers do not fit each other or the game, hold numbers that are not

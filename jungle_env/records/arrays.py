@@ -14,10 +14,11 @@ import numpy as np
 
 from jungle_env.errors import JungleError
 from jungle_env.game import Game
-from jungle_env.internal import struct_of, tables_of
+from jungle_env.internal import seed_in_family, shuffled_game, struct_of, tables_of
 from jungle_env.kernels import many_games, schema
 from jungle_env.kernels.schema import NONE, Array
-from jungle_env.layout import MAX_PLAYERS
+from jungle_env.layout import MAX_PLAYERS, Layout
+from jungle_env.layouts.family import LayoutFamily, load_layouts
 from jungle_env.records.files import labelled_records
 from jungle_env.records.record import Record
 from jungle_env.state import State
@@ -29,8 +30,11 @@ from jungle_env.version import ENV_VERSION
 FORMAT = 1
 # With dropped copies or a judge. It has all the arrays of format 1.
 EXTENDED_FORMAT = 2
-# With forfeited games. It has the arrays of format 2 that were asked for.
-FORFEITS_FORMAT = 3
+# With forfeited games or a family. It has the arrays of format 2 that were asked for.
+NEWEST_FORMAT = 3
+
+# A record, its game with the observation that the agents had, and its layout's seed in a family.
+_Seen = tuple[Record, Game, int | None]
 
 
 @dataclass(frozen=True)
@@ -60,12 +64,13 @@ def write_arrays(
     forced_moves: bool = False,
     overwrite: bool = False,
     *,
+    layout: PathLike | Layout | LayoutFamily | None = None,
     drop_copies: bool = False,
     judge_for: Callable[[Game], Judge] | None = None,
     progress: Callable[[int], object] | None = None,
 ) -> Written:
     """Write an .npz file, one game in memory at a time. `progress` is told the games read."""
-    settings = Settings(reward)
+    settings, layouts = Settings(reward), None if layout is None else load_layouts(layout)
     if Path(out).suffix.lower() != ".npz":
         raise JungleError(f"{out}: the name must end in .npz")
     agent_ids: dict[str, int] = {}
@@ -76,34 +81,41 @@ def write_arrays(
         replacing(out, overwrite, "give --overwrite to replace it") as scratch,
         _Spool(scratch.parent) as spool,
     ):
-        for number, record in enumerate(_records_of_one_layout(sources)):
+        found = (labelled for source in sources for labelled in labelled_records(source))
+        for number, (record, game, seed) in enumerate(
+            _in_family(found, layouts)
+            if isinstance(layouts, LayoutFamily)
+            else _on_one_layout(found, layouts)
+        ):
             if progress:
                 progress(number + 1)
             if (digest := _digest_of(record)) in seen and drop_copies:
                 continue
             seen.add(digest)
             states, actions, _ = decisions_of(record, forced_moves)
-            arrays = _arrays_of(record, states, actions, settings, first_row=rows)
+            arrays = _arrays_of(record, game, states, actions, settings, first_row=rows)
             arrays["game"] = np.full(len(actions), games, np.int64)
             arrays |= _row_of_game(record, agent_ids)
+            if seed is not None:
+                arrays["layout_seed"] = np.array([seed], np.uint64)
             if drop_copies:
                 arrays["source_game"] = np.array([number], np.int64)
             if judge_for:
-                if (players := record.game.players) not in judges:
-                    judges[players] = judge_for(record.game)
-                layouts = tables_of(record.game).compiled
-                arrays |= _judged(layouts, states[:-1], judges[players], _names_of(judges))
+                if (players := game.players) not in judges:
+                    judges[players] = judge_for(Game(players, game.family) if game.family else game)
+                compiled = tables_of(game).compiled
+                arrays |= _judged(compiled, states[:-1], judges[players], _names_of(judges))
             spool.append(arrays)
             games, rows = games + 1, rows + len(actions)
             forfeits += record.forfeited is not None
         if not games:
             raise JungleError("there are no records to turn into arrays")
-        legend = _legend(record.game, settings, list(agent_ids), forced_moves)
+        legend = _legend(game, settings, list(agent_ids), forced_moves)
         if drop_copies or judge_for:
             legend["format"] = np.array(EXTENDED_FORMAT)
-        if forfeits:
-            legend["format"] = np.array(FORFEITS_FORMAT)
-        else:
+        if forfeits or game.family:
+            legend["format"] = np.array(NEWEST_FORMAT)
+        if not forfeits:
             spool.drop("forfeited")
         if judge_for:
             legend["judge_names"] = np.array(_names_of(judges))
@@ -112,8 +124,9 @@ def write_arrays(
 
 
 def _digest_of(record: Record) -> bytes:
-    """The same for a game and its copies on one layout, whoever played them."""
-    text = repr((record.game.players, record.steps, record.forfeited))
+    """The same for a game and its copies, whoever played them."""
+    game = record.game
+    text = repr((game.players, game.layout.fingerprint, record.steps, record.forfeited))
     return hashlib.blake2b(text.encode(), digest_size=16).digest()
 
 
@@ -143,25 +156,41 @@ def _row_of_game(record: Record, agent_ids: dict[str, int]) -> dict[str, Array]:
     }
 
 
-def _records_of_one_layout(sources: Iterable[PathLike]) -> Iterator[Record]:
-    first = None
-    for source in sources:
-        for place, record in labelled_records(source):
-            layout = record.game.layout
-            first_place, first_layout = first = first or (place, layout)
-            if layout.fingerprint != first_layout.fingerprint:
-                raise JungleError(
-                    f"{place}: has layout {layout.name!r} ({layout.fingerprint}), but "
-                    f"{first_place} has {first_layout.name!r} ({first_layout.fingerprint}); "
-                    "arrays hold one layout"
-                )
-            yield record
+def _on_one_layout(found: Iterable[tuple[str, Record]], given: Layout | None) -> Iterator[_Seen]:
+    first = given and ("--layout", given)
+    for place, record in found:
+        layout = record.game.layout
+        first_place, first_layout = first = first or (place, layout)
+        if layout.fingerprint != first_layout.fingerprint:
+            raise JungleError(
+                f"{place}: has layout {layout.name!r} ({layout.fingerprint}), but "
+                f"{first_place} has {first_layout.name!r} ({first_layout.fingerprint}); "
+                "arrays hold one layout, or those of a family that is named as in "
+                "--layout standard@0:256"
+            )
+        yield record, record.game, None
+
+
+def _in_family(found: Iterable[tuple[str, Record]], family: LayoutFamily) -> Iterator[_Seen]:
+    """Other shuffles are refused too, as what learns from the arrays will name these seeds."""
+    for place, record in found:
+        game, layout = Game(record.game.players, family), record.game.layout
+        if (seed := seed_in_family(game, layout)) is None:
+            raise JungleError(
+                f"{place}: has layout {layout.name!r} ({layout.fingerprint}), which is not one of "
+                f"the family {family.name}; give --layout a family that has all the games' layouts"
+            )
+        yield record, shuffled_game(game, seed), seed
 
 
 def _arrays_of(
-    record: Record, states: Array, actions: list[int], settings: Settings, first_row: int
+    record: Record,
+    game: Game,
+    states: Array,
+    actions: list[int],
+    settings: Settings,
+    first_row: int,
 ) -> dict[str, Array]:
-    game = record.game
     rows, end = np.arange(len(actions)), len(actions)
     players = states["player"][rows].astype(np.int8)
     following = np.full(len(rows), end)
@@ -220,8 +249,8 @@ def _legend(game: Game, settings: Settings, agents: list[str], forced: bool) -> 
     legend = {
         "format": FORMAT,
         "env": ENV_VERSION,
-        "layout": game.layout.name,
-        "fingerprint": game.layout.fingerprint,
+        "layout": (game.family or game.layout).name,
+        "fingerprint": (game.family or game.layout).fingerprint,
         "reward_modes": REWARD_MODES,
         "reward_weights": [settings.weights[mode] for mode in REWARD_MODES],
         "forced_moves": forced,

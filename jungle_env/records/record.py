@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex
 
 from jungle_env.errors import IllegalActionError, JungleError, suggest, whole_number
 from jungle_env.game import Game
-from jungle_env.internal import action_number, tables_of
+from jungle_env.internal import action_number, is_whole_family, plain_game, tables_of
 from jungle_env.kernels import schema
 from jungle_env.layout import MAX_PLAYERS, Layout
 from jungle_env.layouts.loading import layout_from_dict, load_layout
@@ -32,6 +32,10 @@ NAMED_LAYOUTS = {
     "mini": "a4f7762fbe91373d",
 }
 
+# Enough for a family of the usual size, at about 50 kB each. No usual layout is nearly as long.
+_KEPT_GAMES = 512
+_LONGEST_KEPT_LAYOUT = 2**14
+
 Step = int | str
 
 
@@ -40,13 +44,13 @@ class Record:
     """A game from its start, finished or not. Making one checks every step.
 
     Args:
-        game: The game that was played.
+        game: The game that was played. In a family, that is the `game` of any of its states.
         steps: The values that were passed to `State.apply`, dice and forced moves included.
         agents: A name for each seat. By default they are `player_0`, `player_1` and so on.
         forfeited: The seat that lost the game by an illegal move after the last step, if any.
 
     Attributes:
-        game: The game that was played.
+        game: The game that was played, on its own layout and without a family.
         steps: Each die as its face index, and each action as its name.
         agents: The name of each seat.
         stars: Each seat's score after the last step.
@@ -54,8 +58,8 @@ class Record:
         forfeited: The seat that forfeited the game, counting from 0, or None.
 
     Raises:
-        JungleError: A step is illegal, `agents` does not name every seat, or `forfeited` is not
-            the seat that is to move after the last step.
+        JungleError: `game` is that of a whole family, a step is illegal, `agents` does not name
+            every seat, or `forfeited` is not the seat that is to move after the last step.
     """
 
     game: Game
@@ -77,7 +81,7 @@ class Record:
             raise JungleError(f"game must be a Game, not {type(game).__name__}")
         if isinstance(steps, str | bytes) or not isinstance(steps, Iterable):
             raise JungleError(f"steps must be a list of faces and actions, not {steps!r:.80}")
-        _fill(self, *_replay(game, steps, ids_allowed=True), agents, forfeited)
+        _fill(self, *_replay(_without_family(game), steps, ids_allowed=True), agents, forfeited)
 
     def positions(self) -> Iterator[State]:
         """Replay the game.
@@ -137,7 +141,7 @@ def record_from_decisions(
     names = game.action_names
     steps: list[Step] = []
     stepper = GameStepper(
-        game,
+        _without_family(game),
         Settings(max_rounds=max_rounds),
         lambda state, step: steps.append(step if state.is_chance else names[step]),
     )
@@ -147,6 +151,16 @@ def record_from_decisions(
             raise JungleError("actions: there are more than the game has choices")
         stepper.step(action)
     return _fill(object.__new__(Record), stepper.position, steps, agents, forfeited)
+
+
+def _without_family(game: Game) -> Game:
+    """A file holds the layout alone, and a record must equal itself when it is read back."""
+    if is_whole_family(game):
+        raise JungleError(
+            f"a record is of a game on one layout, but {game} has many; give the state.game of "
+            "the game that was played"
+        )
+    return plain_game(game.players, game.layout) if game.family else game
 
 
 def _fill(
@@ -216,7 +230,8 @@ def _game_of(line: _Line) -> Game:
         raise JungleError(f"env: is {line.env!r:.80}, but this is {ENV_VERSION!r}")
     if not 2 <= len(line.agents) <= MAX_PLAYERS:
         raise JungleError(f"agents: expected 2 to {MAX_PLAYERS} names, not {len(line.agents)}")
-    game = _cached_game(len(line.agents), json.dumps(line.layout))
+    text = json.dumps(line.layout)
+    game = (_kept_game if len(text) <= _LONGEST_KEPT_LAYOUT else _game_on)(len(line.agents), text)
     if line.fingerprint.strip().lower() != game.layout.fingerprint:
         raise JungleError(
             f"fingerprint: is {line.fingerprint!r:.80}, but layout {game.layout.name!r} has "
@@ -225,17 +240,17 @@ def _game_of(line: _Line) -> Game:
     return game
 
 
-@lru_cache(maxsize=16)
-def _cached_game(players: int, layout_json: str) -> Game:
+def _game_on(players: int, layout_json: str) -> Game:
     layout = json.loads(layout_json)
     if isinstance(layout, dict):
-        return Game(players, layout_from_dict(layout, "layout"))
+        return plain_game(players, layout_from_dict(layout, "layout"))
     # Never a path: a record may come from anyone.
     if (name := layout.strip().lower()) not in NAMED_LAYOUTS:
         raise JungleError(f"layout: {layout!r:.80} is not shipped; {suggest(name, NAMED_LAYOUTS)}")
     return Game(players, load_layout(name))
 
 
+_kept_game = lru_cache(maxsize=_KEPT_GAMES)(_game_on)
 _layout_document = lru_cache(maxsize=16)(Layout.to_dict)
 
 

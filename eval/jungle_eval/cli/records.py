@@ -37,7 +37,7 @@ class Make:
     players: int = 2
     """Seats in a game: 2, 3 or 4."""
     layout: str = "standard"
-    """A shipped layout or the path of a layout file."""
+    """A shipped layout, the path of a layout file, or a family such as standard@0:256."""
     seed: int = 0
     """Fixes the dice, the exploration and the agents' own random numbers."""
     explore: float = 0.0
@@ -78,15 +78,18 @@ class Arrays:
     """Turn records into observations, masks, actions and returns for offline learning."""
 
     records: Files
-    """Files with one game a line, plain or packed with gzip, all on one layout."""
+    """Files with one game a line, plain or packed with gzip, all on one layout or in one family."""
     out: Annotated[Path, tyro.conf.arg(metavar="FILE.npz")]
     """Where to save the arrays."""
+    layout: Annotated[str | None, tyro.conf.arg(metavar="LAYOUT")] = None
+    """The family of the games, such as standard@0:256, whose observation the arrays then have.
+    Unless given, the layout of the first game."""
     reward: str = "win"
     """win, stars or margin, or a weighted sum such as win=0.5,margin=0.3."""
     forced_moves: bool = False
     """Keep the decisions with one legal action, which the environments play by themselves."""
     drop_copies: bool = False
-    """Leave out each game that has the same players and steps as an earlier one."""
+    """Leave out each game that has the same layout, players and steps as an earlier one."""
     judge: Annotated[str | None, tyro.conf.arg(metavar="[AGENT]")] = None
     """Add this agent's win chance for every legal action. With no name, the judge is perfect on
     mini with 2 players, expert on standard, and mcts elsewhere."""
@@ -104,6 +107,7 @@ class Arrays:
                 parse_reward(self.reward),
                 self.forced_moves,
                 self.overwrite,
+                layout=self.layout,
                 drop_copies=self.drop_copies,
                 judge_for=None if self.judge is None else self._judge_for,
                 progress=lambda games: progress(games, None),

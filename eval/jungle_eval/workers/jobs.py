@@ -17,6 +17,7 @@ import cloudpickle
 from jungle_agents import TextAgent
 from jungle_agents.bot_modules import install_finder
 from jungle_env import JungleError
+from jungle_env.internal import shuffled_game
 from jungle_env.kernels.schema import NONE
 from jungle_env.records.record import record_from_decisions
 from jungle_env.support.process_state import PROCESS_LOCK
@@ -122,9 +123,9 @@ class Job(Work):
             return b""
         plan, lines = self.plan, bytearray()
         for game, seating in enumerate(plan.seatings_of(plan.games_of(chunk)).tolist()):
-            offender = int(outcomes.forfeited[game])
+            offender, seeds = int(outcomes.forfeited[game]), outcomes.layout_seeds
             record = record_from_decisions(
-                plan.game,
+                shuffled_game(plan.game, seeds[game]) if plan.game.family else plan.game,
                 int(outcomes.dice_keys[game]),
                 outcomes.actions[game].tolist(),
                 agents=[plan.entrants[entrant].label for entrant in seating],

@@ -14,6 +14,7 @@ from jungle_env import AgentError, Game, JungleError, State
 from jungle_env.errors import suggest, whole_number
 from jungle_env.game import LayoutLike
 from jungle_env.kernels.schema import NONE, STATE
+from jungle_env.layouts.family import spelled_seeds
 from jungle_env.records.files import labelled_records
 from jungle_env.records.lines import labelled_lines
 from jungle_env.stepping.agents import AgentLike
@@ -26,7 +27,7 @@ from jungle_eval.playing import Progress, played_chunks
 from jungle_eval.reports.html_page import mistakes_page
 from jungle_eval.schedule.entrants import Entrant, labelled
 from jungle_eval.schedule.plan import Plan, one_among_copies
-from jungle_eval.stats.costs import Costly, CostTally
+from jungle_eval.stats.costs import Costly, CostTally, game_on
 from jungle_eval.stats.summary import versions
 from jungle_eval.storage.folder import prepare_folder, save_position
 from jungle_eval.storage.mistakes_file import MISTAKES_FILE
@@ -97,7 +98,8 @@ def mistakes(
         players: The number of seats in a game, by default 2. For a file, it leaves out the games
             with another number.
         layout: A shipped layout's name, a layout file's path, a `Layout` or a `LayoutFamily`.
-            The default is `standard`. For a file, it leaves out the games on other layouts.
+            The default is `standard`. For a file, it leaves out the games on other layouts. In a
+            family, each decision is judged on the layout of its own game.
         seed: The seed of the dice and of the agents' own random numbers. The default is 0.
         judge: An agent with win chances: `perfect`, `expert`, `mcts` or a value network. The
             default is `perfect` on `mini` with 2 players, `expert` on `standard`, and `mcts`
@@ -123,7 +125,8 @@ def mistakes(
         AgentError: An agent raised an error or played illegally. A note on the error says where
             its position is saved.
         JungleError: An argument is invalid, an agent or the judge cannot be loaded, `out` holds a
-            report, a record is bad, or the games of a file differ in layout or number of players.
+            report, a record is bad, or the games of a file differ in their number of players, or
+            in their layout while `layout` is not given.
         OSError: A file in `out` cannot be written.
     """
     top, dispatcher = whole_number("top", top, 0, MAX_TOP), Dispatcher(workers)
@@ -205,14 +208,15 @@ def _read(
     if path.is_fifo():
         raise JungleError(f"{file}: is a pipe, and cannot be read twice; save the records first")
     wanted = Game(_or(players, 2), _or(layout, "standard"))
-    fingerprint = None if layout is None else wanted.layout.fingerprint
-    selection, seen = Selection(name and name.strip(), players, fingerprint), CostTally(0)
+    layouts = None if layout is None else wanted
+    selection, seen = Selection(name and name.strip(), players, layouts), CostTally(0)
     if not (total := sum(1 for _ in labelled_lines(path, file))):
         raise JungleError(f"{file}: is empty, and so holds no records")
     for _, record in labelled_records(path, file):
         if selection.takes(record):
             agent = _or(selection.name, record.agents[0])
-            job = RecordsJob(record.game, Selection(agent, players, fingerprint), judge, top)
+            game = Game(record.game.players, wanted.family) if wanted.family else record.game
+            job = RecordsJob(game, Selection(agent, players, layouts), judge, top)
             return _Task(job, _chunks(path, file), total, agent, {}, records=file)
         seen.keep_names(record.agents)
     if name is not None and selection.name not in seen.names:
@@ -220,7 +224,9 @@ def _read(
     asked = [
         f"the agent {name!r:.80}" * (name is not None),
         f"{players} players" * (players is not None),
-        f"layout {wanted.layout.name!r}" * (layout is not None),
+        f"a layout of the family {wanted.family.name}"
+        if wanted.family
+        else f"layout {wanted.layout.name!r}" * (layout is not None),
     ]
     raise JungleError(f"{file}: has no game with {' and '.join(filter(None, asked))}")
 
@@ -270,7 +276,8 @@ def _count_by_game(
 
 
 def _report(task: _Task, tally: CostTally, command: str | None) -> MistakeReport:
-    job, layout = task.job, task.job.game.layout
+    job, family = task.job, task.job.game.family
+    layout = family or job.game.layout
     lost, low, high = tally.lost()
     by_phase, by_stage, decisions_by_phase, decisions_by_stage = tally.splits()
     return MistakeReport(
@@ -297,15 +304,17 @@ def _report(task: _Task, tally: CostTally, command: str | None) -> MistakeReport
         sources=task.sources | {"judge": _source(job.entrant, job.bundle)},
         command=command,
         versions=dict(versions()),
-        layout_document=layout.to_dict(),
+        layout_document=(family.like if family else job.game.layout).to_dict(),
         forfeits=tally.forfeits,
         opponent_forfeits=tally.opponent_forfeits,
         prompt_version=task.prompt_versions[0],
         opponent_prompt_version=task.prompt_versions[1],
+        layout_seeds=spelled_seeds(family.seeds) if family else None,
     )
 
 
 def _mistake(game: Game, one: Costly) -> Mistake:
+    game = game_on(game, one.layout_seed)
     position = State(game, np.frombuffer(bytearray(one.struct), STATE)).to_json()
     played = FORFEIT if one.played == NONE else game.action_names[one.played]
     actions = played, game.action_names[one.better]

@@ -4,11 +4,12 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from jungle_env import Game, State
+from jungle_env import Game, LayoutFamily, State
+from jungle_env.layouts.family import parse_seeds
 from jungle_env.layouts.loading import layout_from_dict
 
 FORMAT = 2
-# A report with no forfeit and no prompt version keeps this format, and has none of the newer keys.
+# A report with no forfeit, prompt version or family keeps this format, without the newer keys.
 FIRST_FORMAT = 1
 _NEWER_KEYS = ("forfeits", "opponent_forfeits", "prompt_version", "opponent_prompt_version")
 
@@ -68,20 +69,22 @@ class MistakeReport:
         left_out: How many games of a file were not judged.
         others: The names of up to 64 other agents in the games.
         players: The number of seats in a game.
-        layout: The layout's name.
-        layout_fingerprint: The layout's fingerprint.
+        layout: The name of the layout, or of the family.
+        layout_fingerprint: The fingerprint of the same.
         records: The file that was judged, or None if the games were played.
         seed: The seed of the games that were played, or None for a file.
         sources: How the `agent`, `opponent` and `judge` were named, with their files' SHA-256.
         command: The command line that made the report, if any.
         versions: The versions of the environment, of Python and of the libraries.
-        layout_document: The whole layout, so that the positions can be opened anywhere.
+        layout_document: The whole layout, so that the positions can be opened anywhere. For a
+            family, it is the layout that is shuffled.
         forfeits: How many of the games the agent lost by an illegal move. Each such move costs all
             the win chance that the agent had.
         opponent_forfeits: How many of the games another agent lost in that way.
         prompt_version: The version of the agent's prompt if it is a `TextAgent`. It is None for
             other agents and for a file.
         opponent_prompt_version: The same for the opponent.
+        layout_seeds: The seeds of a family, such as `0:256`, or None for a single layout.
     """
 
     agent: str
@@ -112,6 +115,7 @@ class MistakeReport:
     opponent_forfeits: int = 0
     prompt_version: int | None = None
     opponent_prompt_version: int | None = None
+    layout_seeds: str | None = field(default=None, repr=False)
 
     def state(self, mistake: Mistake) -> State:
         """Open the position of a mistake.
@@ -120,12 +124,13 @@ class MistakeReport:
             mistake: An entry of `costliest`.
 
         Returns:
-            The position in which the agent had to decide.
+            The position in which the agent had to decide, on the layout of its game.
 
         Raises:
             JungleError: The position is not one of this report's game.
         """
-        game = Game(self.players, layout_from_dict(self.layout_document, "layout_document"))
+        layout, seeds = layout_from_dict(self.layout_document, "layout_document"), self.layout_seeds
+        game = Game(self.players, LayoutFamily(parse_seeds(seeds), layout) if seeds else layout)
         return game.state_from_json(mistake.position)
 
     def to_json(self) -> str:
@@ -135,7 +140,9 @@ class MistakeReport:
             The text of a mistakes.json, which `load_mistakes` opens.
         """
         content = {"format": FORMAT} | asdict(self)
-        if not any(content[key] for key in _NEWER_KEYS):
+        if self.layout_seeds is None:
+            del content["layout_seeds"]
+        if not any(content.get(key) for key in (*_NEWER_KEYS, "layout_seeds")):
             content = {key: value for key, value in content.items() if key not in _NEWER_KEYS}
             content["format"] = FIRST_FORMAT
         return json.dumps(content, indent=2, allow_nan=False) + "\n"

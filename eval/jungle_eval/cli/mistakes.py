@@ -28,8 +28,8 @@ class Options:
     players: _Number = None
     """Seats in a game: 2, 3 or 4. 2 unless given. For records, judge only such games."""
     layout: Annotated[str | None, tyro.conf.arg(metavar="LAYOUT")] = None
-    """A shipped layout or the path of a layout file. standard unless given. For records, judge
-    only the games on it."""
+    """A shipped layout, the path of a layout file, or a family such as standard@0:256. standard
+    unless given. For records, judge only the games on it."""
     seed: _Number = None
     """Fixes the dice and the agents' own random numbers. 0 unless given."""
     judge: _Agent = None

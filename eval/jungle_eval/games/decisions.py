@@ -29,7 +29,8 @@ class JudgedDecision:
 def judge_record(record: Record, judge: JudgingAgent) -> list[JudgedDecision]:
     """Every seat's decisions in order, without forced moves. The judge is from `load_judge`."""
     states, actions, steps = decisions_with_forfeit(record)
-    chances, best, costs = judge_actions(judge, states, np.array(actions, np.int64))
+    layouts = tables_of(record.game).compiled
+    chances, best, costs = judge_actions(judge, layouts, states, np.array(actions, np.int64))
     return [
         JudgedDecision(
             step,
@@ -51,10 +52,12 @@ def decisions_with_forfeit(record: Record) -> tuple[Array, list[int], list[int]]
     return states, [*actions, NONE], [*steps, len(record.steps)]
 
 
-def judge_actions(judge: JudgingAgent, states: Array, actions: Array) -> tuple[Array, Array, Array]:
+def judge_actions(
+    judge: JudgingAgent, layouts: Array, states: Array, actions: Array
+) -> tuple[Array, Array, Array]:
     """Each state's win chances (-1 if illegal), its best action, and what its action cost."""
     rows = np.arange(len(states))
-    chances = np.fmax(judge.action_values(tables_of(judge.game).compiled, states, rows), -1)
+    chances = np.fmax(judge.action_values(layouts, states, rows), -1)
     best = chances.argmax(axis=1)
     kept = np.where(actions == NONE, 0, chances[rows, actions])  # A forfeit keeps no chance.
     return chances, best, chances[rows, best].astype(float) - kept

@@ -38,7 +38,7 @@ def headline(report: MistakeReport) -> str:
     games = f"{report.games:,} game{'s' * (report.games != 1)}"
     where = f"of {report.records}" if report.records else f"against {_opponent(report)}"
     seed = "" if report.seed is None else f", seed {report.seed}"
-    setting = f"{report.players} players, layout {report.layout}{seed}"
+    setting = f"{report.players} players, {_kind_of_layout(report)} {report.layout}{seed}"
     return f"{report.agent} in {games} {where}: {setting}"
 
 
@@ -133,7 +133,7 @@ def sources(report: MistakeReport) -> Section:
         ["command", report.command or "none: called from Python"],
         *map(list, report.sources.items()),
         *([f"{whose}'s prompt version", str(n)] for whose, n in prompts.items() if n is not None),
-        ["layout fingerprint", report.layout_fingerprint],
+        [f"{_kind_of_layout(report)} fingerprint", report.layout_fingerprint],
         ["versions", ", ".join(f"{name} {number}" for name, number in report.versions.items())],
     ]
     return Section("To reproduce", "", ["setting", "value"], rows, names=2)
@@ -143,8 +143,9 @@ def _lesson(report: MistakeReport, rank: int, mistake: Mistake) -> Lesson:
     state = report.state(mistake)
     snapshot = snapshot_of(state)
     seats = [f"seat {seat}" for seat in range(1, report.players + 1)]
+    game = f"Game {mistake.game:,}" + f" on {state.game.layout.name}" * bool(report.layout_seeds)
     return Lesson(
-        f"{rank}. Game {mistake.game:,}, round {state.round}: {_points(mistake.cost)} points",
+        f"{rank}. {game}, round {state.round}: {_points(mistake.cost)} points",
         f"{report.agent}, in {seats[state.turn_player]}, {prompt(snapshot)}.",
         (
             _move("Played", state, mistake.played, mistake.played_chance),
@@ -164,6 +165,10 @@ def _move(label: str, state: State, action: str, chance: float) -> Move:
     words = f"{said.text} and wins {said.wins}" if said.wins else said.text
     cells = event.cells if isinstance(event, Crossed) else ()
     return Move(label, words, f"win chance {chance:.1%}", cells)
+
+
+def _kind_of_layout(report: MistakeReport) -> str:
+    return "family" if report.layout_seeds else "layout"
 
 
 def _opponent(report: MistakeReport) -> str:

@@ -45,7 +45,7 @@ def _mistakes(report: MistakeReport) -> RenderableType:
         key = legend_lines(lesson.state.game.layout)
         position = lesson.position.replace("\n".join([*key, "\n"]), "")
         parts += [Text(), *(Text(printable(line)) for line in position.splitlines()), Text()]
-    if key:  # Once is enough.
+    if key:  # Once is enough, also in a family: no shuffle changes the key.
         parts += [Text(printable(" ".join(map(str.strip, key))), "dim"), Text()]
     parts.append(Text(printable(mistake_text.headline(report))))
     for section in mistake_text.splits(report):

@@ -10,8 +10,9 @@ import numpy as np
 
 from jungle_agents.agent import JudgingAgent
 from jungle_env import Game, State
-from jungle_env.internal import tables_of
+from jungle_env.internal import shuffled_game, tables_of
 from jungle_env.kernels.schema import NONE, STATE, Array
+from jungle_env.stepping.layout_rows import LayoutRows
 from jungle_env.tables import PHASES
 from jungle_env.words.names import DECISIONS
 from jungle_eval.games.decisions import judge_actions
@@ -41,6 +42,12 @@ class Costly(NamedTuple):
     played_chance: float
     better_chance: float
     agents: tuple[str, ...]
+    layout_seed: int | None
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """The same for a move that is repeated in the same position."""
+        return self.layout_seed, self.struct, self.played
 
 
 def _by_phase_and_stage() -> Array:
@@ -82,9 +89,9 @@ class CostTally:
 
     def keep_costliest(self, found: Iterable[Costly]) -> None:
         """Paired games often repeat a decision, which is shown once."""
-        distinct: dict[tuple[bytes, int], Costly] = {}
+        distinct: dict[object, Costly] = {}
         for one in sorted([*self.costliest, *found]):
-            distinct.setdefault((one.struct, one.played), one)
+            distinct.setdefault(one.identity, one)
         self.costliest = list(islice(distinct.values(), self.top))
 
     def lost(self) -> tuple[float, float | None, float | None]:
@@ -103,10 +110,15 @@ class CostTally:
 
 
 class CostCounter:
-    """Collects the decisions of a chunk's games, and has them judged a batch at a time."""
+    """Collects the decisions of a chunk's games, and has them judged a batch at a time.
+
+    In a family, `layout_seeds` must have each game's before its decisions are added.
+    """
 
     def __init__(self, game: Game, judge: JudgingAgent, top: int) -> None:
         self.tally, self._game, self._judge = CostTally(top), game, judge
+        self.layout_seeds: list[int] = []
+        self._layouts, self._layout_rows = tables_of(game).compiled, np.zeros(0, np.int64)
         self._numbers: list[int] = []
         self._groups: list[int] = []
         self._agents: list[tuple[str, ...]] = []
@@ -137,7 +149,8 @@ class CostCounter:
 
     def add_lost_seats(self, states: Array, game: int, seats: Sequence[int]) -> None:
         """Charge the win chance of the agent's further seats, which its forfeit loses as well."""
-        chances = self._judge.seat_chances(State(self._game, states))
+        position = State(game_on(self._game, self._seed_of(game)), states)
+        chances = self._judge.seat_chances(position)
         units = round(sum(chances[seat] for seat in seats) * _WIN)
         self.tally.costs[states["phase"][0], _stages(self._game, states)[0]] += units
         self.tally.block_costs[self._groups[game]] += units
@@ -148,11 +161,26 @@ class CostCounter:
         self.tally.keep_names(name for names in set(self._agents) for name in names)
         return self.tally
 
+    def _seed_of(self, game: int) -> int | None:
+        return self.layout_seeds[game] if self._game.family else None
+
+    def _judged(self, states: Array, games: Array, actions: Array) -> tuple[Array, Array, Array]:
+        """Each decision is judged on its game's layout, and is left as a `State` would hold it."""
+        if self._game.family:
+            if len(self._layout_rows) < len(self.layout_seeds):
+                rows = LayoutRows(self._game, 1)
+                self._layout_rows = rows.replace_all(self.layout_seeds)
+                self._layouts = rows.compiled
+            states["layout"] = self._layout_rows[games]
+        judged = judge_actions(self._judge, self._layouts, states, actions)
+        states["layout"] = 0
+        return judged
+
     def _judge_batch(self) -> None:
         tally, structs, states = self.tally, self._structs, np.frombuffer(self._structs, STATE)
         games, actions = map(np.concatenate, zip(*self._moves, strict=True))
         self._structs, self._moves = bytearray(), []
-        chances, best, costs = judge_actions(self._judge, states, actions)
+        chances, best, costs = self._judged(states, games, actions)
         wrong = np.flatnonzero(costs >= _LEAST_COST)
         units = np.rint(costs[wrong] * _WIN)
 
@@ -163,7 +191,7 @@ class CostCounter:
         for game in np.flatnonzero(by_game).tolist():
             tally.block_costs[self._groups[game]] += by_game[game]
 
-        found: dict[tuple[bytes, int], Costly] = {}
+        found: dict[object, Costly] = {}
         last_cost = np.inf
         for row in wrong[np.lexsort((games[wrong], -costs[wrong]))]:
             if len(found) >= tally.top and costs[row] < last_cost:
@@ -173,8 +201,14 @@ class CostCounter:
             place = -float(last_cost), self._numbers[game], struct
             kept = 0.0 if moves[0] == NONE else float(chances[row, moves[0]])
             after = kept, float(chances[row, moves[1]])
-            found.setdefault((struct, moves[0]), Costly(*place, *moves, *after, self._agents[game]))
+            one = Costly(*place, *moves, *after, self._agents[game], self._seed_of(game))
+            found.setdefault(one.identity, one)
         tally.keep_costliest(found.values())
+
+
+def game_on(game: Game, layout_seed: int | None) -> Game:
+    """A family's game on the layout of a seed. With no family there is no seed."""
+    return game if layout_seed is None else shuffled_game(game, layout_seed)
 
 
 def _sums(places: Array, units: Array | None, size: int) -> Array:

@@ -8,11 +8,13 @@ import numpy as np
 
 from jungle_agents.agent import JudgingAgent
 from jungle_agents.chances import default_judge, load_judge
-from jungle_env import Game, JungleError, Record
+from jungle_env import Game, JungleError, Layout, Record
+from jungle_env.internal import seed_in_family
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layout import DICE
 from jungle_env.records.record import parse_record
 from jungle_env.stepping.agents import AgentLike
+from jungle_env.stepping.many_games import BatchStepper
 from jungle_eval.games.decisions import decisions_with_forfeit
 from jungle_eval.schedule.entrants import labelled
 from jungle_eval.schedule.plan import Plan
@@ -39,6 +41,27 @@ class JudgingJob(Work):
     def counter(self) -> CostCounter:
         return CostCounter(self.game, self._loaded_judge(), self.top)
 
+    def _add_record(
+        self, counter: CostCounter, record: Record, number: int, block: int, is_own: list[bool]
+    ) -> None:
+        """`is_own` says which seats are judged."""
+        tally, (states, actions, _) = counter.tally, decisions_with_forfeit(record)
+        rows = np.flatnonzero(np.take(is_own, states["player"]))
+        games = np.full(len(rows), tally.games)
+        counter.add_games([number], [block], [record.agents], sum(is_own))
+        if self.game.family and (seed := seed_in_family(self.game, record.game.layout)) is not None:
+            counter.layout_seeds.append(seed)
+        counter.add_decisions(states.take(rows), games, np.array(actions, np.int64)[rows])
+        if record.forfeited is None:
+            tally.unfinished += not record.finished
+        elif is_own[record.forfeited]:
+            tally.forfeits += 1
+            further = [seat for seat, own in enumerate(is_own) if own and seat != record.forfeited]
+            if further and not all(is_own):
+                counter.add_lost_seats(states[-1:], tally.games - 1, further)
+        else:
+            tally.opponent_forfeits += 1
+
     def _loaded_judge(self) -> JudgingAgent:
         if self._judge is None:
             source = self.bundle.opened() if self.bundle else self.entrant.source
@@ -59,7 +82,7 @@ class PlayedGamesJob(JudgingJob):
         plan, counter, number = self.games.plan, self.counter(), played.chunk
         record = parse_record(played.records.decode(), f"game {number + 1}")
         block, order = divmod(number, len(plan.seatings))
-        _add_record(counter, record, number + 1, block, (plan.seatings[order] == 0).tolist())
+        self._add_record(counter, record, number + 1, block, (plan.seatings[order] == 0).tolist())
         return counter.finish()
 
     def play(self, chunk: int) -> CostTally:
@@ -73,7 +96,8 @@ class PlayedGamesJob(JudgingJob):
             labels * len(blocks),
         )
 
-        def watch(states: Array, games: Array, actions: Array) -> None:
+        def watch(slots: BatchStepper, games: Array, actions: Array) -> None:
+            states, counter.layout_seeds = slots.states, counter.layout_seeds or slots.layout_seeds
             # The games of one call all have the same entrant to move.
             if states["player"][games[0]] == own_seats[games[0] % block_games]:
                 counter.add_decisions(states.take(games), games, actions)
@@ -97,18 +121,25 @@ class Lines:
 
 @dataclass(frozen=True)
 class Selection:
-    """Which records are judged. None stands for any."""
+    """Which records are judged. None stands for any. `layouts` is a game on the wanted ones."""
 
     name: str | None
     players: int | None
-    fingerprint: str | None
+    layouts: Game | None
 
     def takes(self, record: Record) -> bool:
         return (
             self.name in (None, *record.agents)
             and self.players in (None, record.game.players)
-            and self.fingerprint in (None, record.game.layout.fingerprint)
+            and self._takes_layout(record.game.layout)
         )
+
+    def _takes_layout(self, layout: Layout) -> bool:
+        if self.layouts is None:
+            return True
+        if self.layouts.family:
+            return seed_in_family(self.layouts, layout) is not None
+        return layout.fingerprint == self.layouts.layout.fingerprint
 
 
 class RecordsJob(JudgingJob):
@@ -130,7 +161,7 @@ class RecordsJob(JudgingJob):
                 continue
             self._check_game(record.game, place)
             is_own = [agent == name for agent in record.agents]
-            _add_record(counter, record, number, _block_of(record), is_own)
+            self._add_record(counter, record, number, _block_of(record), is_own)
         return counter.finish()
 
     def _check_game(self, game: Game, place: str) -> None:
@@ -139,34 +170,15 @@ class RecordsJob(JudgingJob):
                 f"{place}: has {game.players} players, but an earlier game has "
                 f"{self.game.players}; a report is about one kind of game, so choose with --players"
             )
-        if game != self.game:
+        if game != self.game and not self.game.family:
             this, earlier = (
                 f"{g.layout.name!r} ({g.layout.fingerprint})" for g in (game, self.game)
             )
             raise JungleError(
                 f"{place}: has layout {this}, but an earlier game has {earlier}; "
-                "a report is about one kind of game, so choose with --layout"
+                "a report is about one kind of game, so choose with --layout, which also takes "
+                "a family such as standard@0:256"
             )
-
-
-def _add_record(
-    counter: CostCounter, record: Record, number: int, block: int, is_own: list[bool]
-) -> None:
-    """`is_own` says which seats are judged."""
-    tally, (states, actions, _) = counter.tally, decisions_with_forfeit(record)
-    rows = np.flatnonzero(np.take(is_own, states["player"]))
-    games = np.full(len(rows), tally.games)
-    counter.add_games([number], [block], [record.agents], sum(is_own))
-    counter.add_decisions(states.take(rows), games, np.array(actions, np.int64)[rows])
-    if record.forfeited is None:
-        tally.unfinished += not record.finished
-    elif is_own[record.forfeited]:
-        tally.forfeits += 1
-        further = [seat for seat, own in enumerate(is_own) if own and seat != record.forfeited]
-        if further and not all(is_own):
-            counter.add_lost_seats(states[-1:], tally.games - 1, further)
-    else:
-        tally.opponent_forfeits += 1
 
 
 def _block_of(record: Record) -> int:

@@ -12,6 +12,7 @@ from jungle_agents.specs import parse_spec
 from jungle_env import Game, JungleError, Layout, load_layout
 from jungle_env.errors import suggest
 from jungle_env.layout import MAX_PLAYERS
+from jungle_env.layouts.family import difference
 from jungle_env.layouts.loading import SHIPPED_LAYOUTS
 from jungle_env.support.commands import printable
 from jungle_eval.schedule.entrants import labelled
@@ -98,8 +99,13 @@ class Catalog:
         if (best := "perfect" if is_cached(game) else default_judge(game)) != "mcts":
             return best, best
         for (label, fitted), agent in self._loaded.items():
-            if fitted == game and isinstance(agent, ValueAgent):
+            if not isinstance(agent, ValueAgent) or fitted.players != game.players:
+                continue
+            if fitted == game:
                 return label, agent
+            # A family's network also judges the records of layouts that were not offered.
+            if (family := agent.game.family) and not difference(family.like, game.layout):
+                return label, load(self._sources[label], game)
         return "mcts", "mcts"
 
     def _add_layout(self, layout: Layout) -> None:

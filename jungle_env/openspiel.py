@@ -7,6 +7,7 @@ import numpy as np
 
 from jungle_env.errors import IllegalActionError, JungleError, import_extra, whole_number
 from jungle_env.game import Game
+from jungle_env.internal import as_state_of, is_whole_family
 from jungle_env.layout import DICE, FACES, MAX_PLAYERS
 from jungle_env.state import State
 from jungle_env.stepping.settings import MAX_ROUNDS, Settings, checked_seed
@@ -43,6 +44,11 @@ class _SpielGame(_spiel.Game):
     def __init__(self, params: dict[str, Any] | None = None, rules: Game | None = None) -> None:
         params = _DEFAULTS | (params or {})
         rules = rules or Game(params["players"], params["layout"])
+        if is_whole_family(rules):
+            raise JungleError(
+                "an OpenSpiel game has one layout, and cannot draw one from a family; write one "
+                "with `jungle layout new one.toml --like standard --seed 3`, and give that file"
+            )
         max_rounds = Settings(max_rounds=params["max_rounds"]).max_rounds
         # A generous bound with chance included, since OpenSpiel uses it for both kinds of step.
         # Beyond the steps about dice, each one crosses a cell or gives up a prize.
@@ -66,9 +72,9 @@ class _SpielGame(_spiel.Game):
             return _SpielState(self, self.rules.new_state())
         if not isinstance(position, State):
             position = self.rules.state_from_json(position)
-        if position.game != self.rules:
+        if (own := as_state_of(self.rules, position)) is None:
             raise JungleError(f"position: belongs to {position.game}, not to {self.rules}")
-        return _SpielState(self, position.clone())
+        return _SpielState(self, own.clone())
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Any:
         if iig_obs_type is not None and (
@@ -168,7 +174,7 @@ def mcts(
     On a command line, its name is `jungle_env.openspiel:mcts`.
 
     Args:
-        game: The game that the agent will play.
+        game: The game that the agent will play, which may be that of a family.
         seed: The seed of the search's random numbers.
         simulations: The number of simulations for each move, from 2 to 1,000,000.
         rollouts: The number of random games played from each leaf, up to 10,000. With 0, a leaf
@@ -187,6 +193,8 @@ def mcts(
         raise JungleError(f"uct_c must be a number of at least 0, not {uct_c!r}")
     rng = np.random.RandomState(np.random.MT19937(checked_seed(seed)))
     evaluator = (_search.RandomRolloutEvaluator if rollouts else _LeadEvaluator)(rollouts, rng)
+    if game.family:  # Any of its layouts will do, as each search starts from a given position.
+        game = game.on(game.family.like)
     spiel_game = _SpielGame({"players": game.players, "layout": game.layout.name}, game)
     bot = _search.MCTSBot(spiel_game, uct_c, simulations, evaluator, random_state=rng)
     return _SearchAgent(spiel_game, bot)

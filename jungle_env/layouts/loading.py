@@ -80,7 +80,10 @@ def _from_file(path: str) -> Layout:
     if not path.strip() or not os.path.lexists(path):
         hint = suggest(Path(path).stem.lower(), SHIPPED_LAYOUTS)
         if FAMILY_SPELLING.fullmatch(path):
-            hint = "this is spelled like a family, but a single layout is needed here"
+            hint = (
+                "this is spelled like a family, but a single layout is needed here, such as the "
+                "one that `jungle layout new one.toml --like standard --seed 3` writes"
+            )
         raise LayoutError(path or "''", [f"layout: no such file or shipped layout; {hint}"])
     try:
         with expecting(LAYOUT, path):

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 import jungle_eval
 from jungle_agents import load
-from jungle_env import Game, JungleError
+from jungle_env import Game, JungleError, read_records
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("sb3_contrib")
@@ -428,3 +428,23 @@ def test_a_saved_and_a_live_model_are_the_same_opponent(tmp_path):
             seen, *_, info = games.step(info["action_mask"].argmax(axis=1))
         last.append(seen.tolist())
     assert last[0] == last[1] != last[2]
+
+
+def test_a_model_that_learned_on_a_family_plays_on_it(tmp_path):
+    game = Game(2, "standard@0:9")
+    model = made(MaskablePPO, env(layout=game.family), net_arch=[8])
+    path = saved(model, tmp_path)
+    jungle_eval.tournament(
+        [f"model={path}", "random"], 4, 2, game.family, records=True, out=tmp_path
+    )
+    chosen, predicted = [], []
+    for record in read_records(tmp_path / "records.jsonl"):
+        for state, step in zip(record.positions(), record.steps, strict=False):
+            if state.current_player == record.agents.index("model"):
+                seen = game.state_from_json(state.to_json()).observation()
+                mask = np.isin(np.arange(len(game.action_names)), state.legal_actions())
+                chosen.append(game.action_id(step))
+                predicted.append(model.predict(seen, deterministic=True, action_masks=mask)[0])
+    assert chosen == predicted != []
+    with pytest.raises(JungleError, match="It fits the layout 'standard@"):
+        load(path, GAME)

@@ -95,3 +95,15 @@ def test_the_compiled_search_plays_through_the_base_class_and_mcts_search():
     bot = pyspiel.MCTSBot(game, pyspiel.RandomRolloutEvaluator(1, 0), 2.0, 5, 100, False, 0, False)
     assert pyspiel.Bot.step(bot, state) in state.legal_actions()
     assert bot.mcts_search(state).best_child().action in state.legal_actions()
+
+
+def test_a_family_is_refused_as_a_game_but_the_search_plays_on_its_layouts():
+    with pytest.raises(jungle_env.JungleError, match="cannot draw one from a family"):
+        pyspiel.load_game("junglefeest", {"layout": "standard@0:9"})
+    whole = jungle_env.Game(2, "standard@0:9")
+    for layout in whole.family[:3]:
+        plain = jungle_env.Game(2, layout)
+        ours, alone = (jungle_agents.load(BOT, game, simulations=20) for game in (whole, plain))
+        assert ours.act(whole.on(layout).position(table=TABLE)) == alone.act(
+            plain.position(table=TABLE)
+        )

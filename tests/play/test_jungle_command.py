@@ -76,6 +76,13 @@ def test_a_misspelt_command_gets_advice(jungle, typed, advice):
     assert advice in err
 
 
+@pytest.mark.parametrize("line", ["solve mini@0:9", "play --terminal --layout mini@0:9"])
+def test_a_command_that_needs_one_layout_says_how_to_get_one_of_a_family(jungle, line):
+    status, _, err = jungle(*line.split())
+    assert status == 2
+    assert "a single layout is needed here, such as the one that `jungle layout new" in err
+
+
 def test_a_command_gets_its_arguments_and_keeps_its_exit_status(jungle):
     status, out, _ = jungle("layout", "check", "standard")
     assert (status, out.splitlines()[0]) == (0, "standard: valid")

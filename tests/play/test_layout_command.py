@@ -82,6 +82,9 @@ def test_new_never_replaces_a_file(run):
         ("check", "at least one layout"),
         ("check a\x1b[2J.toml", "no such file"),
         ("show standard --out a.pdf", "must end in .svg or .png"),
+        ("check standard@0:9", "a single layout is needed here"),
+        ("show standard@0:9", "a single layout is needed here"),
+        ("new a.toml --like standard@0:9", "a single layout is needed here"),
         ("balance standard --games 0", "games must be"),
         ("balance standard --players 5", "players must be"),
         ("balance standard --agent gready", "greedy"),
@@ -92,6 +95,12 @@ def test_bad_input_is_named_and_leaves_no_file(run, line, message):
     assert message in printed
     assert "\x1b" not in printed
     assert not list(Path().iterdir())
+
+
+def test_a_family_of_one_layout_has_that_layouts_balance(run):
+    run("new one.toml --like standard --seed 3")
+    family, alone = (run(f"balance {layout} --games 40") for layout in ("standard@3:4", "one.toml"))
+    assert ROW.findall(family) == ROW.findall(alone) != []
 
 
 def test_check_lists_every_fault_of_every_file(run):

@@ -42,7 +42,8 @@ class Spaces:
         """Refuse a game of other sizes. They are the same with any number of players."""
         own, needed = (self.widths[OBSERVATION], self.actions), _sizes(game)
         if own != needed:
-            fitting = [name for name in SHIPPED_LAYOUTS if _sizes(Game(layout=name)) == own]
+            known = (*SHIPPED_LAYOUTS, *(f"{name}@0:256" for name in SHIPPED_LAYOUTS))
+            fitting = [name for name in known if _sizes(Game(layout=name)) == own]
             advice = f"It fits the layout {fitting[0]!r}" if fitting else _OWN_INPUTS
             raise JungleError(
                 f"it takes {own[0]} observation entries and has {own[1]} actions, but the layout "

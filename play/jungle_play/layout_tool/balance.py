@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from jungle_env import Game
+from jungle_env.internal import tables_of
 from jungle_env.support.commands import printable
-from jungle_env.tables import tables_for
 from jungle_env.words.names import CATEGORIES
 from jungle_eval.games.chunks import Outcomes, play_chunk
 from jungle_eval.reports.columns import span
@@ -35,7 +35,7 @@ def simulate(plan: Plan, progress: Callable[[int], object]) -> Tally:
 
 
 def _count(game: Game, outcomes: Outcomes) -> Tally:
-    tables, stars = tables_for(game.layout), outcomes.stars.astype(np.int64)
+    tables, stars = tables_of(game), outcomes.stars.astype(np.int64)
     measures = {
         "rounds": outcomes.rounds,
         "stars": stars.sum(axis=1),
@@ -43,7 +43,7 @@ def _count(game: Game, outcomes: Outcomes) -> Tally:
         "tied": (outcomes.win_shares > 0).sum(axis=1) > 1,
         "truncated": outcomes.truncated,
     }
-    for color, cells in game.layout.big_star_cells.items():
+    for color, cells in tables.layout.big_star_cells.items():
         measures[color] = (~outcomes.sheets & tables.word(cells) == 0).any(axis=1)
     for seat, shares in enumerate(outcomes.win_shares.T):
         measures[f"seat {seat}"] = np.rint(shares * UNIT)
@@ -52,7 +52,7 @@ def _count(game: Game, outcomes: Outcomes) -> Tally:
 
 
 def report(plan: Plan, tally: Tally) -> RenderableType:
-    players, layout = plan.game.players, plan.game.layout
+    players, layout = plan.game.players, plan.game.family or plan.game.layout
     table = Table(box=None, pad_edge=False)
     table.add_column(overflow="fold")
     for header in "mean", "95% interval":

@@ -105,7 +105,7 @@ class Balance:
     """Simulate games, and report their length, stars, endings, ties and seat advantage."""
 
     layout: LayoutName
-    """A layout file or a shipped name."""
+    """A layout file, a shipped name, or a family such as standard@0:256."""
     agent: str = "heuristic"
     """The agent in every seat, named as for jungle-tournament."""
     players: int = 2

@@ -28,12 +28,12 @@ class Solve:
     def run(self) -> None:
         from jungle_agents.solver.cache import cached_solution
         from jungle_agents.solver.size import check_solvable, count_positions
-        from jungle_env import Game, JungleError
+        from jungle_env import Game, JungleError, load_layout
         from jungle_env.errors import whole_number
         from jungle_env.support.commands import printable
         from jungle_env.support.threads import MAX_THREADS
 
-        game, began = Game(self.players, self.layout), time.perf_counter()
+        game, began = Game(self.players, load_layout(self.layout)), time.perf_counter()
         if self.threads is not None:
             whole_number("--threads", self.threads, 1, MAX_THREADS)
         check_solvable(game)

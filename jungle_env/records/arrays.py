@@ -43,7 +43,7 @@ class Judge:
 
     name: str
     is_exact: bool
-    action_values: Callable[[Array, Array], Array]
+    action_values: Callable[[Array, Array, Array], Array]
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,6 @@ def observe(seats: Seats, own: Array, games: Array, observations: Array, masks: 
     """The caller's views. The mask of a game that has ended stays as it is given."""
     for index, game in enumerate(games):
         state = seats.states[game]
-        write_observation(seats.layouts[state.layout], state, own[game], observations[index])
+        write_observation(seats.layouts, state, own[game], observations[index])
         if seats.movers[game] != NONE:
             write_mask(seats.layouts[state.layout], state, masks[index])

@@ -1,8 +1,8 @@
 """The calls from Python for many games at once. `settings` is an array of one."""
 
-from jungle_env.kernels.bits import copy_struct
+from jungle_env.kernels.bits import WORD, copy_struct
 from jungle_env.kernels.choices import is_legal
-from jungle_env.kernels.compiling import entry_point
+from jungle_env.kernels.compiling import entry_point, inlined
 from jungle_env.kernels.dice import draw, drawn_member, next_word, random_action
 from jungle_env.kernels.episodes import (
     has_ended,
@@ -12,8 +12,15 @@ from jungle_env.kernels.episodes import (
     start_episode,
 )
 from jungle_env.kernels.observing import write_mask, write_observation
+from jungle_env.kernels.prefetching import prefetch_layout
 from jungle_env.kernels.rules import start_game, win_share
-from jungle_env.kernels.schema import NONE, OVER, UNBUILT, Array
+from jungle_env.kernels.schema import NONE, OVER, UNBUILT, Array, Struct
+
+
+@inlined
+def row_for_choices(layouts: Array, state: Struct) -> int:
+    """A state lists its legal actions below 64 itself, and then any layout of a family will do."""
+    return state.layout if layouts[0].action_count > WORD else 0
 
 
 @entry_point
@@ -21,7 +28,7 @@ def first_illegal(layouts: Array, states: Array, games: Array, actions: Array) -
     """The index of the first action that is illegal in its game, or NONE."""
     for index in range(len(games)):
         state = states[games[index]]
-        if not is_legal(layouts[state.layout], state, actions[index]):
+        if not is_legal(layouts[row_for_choices(layouts, state)], state, actions[index]):
             return index
     return NONE
 
@@ -81,6 +88,8 @@ def step(
     """Do all of a step in one pass, while each game is in the cache. False as `start_episodes`."""
     observations, masks, players, rewards, terminated, truncated = outputs
     for game in range(start, stop):
+        if len(layouts) > 1 and game + 1 < stop:
+            prefetch_layout(layouts[states[game + 1].layout])
         state, episode = states[game], episodes[game]
         run_to_decision(layouts[state.layout], settings[0], state, episode.dice_key, actions[game])
         pay(settings[0], state, episode, rewards[game])
@@ -93,7 +102,7 @@ def step(
             if state.phase == UNBUILT:
                 continue
         players[game] = state.player
-        write_observation(layouts[state.layout], state, state.player, observations[game])
+        write_observation(layouts, state, state.player, observations[game])
         write_mask(layouts[state.layout], state, masks[game])
     return True
 
@@ -104,9 +113,8 @@ def observe(
 ) -> None:
     """Fill a row for each of these games. The mask is that of the player to move."""
     for index, game in enumerate(games):
-        layout = layouts[states[game].layout]
-        write_observation(layout, states[game], observers[index], observations[index])
-        write_mask(layout, states[game], masks[index])
+        write_observation(layouts, states[game], observers[index], observations[index])
+        write_mask(layouts[states[game].layout], states[game], masks[index])
 
 
 @entry_point
@@ -114,7 +122,8 @@ def random_actions(
     layouts: Array, states: Array, key: int, actions: Array, start: int, stop: int
 ) -> None:
     for game in range(start, stop):
-        actions[game] = random_action(layouts[states[game].layout], states[game], draw(key, game))
+        layout = layouts[row_for_choices(layouts, states[game])]
+        actions[game] = random_action(layout, states[game], draw(key, game))
 
 
 @entry_point

@@ -23,12 +23,14 @@ def seats_after(state: Struct, observer: int, player: int) -> int:
 
 
 @kernel
-def write_observation(layout: Struct, state: Struct, observer: int, entries: Array) -> None:
+def write_observation(layouts: Array, state: Struct, observer: int, entries: Array) -> None:
+    # All but the description is the same in a family, and one row stays in the processor's cache.
+    layout, description = layouts[0], layouts[state.layout].description
     starts, end = layout.starts, len(entries) - layout.description_size
     # The description's first word spills zeros into the parts before it, so it goes first.
     words = (layout.description_size + WORD - 1) // WORD
     for word in range(words):
-        spread_64_bits(layout.description[word], entries, len(entries) - WORD * (words - word))
+        spread_64_bits(description[word], entries, len(entries) - WORD * (words - word))
     # Each sheet spills up to 64 zeros into the parts after it, which always have that much room.
     for seat in range(MAX_PLAYERS):
         player = observer + seat - (state.players if observer + seat >= state.players else 0)

@@ -47,8 +47,7 @@ def play_on_by_policy(
 ) -> None:
     for game in games:
         state = seats.states[game]
-        layout = seats.layouts[state.layout]
         while is_to_move(seats, game):
-            write_observation(layout, state, state.player, observation)
-            write_mask(layout, state, mask)
+            write_observation(seats.layouts, state, state.player, observation)
+            write_mask(seats.layouts[state.layout], state, mask)
             make_move(seats, game, choose(policy, observation, mask, next_luck(seats, game)))

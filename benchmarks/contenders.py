@@ -91,9 +91,11 @@ def open_spiel_backgammon() -> Play:
     return play
 
 
-def batch(size: int, threads: int = 1) -> Play:
-    env = jungle_env.BatchEnv(size, threads=threads)
-    env.reset()
+def batch(size: int, threads: int = 1, layouts: int | None = None) -> Play:
+    layout = f"standard@0:{layouts}" if layouts else "standard"
+    env = jungle_env.BatchEnv(size, threads=threads, layout=layout)
+    for _ in range(10 if layouts else 1):  # Build the layouts that a family keeps.
+        env.reset()
     for _ in range(60):  # Spread the games over all their stages.
         env.step(env.random_actions())
 

@@ -25,6 +25,7 @@ PGX_CONNECT_FOUR = "Pgx connect_four"
 ONE_THREAD, TWO_THREADS = "BatchEnv, 1 thread", "BatchEnv, 2 threads"
 MILLION, THOUSANDS = "BatchEnv, 1,000,000 games", "BatchEnv, 4,096 games"
 TWO_PROCESSES = "BatchEnv, 2 processes"
+FAMILIES = {f"{THOUSANDS} on {count:,} layouts": count for count in (1, 16, 256, 4096, 10**9)}
 BATCH_SIZES = (256, 1024, 4096, 16_384, 65_536, 262_144)
 
 # A side with batch sizes is timed at the best of them.
@@ -33,6 +34,7 @@ SIDES: dict[str, tuple[Callable[..., Play], tuple[int, ...]]] = {
     TWO_PROCESSES: (contenders.two_processes, (4096,)),
     ONE_THREAD: (contenders.batch, BATCH_SIZES),
     THOUSANDS: (contenders.batch, (4096,)),
+    **{name: (partial(contenders.batch, layouts=n), (4096,)) for name, n in FAMILIES.items()},
     MILLION: (contenders.batch, (1_000_000,)),
     "greedy, batched": (partial(contenders.bot, "greedy"), (1024,)),
     "heuristic, batched": (partial(contenders.bot, "heuristic"), (1024,)),
@@ -61,6 +63,7 @@ TARGETS = (
     (TWO_PROCESSES, ONE_THREAD, None),
     (TWO_THREADS, PGX_CONNECT_FOUR, 2),
     (MILLION, THOUSANDS, 0.5),
+    *((name, THOUSANDS, 0.6 if count <= 256 else None) for name, count in FAMILIES.items()),
     ("AEC env", CONNECT_FOUR, 6),
     ("State", BACKGAMMON, 2),
     ("greedy, batched", CONNECT_FOUR, 8),
@@ -103,7 +106,7 @@ def main(
         out.mkdir(parents=True, exist_ok=True)
         record = {"format": 1, "machine": describe_machine(), "sizes": sizes, "rates": rates}
         write_atomically(out / "speed.json", json.dumps(record, indent=1) + "\n")
-        left_out = MILLION, THOUSANDS, TWO_PROCESSES
+        left_out = MILLION, THOUSANDS, TWO_PROCESSES, *FAMILIES
         shown = {
             name: rates[name]
             for name in rates

@@ -18,7 +18,7 @@ from jungle_env.snapshot.data import NO_DICE, Position
 from jungle_env.snapshot.packing import pack
 from jungle_env.state import State
 from jungle_env.support.files import PathLike
-from jungle_env.tables import Tables, tables_for
+from jungle_env.tables import tables_for
 
 LayoutLike = PathLike | Layout | LayoutFamily
 
@@ -29,9 +29,9 @@ class Game:
     Two games are equal if they have as many players and their layouts have the same fingerprint.
 
     The game of a `LayoutFamily` has the names of actions and of observation entries that all its
-    layouts share, and agents are made for it. It has no `layout` and makes no states: `on` gives
-    the game on one layout, which is also the `game` of an environment's position. That one has the
-    family's observation, and so is not equal to the game on the same layout alone.
+    layouts share, and agents are made for it. It has no `layout`, and the states that it makes
+    are on its first. `on` gives the game on any one layout, which is what a state has as its `game`.
+    That has the family's observation, and so is not equal to the game on the same layout alone.
 
     Args:
         players: The number of players, from 2 to 4.
@@ -129,13 +129,10 @@ class Game:
 
         Returns:
             A state with empty sheets, in which player 0 is about to roll the first die.
-
-        Raises:
-            JungleError: This is the game of a whole family.
         """
-        records = self._blank_records(1)
-        one_game.start_game(self._own_tables.compiled, records)
-        return State(self, records)
+        game, records = self._on_one_layout(), self._blank_records(1)
+        one_game.start_game(game._tables.compiled, records)
+        return State(game, records)
 
     def position(
         self,
@@ -178,9 +175,10 @@ class Game:
             turn_player=active_player if current_player is None else current_player,
             table=NO_DICE if table is None else listed("table", table, MAX_CELLS),
         )
-        records = pack(self._own_tables, self._players, position)
-        one_game.settle(self._tables.compiled, records)
-        return State(self, records)
+        game = self._on_one_layout()
+        records = pack(game._tables, self._players, position)
+        one_game.settle(game._tables.compiled, records)
+        return State(game, records)
 
     def state_from_json(self, text: str | bytes) -> State:
         """Read a saved state.
@@ -198,10 +196,9 @@ class Game:
         game = self._named(saved_state.layout_name(text)) if self._family else self
         return State(game, saved_state.read(game._tables, self._players, text))
 
-    @property
-    def _own_tables(self) -> Tables:
-        self.layout  # noqa: B018 (a whole family's would be those of its `like`)
-        return self._tables
+    def _on_one_layout(self) -> "Game":
+        family = self._family
+        return self._shuffled(family.seeds[0]) if family and self._layout is None else self
 
     def _on(self, layout: Layout) -> "Game":
         game = copy(self)

@@ -15,18 +15,10 @@ from scipy import stats
 import jungle_env
 from generated_layouts import generated_layout
 from jungle_env.layouts.loading import layout_from_dict
+from splitmix import word
 
 REWARD = {"win": 1, "stars": 0.5, "margin": 0.25}
 MOST_ROUNDS = 40
-WORD = 2**64
-
-
-def word(key, counter):
-    """SplitMix64, in Python's own integers."""
-    value = (key + (counter + 1) * 0x9E3779B97F4A7C15) % WORD
-    value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9 % WORD
-    value = (value ^ value >> 27) * 0x94D049BB133111EB % WORD
-    return value ^ value >> 31
 
 
 def face(seed, slot, number, round, roll, die):

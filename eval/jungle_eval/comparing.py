@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import MISSING, dataclass, fields
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -149,6 +150,8 @@ def _single_blocks(job: Job, progress: Callable[[int, int], object] | None) -> I
             progress(number + 1, job.plan.total_games)
         if len(games) == len(job.plan.seatings):
             names = [field.name for field in fields(Outcomes) if field.default is MISSING]
-            joined = {name: np.concatenate([getattr(one, name) for one in games]) for name in names}
+            joined: dict[str, Any] = {
+                name: np.concatenate([getattr(one, name) for one in games]) for name in names
+            }
             yield Outcomes(**joined)
             games = []

@@ -1,14 +1,22 @@
 """Tournaments, scores and comparisons in which each block draws its layout from a family."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from jungle_agents import TextAgent
-from jungle_env import JungleError, Layout, LayoutFamily, read_records
+from jungle_env import Game, JungleError, Layout, LayoutFamily, read_records
 from jungle_eval import compare, load_results, score, tournament
 from jungle_eval.cli.tournament import main
+from jungle_eval.games.chunks import Outcomes, play_chunk
+from jungle_eval.schedule.entrants import labelled
+from jungle_eval.schedule.plan import Plan, one_among_copies
+from jungle_eval.schedule.protocol import protocol_plan
+from jungle_eval.stats.summary import score_of
+from jungle_eval.stats.tally import count
+from jungle_eval.workers.jobs import Job
 from layout_bots import knowing
 
 HUGE = LayoutFamily(range(2**64))
@@ -35,7 +43,7 @@ def interrupt(done, total):
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
     out = tmp_path_factory.mktemp("recorded")
-    results = tournament(["heuristic", "greedy", "random"], 24, layout=HUGE, out=out, records=True)
+    results = tournament(["heuristic", "greedy", "random"], 12, layout=HUGE, out=out, records=True)
     return results, out, list(read_records(out / "records.jsonl"))
 
 
@@ -47,9 +55,9 @@ def test_results_name_their_family(recorded):
 
 
 def test_the_games_of_a_block_share_a_layout_and_each_block_draws_its_own(recorded):
-    layouts = np.reshape([record.game.layout.name for record in recorded[2]], (12, 6))
+    layouts = np.reshape([record.game.layout.name for record in recorded[2]], (6, 6))
     assert (layouts == layouts[:, :1]).all()
-    assert len(set(layouts[:, 0])) == 12
+    assert len(set(layouts[:, 0])) == 6
 
 
 def test_stars_by_colour_come_from_each_games_own_layout(recorded):
@@ -81,8 +89,9 @@ def test_compiled_agents_play_many_layouts_without_making_each(monkeypatch):
     assert before < len(made) < 100
 
 
-def test_workers_give_the_result_of_one_process(recorded):
-    assert tournament(["heuristic", "greedy", "random"], 24, layout=HUGE, workers=2) == recorded[0]
+def test_a_workers_copy_of_a_job_plays_the_same_games():
+    job = Job(replace(protocol_plan("unseen-v1", ["greedy"], Game(), None, None, 200), games=24))
+    assert job.packed().play(1) == job.play(1)
 
 
 def test_only_the_same_family_resumes(tmp_path):
@@ -118,35 +127,48 @@ def test_games_that_are_saved_one_by_one_count_as_in_a_batch(tmp_path):
     assert compare(TextQuitter, layout=HUGE, max_games=2, on_illegal="forfeit").forfeits == 1
 
 
-def test_a_comparison_is_about_the_whole_family():
+def test_a_comparison_and_a_score_are_about_the_whole_family():
     rote = knowing(LayoutFamily(range(2)))
-    assert compare(rote, layout="standard@0:2")
-    assert compare(rote, layout="standard@0:20").verdict == "not better"
+    assert compare(rote, "random", threshold=0.7, layout="standard@0:2")
+    assert compare(rote, "random", threshold=0.7, layout="standard@0:20").verdict == "not better"
+    assert score(rote, "random", 60, layout="standard@0:20").high < 0.7
+
+
+def outcomes_of(agent, layout, games, seed):
+    """The games of `score` against three `random`, in one batch, which is far quicker."""
+    entrants, seatings = (labelled(agent), labelled("random")), one_among_copies(4)
+    plan = Plan(Game(4, layout), entrants, *seatings, games, seed, 200, chunk_games=games)
+    outcomes = play_chunk(plan, 0)
+    return plan, outcomes, outcomes.win_shares[plan.seatings_of(plan.games_of(0)) == 0]
 
 
 def coverage(runs, games):
     """For an agent that is strong on half of 16 layouts: how often intervals hold its true score.
 
-    The second interval takes games to be independent, as it may on one layout with fresh dice.
+    The truth gives each layout the same weight, and comes from other dice. The second interval
+    ignores that games share layouts: it is the one for as many independent games.
     """
     family = LayoutFamily(range(16))
     rote = knowing(family[:8], players=4)
-    each = [
-        score(rote, "random", games * runs // 16, 4, family[at : at + 1], at) for at in range(16)
-    ]
-    truth = np.mean([one.score for one in each])
-    found = [score(rote, "random", games, 4, family, seed=100 + run) for run in range(runs)]
-    ours = np.mean([one.low <= truth <= one.high for one in found])
-    naive = np.mean(
-        [abs(one.score - truth) <= 1.96 * (truth * (1 - truth) / games) ** 0.5 for one in found]
-    )
-    return ours, naive
+    _, others, shares = outcomes_of(rote, family, runs * games // 2, seed=1)
+    truth = np.mean([shares[np.equal(others.layout_seeds, seed)].mean() for seed in family.seeds])
+    plan, outcomes, _ = outcomes_of(rote, family, runs * games, seed=2)
+    arrays = {name: one for name, one in vars(outcomes).items() if isinstance(one, np.ndarray)}
+    ours, naive = [], []
+    for run in np.split(np.arange(runs * games), runs):
+        tally = count(plan, Outcomes(**{name: one[run] for name, one in arrays.items()}))
+        found = score_of(plan, tally, 0)
+        ours.append(found.low <= truth <= found.high)
+        naive.append(abs(found.score - truth) <= 1.96 * (truth * (1 - truth) / games) ** 0.5)
+    return np.mean(ours), np.mean(naive)
 
 
 def test_intervals_cover_the_mean_of_a_family_whose_layouts_differ():
-    ours, naive = coverage(runs=40, games=64)
-    assert ours >= 0.9 > naive
+    ours, naive = coverage(runs=50, games=40)
+    assert ours > 0.92
+    assert naive < 0.85
 
 
 if __name__ == "__main__":
-    print(coverage(runs=500, games=64))
+    for games in 40, 120:
+        print(games, *coverage(runs=400, games=games))

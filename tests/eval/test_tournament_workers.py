@@ -218,6 +218,10 @@ class TestOnARunningRay:
 
         assert tournament(agents, 8, layout=layout, ray=address, progress=leave).pairs == expected
 
+    def test_a_family_gives_the_result_of_one_process(self, address):
+        match = ["greedy", "random"], 130, 2, "standard@0:5000"
+        assert tournament(*match, ray=address) == tournament(*match)
+
     def test_the_command_joins_it_by_address(self, address, alone, tmp_path):
         command = [sys.executable, TESTS.parent / "eval/tournament.py", *field()]
         options = ["--games", str(GAMES), "--ray", address, "--out", tmp_path]

@@ -32,6 +32,11 @@ PROTOCOL = PROTOCOLS[NAME]
 FIRST_UNSEEN = 2**32
 
 
+@pytest.fixture(autouse=True)
+def few_chunks(monkeypatch):
+    monkeypatch.setattr("jungle_eval.schedule.plan.FEWEST_CHUNK_GAMES", 600)
+
+
 def shortened(games, **changes):
     """The protocol's first games, against `greedy` and `random`."""
     opponents = {name: name for name in ("random", "greedy")}
@@ -95,9 +100,9 @@ def test_an_agent_that_learned_the_seen_layouts_by_heart_has_a_wide_gap(monkeypa
 
 
 def test_the_gaps_interval_is_that_of_the_blocks_differences(monkeypatch):
-    monkeypatch.setitem(PROTOCOLS, NAME, replace(shortened(600), opponents={"greedy": "greedy"}))
-    gap = tournament(["heuristic"], protocol=NAME).gap("heuristic")
-    plan = protocol_plan(NAME, ["heuristic"], Game(), None, None, 200)
+    monkeypatch.setitem(PROTOCOLS, NAME, replace(shortened(600), opponents={"random": "random"}))
+    gap = tournament(["random"], protocol=NAME).gap("random", "random")
+    plan = protocol_plan(NAME, ["random"], Game(), None, None, 200)
     shares = play_chunk(replace(plan, chunk_games=1200), 0).win_shares.reshape(300, 2, 2, 2)
     unseen, seen = np.trace(shares, axis1=2, axis2=3).T / 2
     assert gap.gap == pytest.approx(np.mean(seen - unseen))
@@ -195,7 +200,7 @@ def test_reports_say_whose_training_layouts_are_not_the_protocols(short, tmp_pat
     assert results.generalisation.trained_on["own"] == results.layout
     text = shown(results)
     assert "few learned on standard@0:3, not on the protocol's" in text
-    assert "twin learned on" in text
+    assert "another family than the seen one: few, twin." in text
     assert "own learned on" not in text
 
 

@@ -16,6 +16,7 @@ from safetensors.numpy import load_file
 
 import jungle_eval
 from jungle_env import JungleError
+from jungle_eval.running import protocol_score
 from jungle_train import command, train_ppo, train_value
 
 COMMON = {"hidden": 2, "evaluations": 3, "evaluation_games": 2, "final_games": 2, "threads": 1}
@@ -120,6 +121,15 @@ def test_a_bad_keyword_is_named_and_leaves_no_folder(keywords, cause):
     with pytest.raises(JungleError, match=cause):
         train_ppo(**PPO | keywords)
     assert not list(Path().iterdir())
+
+
+def test_a_curve_under_unseen_v1_has_the_protocols_score_on_unseen_layouts():
+    rows, settings = [], PPO | {"evaluations": 1, "evaluation_games": 24}
+    run = train_ppo(**settings, layout="standard@0:3", protocol="unseen-v1", callback=rows.append)
+    expected = protocol_score(run, "greedy", 2, 24, "unseen-v1")
+    assert rows[-1]["greedy/2p/high"] == round(expected.high, 5)
+    with pytest.raises(JungleError, match="give --layout standard@0:"):
+        train_ppo(**settings, protocol="unseen-v1")
 
 
 def test_help_lists_the_settings_with_their_meanings():

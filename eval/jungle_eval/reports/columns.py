@@ -89,18 +89,24 @@ def gaps(results: Results) -> list[Section]:
         return []
     note = (
         "How often each finished ahead on the training layouts and on the test layouts. The gap is "
-        "the first minus the second, in points. Pairs has each score's games and interval."
+        "the first minus the second, in points. The scores' intervals are under Pairs."
     )
     of_methods = (
         "Means over training seeds. The spread is the standard deviation of their gaps, and the "
-        "interval includes it. Scores of methods has each score's games and interval."
+        "interval includes it. The scores' intervals are under Scores of methods."
     )
+    # A paper may print a table without the remarks.
+    if others := [
+        one for one, own in found.trained_on.items() if own not in (None, results.layout)
+    ]:
+        caveat = f" Trained on another family than the seen one: {', '.join(others)}."
+        note, of_methods = note + caveat, of_methods + caveat
     header = ["against", "seen", "unseen", "gap", _INTERVAL]
     agents = [_gap(gap) for gap in found.agents]
     methods = [[*_gap(gap), f"{100 * (gap.spread or 0):.1f}"] for gap in found.methods]
     both = [
-        Section("Generalisation of methods", of_methods, ["method", *header, "spread"], methods, 2),
         Section("Generalisation", note, ["agent", *header], agents, names=2),
+        Section("Generalisation of methods", of_methods, ["method", *header, "spread"], methods, 2),
     ]
     return [section for section in both if section.rows]
 

@@ -131,7 +131,7 @@ class Plan:
         seeds = drawn_seeds(self.game.family, dice_keys)
         if self.split is None:
             return seeds
-        is_seen = (self.seatings_of(games) >= self.rated).any(axis=1)
+        is_seen = self.seatings_of(games).max(axis=1) >= self.rated
         both = zip(is_seen, seeds, drawn_seeds(self.split.unseen, dice_keys), strict=True)
         return [seen if takes_seen else unseen for takes_seen, seen, unseen in both]
 

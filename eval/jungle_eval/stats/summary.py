@@ -108,10 +108,11 @@ def versions() -> dict[str, str]:
 
 def _anchor(plan: Plan) -> str:
     """The yardstick `greedy` if it plays, or else whoever was entered last."""
-    for entrant in plan.entrants:
+    rated = plan.entrants[: plan.rated]
+    for entrant in rated:
         if (entrant.spec or "").strip().lower() == "greedy" and not entrant.method:
             return entrant.label
-    return plan.entrants[-1].method or plan.entrants[-1].label
+    return rated[-1].method or rated[-1].label
 
 
 def _methods(plan: Plan, tally: Tally, ratings: Ratings, anchored: list[int]) -> tuple[Method, ...]:

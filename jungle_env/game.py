@@ -30,7 +30,7 @@ class Game:
 
     The game of a `LayoutFamily` has the names of actions and of observation entries that all its
     layouts share, and agents are made for it. It has no `layout`, and the states that it makes
-    are on its first. `on` gives the game on any one layout, which is what a state has as its `game`.
+    are on its first. `on` gives the game on any one layout, which a state has as its `game`.
     That has the family's observation, and so is not equal to the game on the same layout alone.
 
     Args:
@@ -46,14 +46,10 @@ class Game:
     def __init__(self, players: int = 2, layout: LayoutLike = "standard") -> None:
         self._players = whole_number("players", players, 2, MAX_PLAYERS)
         loaded = load_layouts(layout)
-        self._layout, self._family = (
-            (loaded, None) if isinstance(loaded, Layout) else (None, loaded)
-        )
-        self._tables = (
-            tables_for(loaded)
-            if isinstance(loaded, Layout)
-            else tables_for(loaded.like, described=True)
-        )
+        self._layout = loaded if isinstance(loaded, Layout) else None
+        self._family = loaded if isinstance(loaded, LayoutFamily) else None
+        like = loaded.like if isinstance(loaded, LayoutFamily) else loaded
+        self._tables = tables_for(like, self._family is not None)
 
     @property
     def players(self) -> int:

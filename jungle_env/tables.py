@@ -24,7 +24,7 @@ class Tables:
     With `described`, the observation ends with entries for all that a shuffle of the layout moves.
     """
 
-    def __init__(self, layout: Layout, described: bool = False) -> None:
+    def __init__(self, layout: Layout, described: bool) -> None:
         self.layout = layout
         self._butterflies = list(dict.fromkeys(f"butterfly:{row.butterfly}" for row in layout.rows))
         self._flowers = list(
@@ -162,5 +162,5 @@ class Tables:
 
 
 @lru_cache(maxsize=64)
-def tables_for(layout: Layout, described: bool = False) -> Tables:
+def tables_for(layout: Layout, described: bool) -> Tables:
     return Tables(layout, described)

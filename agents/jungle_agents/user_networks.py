@@ -172,7 +172,7 @@ def _made(factory: Callable[[Game], Any], game: Game) -> tuple[Any, int]:
 
 def _probe(module: Any, game: Game) -> Any:
     torch, features = import_extra("torch", "train"), None
-    observation = (game.on(game.family.like) if game.family else game).new_state().observation(0)
+    observation = game.new_state().observation(0)
     # With one row, a module that squeezes its batch away shows itself.
     for rows in (1, _PROBE_ROWS):
         try:

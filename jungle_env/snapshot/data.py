@@ -73,7 +73,7 @@ class Snapshot(Position):
     @property
     def action_names(self) -> tuple[str, ...]:
         """The name of each action id."""
-        return tables_for(self.layout).action_names
+        return tables_for(self.layout, False).action_names
 
     def __snapshot__(self) -> "Snapshot":
         return self

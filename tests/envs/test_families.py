@@ -138,7 +138,8 @@ def test_a_batch_that_would_hold_too_many_layouts_is_refused():
 def test_a_pickled_batch_is_small_and_goes_on_alike(family):
     env = BatchEnv(16, layout=family)
     run(env, 10, 0)
-    assert len(saved := pickle.dumps(env)) < 50_000
+    saved = pickle.dumps(env)
+    assert len(saved) < 50_000
     twin = pickle.loads(saved)
     for _ in range(40):
         actions = env.random_actions()

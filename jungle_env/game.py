@@ -227,7 +227,8 @@ class Game:
         family = self._family
         if family is None or self._layout is None:
             return self._players, (family or self.layout).fingerprint
-        return self._players, self._layout.fingerprint, family.like.fingerprint
+        entries = self._tables.arranger.names  # Empty places are in no fingerprint of a layout.
+        return self._players, self._layout.fingerprint, family.like.fingerprint, entries
 
     def __copy__(self) -> "Game":
         game = object.__new__(Game)

@@ -3,6 +3,7 @@
 import inspect
 import os
 from contextlib import ExitStack
+from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,16 @@ from jungle_agents.sb3.archive import is_model_file
 from jungle_agents.sb3.live import as_factory
 from jungle_agents.sb3.saved import saved_agent
 from jungle_agents.search import ValueAgent
+from jungle_agents.solver.perfect import PerfectAgent
 from jungle_agents.specs import Spec, parse_spec
+from jungle_agents.text.agent import TextAgent
 from jungle_agents.user_bots import opened_factory
 from jungle_agents.user_networks import module_agent
 from jungle_agents.weights_file import MODULE_KIND, game_seen, load_weights_and_module
 from jungle_env import Game, JungleError
 from jungle_env.errors import suggest
-from jungle_env.internal import is_like, is_whole_family
+from jungle_env.internal import is_like
+from jungle_env.layouts.family import difference
 from jungle_env.stepping.settings import checked_seed
 from jungle_env.support.process_state import ProcessState
 
@@ -98,16 +102,22 @@ def built_in_names(game: Game) -> list[str]:
 def _as_given(agent: Any, game: Game, options: dict[str, Any]) -> Agent:
     if options:
         raise JungleError("an agent that is already made takes no options")
-    if isinstance(agent, BuiltInAgent) and not _was_made_for(agent.game, game):
-        raise JungleError(f"this agent was made for {agent.game}, not for {game}")
+    return _fitted(agent, game)
+
+
+def _fitted(agent: Any, game: Game) -> Any:
+    """Refuse an agent of ours that was made for another game, which its kernels would misread."""
+    if not isinstance(agent, BuiltInAgent | TextAgent):
+        return agent
+    own = agent.game
+    if own == game or is_like(own, game):
+        return agent
+    fits = own.family and not game.family and not difference(own.family.like, game.layout)
+    if not fits or own.players != game.players:
+        raise JungleError(f"this agent was made for {own}, not for {game}")
+    agent = copy(agent)
+    agent.game = own.on(game.layout)
     return agent
-
-
-def _was_made_for(own: Game, game: Game) -> bool:
-    """A family's network that was loaded for a single layout has the family's game on it."""
-    if own.family and not game.family and not is_whole_family(own):
-        own = Game(own.players, own.layout)
-    return own == game or is_like(own, game)
 
 
 def _network_factory(path: Path, game: Game) -> tuple[Factory, Game]:
@@ -132,6 +142,11 @@ def _make(factory: Factory, name: str, game: Game, seed: int, options: dict[str,
         agent = factory(game, seed, **options)
         if (of_model := as_factory(agent)) is not agent:
             agent = of_model(game, seed)
+        # A factory may ignore the number of players, which these read from each position.
+        takes_any = isinstance(agent, BuiltInAgent) and not isinstance(agent, PerfectAgent)
+        if takes_any and agent.game.players != game.players:
+            game = Game(agent.game.players, game.family or game.layout)
+        agent = _fitted(agent, game)
     except JungleError as error:
         raise JungleError(f"agent {name!r}: {error}") from error
     except KeyboardInterrupt:

@@ -48,6 +48,8 @@ _ORDINARY_AFTER = re.compile(
 )
 _QUOTES = tuple("*_`\"'[")
 _CLAUSE_START = re.compile(r"[.,;:!?\n]|\b(?:so|but)\b")
+# The second move of "color:green or pink".
+_OR_SHORTENED = re.compile(r"[*_`\"', ]{0,6}(?:or |/|\|)[*_`\"' ]{0,4}([^\W_]{1,48}(?::\d{1,9})?)")
 _TAKING = re.compile(r"\b(?:take|cross|choose|pick) the (?:next )?$")
 _REASON = re.compile(r" (?:because|since) ")
 _SECOND_THOUGHTS = re.compile(
@@ -123,6 +125,10 @@ def _mentions(text: str, known: Collection[str]) -> Iterator[_Mention]:
             start = found.start() + 1  # This is prose, as in "for the joker: joker:banana".
             continue
         yield _Mention(name, is_rejected)
+        if other := _OR_SHORTENED.match(text, start):
+            parts, tail = name.split(":"), other[1].split(":")
+            if (whole := ":".join(parts[: -len(tail)] + tail)) in known and ":" in whole:
+                yield _Mention(whole, is_rejected)
 
 
 def _spelling(written: str, known: Collection[str]) -> str:

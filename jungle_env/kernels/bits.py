@@ -119,3 +119,29 @@ def copy_struct(typing_context: Any, target: Any, source: Any) -> Any:
         cgutils.raw_memcpy(builder, arguments[0], arguments[1], size, 1)
 
     return types.void(target, target), generate
+
+
+@intrinsic
+def struct_after(typing_context: Any, struct: Any, places: Any) -> Any:
+    """The struct that stands so many places further on in the same array."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.pointer_add(
+            builder, arguments[0], builder.mul(arguments[1], arguments[1].type(struct.size))
+        )
+
+    return struct(struct, types.int64), generate
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any) -> Any:
+    """Have the processor fetch the start of an array. It is a hint, and changes no result."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address, number = builder.bitcast(data, cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(hint, [address, number(0), number(3), number(1)])  # to read, keep, as data
+
+    return types.void(array), generate

@@ -8,9 +8,10 @@ from jungle_env.kernels.bits import (
     lowest_bit,
     nth_bit,
     shift_down,
+    struct_after,
     without_lowest,
 )
-from jungle_env.kernels.compiling import inlined, kernel
+from jungle_env.kernels.compiling import expanded, inlined, kernel
 from jungle_env.kernels.schema import (
     ACTION_COCONUT,
     ACTION_PASS,
@@ -49,6 +50,15 @@ class Supply(NamedTuple):
     pairs: int  # zero unless two of the halves match
 
 
+@expanded
+def own_layout(layout: Struct, state: Struct) -> Struct:
+    """The row with the state's prizes and bunches.
+
+    The rules take any row of a batch, so that one can serve all its games and stay in the cache.
+    """
+    return struct_after(layout, state.layout - layout.row)
+
+
 @inlined
 def with_symbol(layout: Struct, supply: Supply, symbol: int) -> Supply:
     return Supply(
@@ -76,7 +86,7 @@ def open_cells(state: Struct) -> int:
 
 
 @inlined
-def colors_in_reach(layout: Struct, cells: int, supply: Supply, jokers: int) -> int:
+def colors_in_reach(layout: Struct, state: Struct, cells: int, supply: Supply, jokers: int) -> int:
     """The colours in which the supply, with jokers in any role, can cross one of the cells."""
     if jokers == 0:
         flowers = supply.butterfly_cells & supply.flower_cells
@@ -86,7 +96,7 @@ def colors_in_reach(layout: Struct, cells: int, supply: Supply, jokers: int) -> 
         flowers = layout.color_cells[GREEN]
     fountain = layout.color_cells[BLUE] * (supply.elephants + jokers > 0)
     coconuts = layout.color_cells[PINK] * (supply.pairs + jokers > 0)
-    bunches = layout.bunches_within[supply.bananas + jokers]
+    bunches = own_layout(layout, state).bunches_within[supply.bananas + jokers]
     return (
         (cells & flowers != 0) << GREEN
         | (cells & fountain != 0) << BLUE
@@ -102,7 +112,7 @@ def usable_colors(layout: Struct, state: Struct, player: int) -> int:
     for die in range(DICE):
         supply = with_symbol(layout, supply, state.table[die])
         jokers += state.table[die] == JOKER
-    return colors_in_reach(layout, ~state.sheets[player], supply, jokers)
+    return colors_in_reach(layout, state, ~state.sheets[player], supply, jokers)
 
 
 @inlined
@@ -111,7 +121,7 @@ def role_keeps_a_cross(layout: Struct, state: Struct, hand: Supply, role: int) -
     hand = with_symbol(layout, hand, layout.role_tokens[role, 0])
     hand = with_symbol(layout, hand, layout.role_tokens[role, 1])
     later_jokers = count_bits(state.jokers) - 1
-    return colors_in_reach(layout, open_cells(state), hand, later_jokers) >> state.color & 1
+    return colors_in_reach(layout, state, open_cells(state), hand, later_jokers) >> state.color & 1
 
 
 @inlined
@@ -134,7 +144,7 @@ def flower_actions(state: Struct, cells: int) -> int:
 
 @inlined
 def bunch_actions(layout: Struct, state: Struct, bananas: int) -> int:
-    bunches = open_cells(state) & layout.bunches_within[bananas]
+    bunches = open_cells(state) & own_layout(layout, state).bunches_within[bananas]
     # The shift is negative on a sheet with a small fountain and few coconuts.
     return shift_down(bunches, max(layout.bunch_shift, 0)) << max(-layout.bunch_shift, 0)
 

@@ -71,9 +71,8 @@ def start_episode(
             episode.number -= 1
             state.phase = UNBUILT
             return True
-        layout = layouts[state.layout]
-        start_game(layout, state)
-        run_to_decision(layout, settings, state, episode.dice_key, NONE)
+        start_game(layouts[0], state)
+        run_to_decision(layouts[0], settings, state, episode.dice_key, NONE)
         if not has_ended(settings, state):
             return True
     return False

@@ -30,7 +30,7 @@ def try_actions(seats: Seats, actions: Array) -> bool:
     movers = seats.movers
     for game in range(len(actions)):
         state = seats.states[game]
-        if movers[game] != NONE and not is_legal(seats.layouts[state.layout], state, actions[game]):
+        if movers[game] != NONE and not is_legal(seats.layouts[0], state, actions[game]):
             return False
     for game in range(len(actions)):
         if movers[game] != NONE:
@@ -57,6 +57,6 @@ def observe(seats: Seats, own: Array, games: Array, observations: Array, masks: 
     """The caller's views. The mask of a game that has ended stays as it is given."""
     for index, game in enumerate(games):
         state = seats.states[game]
-        write_observation(seats.layouts, state, own[game], observations[index])
+        write_observation(seats.layouts[0], state, own[game], observations[index])
         if seats.movers[game] != NONE:
-            write_mask(seats.layouts[state.layout], state, masks[index])
+            write_mask(seats.layouts[0], state, masks[index])

@@ -1,7 +1,7 @@
 """The calls from Python for many games at once. `settings` is an array of one."""
 
-from jungle_env.kernels.bits import WORD, copy_struct
-from jungle_env.kernels.choices import is_legal
+from jungle_env.kernels.bits import WORD, copy_struct, lowest_bit, prefetch
+from jungle_env.kernels.choices import is_legal, open_cells
 from jungle_env.kernels.compiling import entry_point, inlined
 from jungle_env.kernels.dice import draw, drawn_member, next_word, random_action
 from jungle_env.kernels.episodes import (
@@ -12,23 +12,17 @@ from jungle_env.kernels.episodes import (
     start_episode,
 )
 from jungle_env.kernels.observing import write_mask, write_observation
-from jungle_env.kernels.prefetching import prefetch_layout
 from jungle_env.kernels.rules import start_game, win_share
 from jungle_env.kernels.schema import NONE, OVER, UNBUILT, Array, Struct
 
-
-@inlined
-def row_for_choices(layouts: Array, state: Struct) -> int:
-    """A state lists its legal actions below 64 itself, and then any layout of a family will do."""
-    return state.layout if layouts[0].action_count > WORD else 0
+_GAMES_AHEAD = 2
 
 
 @entry_point
 def first_illegal(layouts: Array, states: Array, games: Array, actions: Array) -> int:
     """The index of the first action that is illegal in its game, or NONE."""
     for index in range(len(games)):
-        state = states[games[index]]
-        if not is_legal(layouts[row_for_choices(layouts, state)], state, actions[index]):
+        if not is_legal(layouts[0], states[games[index]], actions[index]):
             return index
     return NONE
 
@@ -47,7 +41,7 @@ def start_episodes(
 @entry_point
 def start_games(layouts: Array, states: Array) -> None:
     for game in range(len(states)):
-        start_game(layouts[states[game].layout], states[game])
+        start_game(layouts[0], states[game])
 
 
 @entry_point
@@ -62,8 +56,8 @@ def play(
 ) -> None:
     """Play an action, or NONE, in each of these games, and note who moves next, or NONE."""
     for index, game in enumerate(games):
-        state, dice_key = states[game], episodes[game].dice_key
-        run_to_decision(layouts[state.layout], settings[0], state, dice_key, actions[index])
+        state = states[game]
+        run_to_decision(layouts[0], settings[0], state, episodes[game].dice_key, actions[index])
         movers[game] = NONE if has_ended(settings[0], state) else state.player
 
 
@@ -71,6 +65,19 @@ def play(
 def pay_all(settings: Array, states: Array, episodes: Array, rewards: Array) -> None:
     for game in range(len(states)):
         pay(settings[0], states[game], episodes[game], rewards[game])
+
+
+@inlined
+def prefetch_own_row(layouts: Array, state: Struct, action: int) -> None:
+    """What a step will read of its game's row. Each game of a family reads another one."""
+    own = layouts[state.layout]
+    cell = lowest_bit(open_cells(state) & layouts[0].action_cells[action % WORD]) % WORD
+    prefetch(own.bunches_within[:])
+    prefetch(own.description[layouts[0].description_size // WORD :])
+    prefetch(own.cell_bananas[cell:])
+    prefetch(own.cell_prize_count[cell:])
+    prefetch(own.cell_prize_cells[cell])
+    prefetch(own.cell_prize_rewards[cell])
 
 
 @entry_point
@@ -88,10 +95,10 @@ def step(
     """Do all of a step in one pass, while each game is in the cache. False as `start_episodes`."""
     observations, masks, players, rewards, terminated, truncated = outputs
     for game in range(start, stop):
-        if len(layouts) > 1 and game + 1 < stop:
-            prefetch_layout(layouts[states[game + 1].layout])
+        if len(layouts) > 1 and game + _GAMES_AHEAD < stop:
+            prefetch_own_row(layouts, states[game + _GAMES_AHEAD], actions[game + _GAMES_AHEAD])
         state, episode = states[game], episodes[game]
-        run_to_decision(layouts[state.layout], settings[0], state, episode.dice_key, actions[game])
+        run_to_decision(layouts[0], settings[0], state, episode.dice_key, actions[game])
         pay(settings[0], state, episode, rewards[game])
         terminated[game] = (state.phase == OVER) | (actions[game] == NONE)
         truncated[game] = is_truncated(settings[0], state)
@@ -102,8 +109,8 @@ def step(
             if state.phase == UNBUILT:
                 continue
         players[game] = state.player
-        write_observation(layouts, state, state.player, observations[game])
-        write_mask(layouts[state.layout], state, masks[game])
+        write_observation(layouts[0], state, state.player, observations[game])
+        write_mask(layouts[0], state, masks[game])
     return True
 
 
@@ -113,8 +120,8 @@ def observe(
 ) -> None:
     """Fill a row for each of these games. The mask is that of the player to move."""
     for index, game in enumerate(games):
-        write_observation(layouts, states[game], observers[index], observations[index])
-        write_mask(layouts[states[game].layout], states[game], masks[index])
+        write_observation(layouts[0], states[game], observers[index], observations[index])
+        write_mask(layouts[0], states[game], masks[index])
 
 
 @entry_point
@@ -122,8 +129,7 @@ def random_actions(
     layouts: Array, states: Array, key: int, actions: Array, start: int, stop: int
 ) -> None:
     for game in range(start, stop):
-        layout = layouts[row_for_choices(layouts, states[game])]
-        actions[game] = random_action(layout, states[game], draw(key, game))
+        actions[game] = random_action(layouts[0], states[game], draw(key, game))
 
 
 @entry_point

@@ -3,7 +3,7 @@
 import numpy as np
 
 from jungle_env.kernels.bits import WORD, spread_16_bits, spread_64_bits
-from jungle_env.kernels.choices import fountain_count, next_legal
+from jungle_env.kernels.choices import fountain_count, next_legal, own_layout
 from jungle_env.kernels.compiling import inlined, kernel
 from jungle_env.kernels.schema import (
     BLUE,
@@ -23,9 +23,8 @@ def seats_after(state: Struct, observer: int, player: int) -> int:
 
 
 @kernel
-def write_observation(layouts: Array, state: Struct, observer: int, entries: Array) -> None:
-    # All but the description is the same in a family, and one row stays in the processor's cache.
-    layout, description = layouts[0], layouts[state.layout].description
+def write_observation(layout: Struct, state: Struct, observer: int, entries: Array) -> None:
+    description = own_layout(layout, state).description
     starts, end = layout.starts, len(entries) - layout.description_size
     # The description's first word spills zeros into the parts before it, so it goes first.
     words = (layout.description_size + WORD - 1) // WORD

@@ -44,7 +44,7 @@ def legal_from(layouts: Array, states: Array, start: int) -> int:
 @entry_point
 def observe(layouts: Array, states: Array, player: int, observation: Array, mask: Array) -> None:
     """Write the observation, and the mask if it has room and the player is to move."""
-    write_observation(layouts, states[0], player, observation)
+    write_observation(layouts[0], states[0], player, observation)
     if len(mask) and player == states[0].player:
         write_mask(layouts[0], states[0], mask)
 

@@ -35,5 +35,5 @@ def next_luck(seats: Seats, game: int) -> int:
 @inlined
 def make_move(seats: Seats, game: int, action: int) -> None:
     settings, state, episode = seats.settings[0], seats.states[game], seats.episodes[game]
-    run_to_decision(seats.layouts[state.layout], settings, state, episode.dice_key, action)
+    run_to_decision(seats.layouts[0], settings, state, episode.dice_key, action)
     seats.movers[game] = NONE if has_ended(settings, state) else state.player

@@ -1,7 +1,7 @@
 """The rules, second half: what an action does, and what comes next."""
 
 from jungle_env.kernels.bits import lowest_bit, without_lowest
-from jungle_env.kernels.choices import fountain_count, legal_word, open_cells
+from jungle_env.kernels.choices import fountain_count, legal_word, open_cells, own_layout
 from jungle_env.kernels.compiling import inlined, kernel
 from jungle_env.kernels.schema import (
     ACTION_PASS,
@@ -42,12 +42,12 @@ def cross(layout: Struct, state: Struct, action: int) -> int:
     """Cross the next open cell that the action names, collect its prizes, and return the cell."""
     cell = lowest_bit(open_cells(state) & layout.action_cells[action])
     state.sheets[state.player] |= 1 << cell
-    won = 0
+    won, own = 0, own_layout(layout, state)
     for index in range(MAX_PRIZES_OF_CELL):
-        won |= (open_cells(state) & layout.cell_prize_cells[cell, index] == 0) << index
-    won &= (1 << layout.cell_prize_count[cell]) - 1
+        won |= (open_cells(state) & own.cell_prize_cells[cell, index] == 0) << index
+    won &= (1 << own.cell_prize_count[cell]) - 1
     while won:
-        reward = layout.cell_prize_rewards[cell, lowest_bit(won)]
+        reward = own.cell_prize_rewards[cell, lowest_bit(won)]
         if reward == STAR:
             state.stars[state.player] += 1
         else:
@@ -140,7 +140,7 @@ def pay_for(layout: Struct, state: Struct, cell: int) -> None:
         spend(state, layout.cell_butterfly[cell])
         use_up(state, layout.cell_flower[cell])
     elif state.color == PURPLE:
-        for _ in range(layout.cell_bananas[cell]):
+        for _ in range(own_layout(layout, state).cell_bananas[cell]):
             use_up(state, BANANA)
     else:
         for match in range(layout.match_count):
@@ -179,7 +179,7 @@ def finish_fountain(layout: Struct, state: Struct, action: int, count: int) -> N
 @inlined
 def use_bonus(layout: Struct, state: Struct, action: int) -> None:
     if action != ACTION_PASS:
-        bananas = layout.cell_bananas[cross(layout, state, action)]
+        bananas = own_layout(layout, state).cell_bananas[cross(layout, state, action)]
         if state.bonus > PINK and state.bonus - bananas >= PURPLE:
             state.bonus -= bananas
             return

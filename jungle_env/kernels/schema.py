@@ -92,17 +92,19 @@ LAYOUT = struct_type(
     prize_count="i8",
     bunch_shift="i8",  # a bunch's cell minus its action
     # In a family.
+    row="i8",  # among the layouts of its batch
     last_member="i8",  # its size less one, unsigned
     member="i8",  # which of its layouts this is
     is_built="i8",
     description_size="i8",  # the entries that end the observation; 0 without a family
-    description=("i8", _MAX_DESCRIPTION_WORDS),  # those entries; the last is a word's top bit
     # Sets of cells.
     color_cells=("i8", COLOR_COUNT),
     big_star_cells=("i8", COLOR_COUNT),
     column_cells=("i8", COLOR_COUNT),
-    bunches_within=("i8", MAX_BUNCH + 1),  # by the number of bananas at hand
     action_cells=("i8", MAX_CELLS),  # the action crosses the lowest open one
+    # These two, and all that is about prizes and bananas below, differ within a family.
+    bunches_within=("i8", MAX_BUNCH + 1),  # cells, by the number of bananas at hand
+    description=("i8", _MAX_DESCRIPTION_WORDS),  # as bits; the last entry is a word's top bit
     # By symbol.
     butterfly_cells=("i8", _MAX_SYMBOLS),
     flower_cells=("i8", _MAX_SYMBOLS),

@@ -67,7 +67,7 @@ class LayoutRows:
             self.seeds[row] = seed
             self._games.pop(row, None)
         tables_of(self._game).arranger.shuffle(self.compiled, rows, seeds)
-        self.compiled["is_built"][rows] = True
+        self.compiled["row"][rows], self.compiled["is_built"][rows] = rows, True
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the seeds, and no compiled layout."""

@@ -48,6 +48,6 @@ def play_on_by_policy(
     for game in games:
         state = seats.states[game]
         while is_to_move(seats, game):
-            write_observation(seats.layouts, state, state.player, observation)
-            write_mask(seats.layouts[state.layout], state, mask)
+            write_observation(seats.layouts[0], state, state.player, observation)
+            write_mask(seats.layouts[0], state, mask)
             make_move(seats, game, choose(policy, observation, mask, next_luck(seats, game)))

@@ -110,9 +110,14 @@ def load_weights_and_module(path: PathLike, game: Game) -> tuple[Header, Layers,
     header = _read_header(data, source)
     if header.env != ENV_VERSION:
         raise JungleError(f"{source}: is for {header.env!r}, but this is {ENV_VERSION!r}")
-    if reason := _misfit(header, game):
+    if reason := misfit(header, game):
         raise JungleError(f"{source}: {reason}")
     return header, *_read_network(header.kind, tensors, source)
+
+
+def read_header(path: PathLike) -> Header:
+    """That of a file which is known to be sound."""
+    return _read_header(read_bytes(path, MAX_FILE_BYTES), str(path))
 
 
 def game_seen(header: Header, game: Game) -> Game:
@@ -133,7 +138,8 @@ def packed(layers: Layers, inputs: int, outputs: int) -> tuple[Array, Array]:
     return strips, sizes
 
 
-def _misfit(header: Header, game: Game) -> str | None:
+def misfit(header: Header, game: Game) -> str | None:
+    """Why the network cannot play this game, in words that follow its file's name, or None."""
     ours, theirs = header.family, game.family
     if ours is None and theirs:
         return (

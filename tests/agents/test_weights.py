@@ -91,7 +91,7 @@ def test_weights_for_another_layout_are_refused():
     ("change", "message"),
     [
         ({"env": "junglefeest_v9"}, "is for 'junglefeest_v9'"),
-        ({"format": 2}, "needs a newer junglefeest"),
+        ({"format": 3}, "needs a newer junglefeest"),
         ({"kind": "oracle"}, "unknown kind of network"),
         ({"players": "two"}, "players"),
         ({"tensors": {"extra": np.zeros(1, "f4")}}, "must hold 0.weight"),
@@ -203,9 +203,17 @@ def test_a_shipped_name_keeps_its_weights():
     assert digests == {
         "ppo": "4024f96918005cb4",
         "ppo-v2": "6b193c380310ba4c",
+        "ppo-general": "4649bdef8011c29c",
         "expert": "ec2fe4f65abc71be",
     }
 
 
 def test_ppo_v2_beats_ppo_so_its_features_are_those_that_it_learnt_on():
     assert jungle_eval.score("ppo-v2", "ppo", 2000).low > 0.54
+
+
+def test_ppo_general_beats_greedy_on_new_layouts_so_its_features_are_those_that_it_learnt_on():
+    assert (
+        jungle_eval.score("ppo-general", "greedy", 2000, layout="standard@2000000:2000100").low
+        > 0.66
+    )

@@ -25,6 +25,7 @@ _DESCRIPTIONS = {
     "random": "Picks any legal move. It is the easiest to beat.",
     "greedy": "Takes the most stars and crosses that it can this turn. A good first opponent.",
     "heuristic": "Also works towards prizes, and minds the dice that it leaves you.",
+    "ppo-general": "A policy network that learned on many sheets, with the prizes shuffled.",
     "mcts": "Tries its moves in simulated games before it chooses.",
     "ppo": "A policy network that learned by playing against itself.",
     "ppo-v2": "A policy network like ppo, but stronger.",

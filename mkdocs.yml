@@ -63,6 +63,7 @@ nav:
       - guides/drawing.md
       - guides/own-sheet.md
       - guides/random-layouts.md
+      - guides/generalisation.md
   - Reference:
       - reference/rules.md
       - reference/environment.md
@@ -87,6 +88,7 @@ nav:
       - results/agents.md
       - results/perfect-play.md
       - results/training.md
+      - results/generalisation.md
       - results/mistakes.md
       - results/speed.md
       - results/statistics.md

@@ -25,7 +25,7 @@ PGX_CONNECT_FOUR = "Pgx connect_four"
 ONE_THREAD, TWO_THREADS = "BatchEnv, 1 thread", "BatchEnv, 2 threads"
 MILLION, THOUSANDS = "BatchEnv, 1,000,000 games", "BatchEnv, 4,096 games"
 TWO_PROCESSES = "BatchEnv, 2 processes"
-FAMILIES = {f"{THOUSANDS} on {count:,} layouts": count for count in (1, 16, 256, 4096, 10**9)}
+FAMILIES = {f"{THOUSANDS}, family of {count:,}": count for count in (1, 16, 256, 4096, 10**9)}
 BATCH_SIZES = (256, 1024, 4096, 16_384, 65_536, 262_144)
 
 # A side with batch sizes is timed at the best of them.

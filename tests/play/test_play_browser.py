@@ -195,6 +195,31 @@ def test_a_double_click_or_a_held_key_makes_one_move_and_the_rules_make_none(pag
     assert len(posts) == 3
 
 
+@pytest.mark.parametrize("how", ["double click", "keys", "pressed across a redraw"])
+def test_two_quick_presses_of_undo_undo_twice(page, address, how):
+    start_game(page, address)
+    start = shown(page)
+    for _ in range(2):
+        page.locator(".choice").first.click()
+        settle(page)
+    held = []
+    page.route("**/undo", lambda route: held.append(route), times=1)
+    if how == "double click":
+        page.dblclick("#undo")
+    elif how == "keys":
+        page.keyboard.type("uu")
+    else:
+        page.click("#undo")
+        page.mouse.down()
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_()
+    settle(page)
+    page.mouse.up()
+    expect(page.locator("#undo")).to_be_disabled()
+    assert shown(page) == start
+
+
 def test_on_a_phone_the_question_and_a_failed_save_stay_in_view(browser, address):
     with browser.new_page(viewport={"width": 390, "height": 740}) as page:
         start_game(page, address, "W" * 39 + "a", "W" * 39 + "b")

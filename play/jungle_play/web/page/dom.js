@@ -31,13 +31,19 @@ export const button = (text, onclick, attributes = {}) =>
 
 export const percent = (chance) => `${(100 * chance).toFixed(1)}%`;
 
+/** Children that are there already are left alone, so that a click on them goes through. */
+function fill(parent, children) {
+  const isSame = children.length === parent.children.length && children.every((child, at) => child === parent.children[at]);
+  if (!isSame) parent.replaceChildren(...children);
+}
+
 /** Replace the page's content. The control that had the focus keeps it, if it is still there. */
 export function show(kind, content, tools = []) {
   const focused = document.activeElement?.id;
   const main = document.querySelector("main");
   main.className = kind;
-  main.replaceChildren(...content.filter(Boolean));
-  document.getElementById("tools").replaceChildren(...tools.filter(Boolean));
+  fill(main, content.filter(Boolean));
+  fill(document.getElementById("tools"), tools.filter(Boolean));
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 

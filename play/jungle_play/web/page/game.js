@@ -3,7 +3,7 @@
 import { board, heading, log, onKeys, seatName, targetsOf } from "./board.js";
 import { announce, button, html, notify, percent, picture, show } from "./dom.js";
 import { startGame } from "./home.js";
-import { ask, fetchFile, openRecords } from "./requests.js";
+import { ask, fetchFile, openRecords, queue } from "./requests.js";
 import { paragraphs, showRules } from "./rules.js";
 
 const STALE = 409;
@@ -14,25 +14,18 @@ export async function showGame(signal, key) {
   const main = document.querySelector("main");
   let view = await ask(path);
   let hint = null;
-  let busy = false;
   let isExplaining = true;
 
-  /** One request at a time, so that a second click does not land on the next decision unseen. */
-  async function attempt(task) {
-    if (busy) return;
-    busy = true;
-    main.ariaBusy = "true";
+  const inTurn = queue(signal);
+  const attempt = (task) => inTurn(async () => {
     notify("");
     try {
       await task();
     } catch (error) {
-      notify(error.message);
       if (error.status === STALE) arrive(await ask(path));
-    } finally {
-      busy = false;
-      main.ariaBusy = "false";
+      throw error;
     }
-  }
+  });
 
   function arrive(next) {
     [view, hint] = [next, null];
@@ -41,7 +34,9 @@ export async function showGame(signal, key) {
   }
 
   const send = (verb, fields) => ask(`${path}/${verb}`, { version: view.version, ...fields });
-  const play = ({ action }) => attempt(async () => {
+  const play = ({ action }, seen = view) => attempt(async () => {
+    // A choice is for the decision that was on the screen, and must not land on the next.
+    if (view !== seen) return;
     const next = await send("move", { action });
     if (signal.aborted) return;
     const sheetTop = () => main.querySelector(".sheet").getBoundingClientRect().top;
@@ -52,8 +47,9 @@ export async function showGame(signal, key) {
     else if (scrollY) scrollBy(0, sheetTop() - before);
     (main.querySelector(".choice") ?? main.querySelector("#prompt"))?.focus({ preventScroll: true });
   });
-  const undo = () => view.can_undo && attempt(async () => arrive(await send("undo")));
-  const advise = () => view.choices.length && attempt(async () => {
+  const undo = () => attempt(async () => view.can_undo && arrive(await send("undo")));
+  const advise = () => attempt(async () => {
+    if (!view.choices.length) return;
     hint = await send("hint");
     draw();
   });
@@ -70,6 +66,12 @@ export async function showGame(signal, key) {
     }
   }
   const again = () => attempt(() => startGame(view.setup));
+  const tools = {
+    rules: button("Rules", () => showRules(signal, view.setup.layout, view.rules), { id: "rules" }),
+    hint: button("Hint", advise, { id: "hint", title: "Key: H" }),
+    undo: button("Undo", undo, { id: "undo", title: "Key: U" }),
+    save: button("Save", save, { id: "save", "data-once": true }),
+  };
 
   function feature(seat) {
     view.featured = seat;
@@ -90,12 +92,9 @@ export async function showGame(signal, key) {
     const lesson = buttons.length > 0 && html("details",
       { class: "card lesson", open: isExplaining, ontoggle: ({ target }) => (isExplaining = target.open) },
       html("summary", {}, "How this works"), paragraphs(view.explanation));
-    show("board game", [decision, lesson, board(view, view.featured, feature), log(view)], [
-      button("Rules", () => showRules(signal, view.setup.layout, view.rules), { id: "rules" }),
-      button("Hint", advise, { id: "hint", disabled: !buttons.length, title: "Key: H" }),
-      button("Undo", undo, { id: "undo", disabled: !view.can_undo, title: "Key: U" }),
-      button("Save", save, { id: "save" }),
-    ]);
+    tools.hint.disabled = !buttons.length;
+    tools.undo.disabled = !view.can_undo;
+    show("board game", [decision, lesson, board(view, view.featured, feature), log(view)], Object.values(tools));
     const targets = view.choices.map((choice) => targetsOf(main, view, choice));
     const shared = new Set(targets.flat().filter((target, at, all) => all.indexOf(target) !== at));
     view.choices.forEach((choice, at) => connect(buttons[at], targets[at], shared, () => play(choice)));

@@ -86,7 +86,7 @@ function setupForm({ layouts, limits, descriptions, first_opponent }, onLayout) 
     field("Layout", layout),
     changes,
     html("p", { class: "small" }, "Seat 1 rolls first. The shipped layouts are stand-ins for the printed sheet."),
-    html("button", { class: "primary" }, "Start the game"),
+    html("button", { class: "primary", "data-once": true }, "Start the game"),
     html("p", { class: "small" }, "These agents can play this game. The built-in ones are listed weakest first."),
     roster);
 }

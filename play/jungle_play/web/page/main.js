@@ -35,19 +35,19 @@ chooser.addEventListener("change", async () => {
 });
 document.querySelector("#notice button").addEventListener("click", () => notify(""));
 
-/** A repeat would land on the next decision unseen. Only a replay is meant to be hurried through. */
-function ignoreRepeat(event) {
-  if (document.querySelector("main.replay")) return;
+function ignore(event) {
   event.preventDefault();
   event.stopImmediatePropagation();
 }
 
+// Every press counts, but in a game the second half of a double click would decide unseen.
 addEventListener("click", (event) => {
-  if (event.detail > 1 && !event.target.matches("input, select")) ignoreRepeat(event);
+  if (event.detail > 1 && event.target.closest("main.game, [data-once]")) ignore(event);
 }, { capture: true });
+// So would a held key. Only a replay is meant to be hurried through.
 addEventListener("keydown", (event) => {
   const isShortcut = /^\w$/.test(event.key) && !event.target.matches("input, select");
-  if (event.repeat && (isShortcut || event.key === "Enter")) ignoreRepeat(event);
+  if (event.repeat && (isShortcut || event.key === "Enter") && !document.querySelector("main.replay")) ignore(event);
 }, { capture: true });
 addEventListener("hashchange", route);
 route();

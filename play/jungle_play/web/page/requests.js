@@ -1,5 +1,7 @@
 // Talking to the server.
 
+import { notify } from "./dom.js";
+
 const SLOW_MS = 400;
 const VERY_SLOW_MS = 2500;
 const COMPILING = "Thinking… The first search on a machine compiles for about 20 seconds.";
@@ -31,6 +33,26 @@ async function exchange(path, body) {
   if (response.ok) return response;
   const refusal = await response.json().catch(() => ({ error: response.statusText }));
   throw Object.assign(new Error(refusal.error), { status: response.status });
+}
+
+/**
+ * A function that runs the tasks it is given one after another, so that no quick press is lost.
+ * A task must read the screen's state when it runs, and not when it is given. Its button must
+ * outlast a redraw, since a browser drops a click whose button is replaced while it is down.
+ */
+export function queue(signal) {
+  const main = document.querySelector("main");
+  let last = Promise.resolve();
+  signal.addEventListener("abort", () => (main.ariaBusy = "false"));
+  return (task) => {
+    main.ariaBusy = "true";
+    const mine = (last = last
+      .then(() => signal.aborted || task())
+      .catch((error) => signal.aborted || notify(error.message))
+      .then(() => {
+        if (mine === last && !signal.aborted) main.ariaBusy = "false";
+      }));
+  };
 }
 
 /** A file that the server offers, under the name that it gives. */

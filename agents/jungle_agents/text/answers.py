@@ -53,17 +53,19 @@ _CLEAN_END = re.compile(
 )
 # A reason that is given as one may name other moves.
 _REASON = re.compile(
-    r"""^[*_`, ]{0,6}(?:because|since) [^.!?;\n]*|"(?:reason|reasoning|explanation)" ?: ?"[^"]*"""
+    r"""^[*_`, ]{0,6}(?:because|since) [^.!?;\n]*"""
+    r"""|\b(?:reason|reasoning|explanation)(?:" ?: ?"[^"]*|\*{0,2}:[^\n]*)"""
 )
 _SECOND_THOUGHTS = re.compile(
     r"\b(?:actually|wait|maybe|but|if|correction|second thought|instead(?! of)|no(?! \w))\b"
     r"|[,.!(\n] ?or\b|^\W{0,8}not\b"
 )
+_SENTENCE_END = re.compile(r"[.!?;\n]")
 _CLAUSE_START = re.compile(r"[.,;!?]|(?<!:)(?<!:\n)\n|\bso\b")
 # The only words that may stand beside a move without a mark.
 _PLAIN_WORDS = re.compile(
     r"\b(?:i(?:'ll|'d| will)?|let's|go with|choose|pick|take|play|the|my|best|move|answer|colou?r"
-    r"|for the joker|is(?: to)?(?! too)|is too good to pass up|yes)\b"
+    r"|for the joker|is(?: to)?(?! too)|is too good to pass up|yes|and then)\b"
 )
 
 
@@ -132,7 +134,7 @@ def read_answer(answer: str, legal: Collection[str], known: Collection[str]) -> 
         names, rest = [mention.name for mention in marked], text[marked[-1].end :]
         names += _rivals(_REASON.sub("", rest), names[-1], legal, known)
         reading = _only_move(names, legal)
-        is_clear = marked[-1].start == last_mark and not _SECOND_THOUGHTS.search(rest)
+        is_clear = marked[-1].start == last_mark and _is_last_word(text, marked[-1])
         return reading if is_clear or reading.problem else _unclear(names[-1])
     # A mark without a name does not make a choice of earlier talk.
     named = [mention for mention in mentions.values() if mention.start >= last_mark]
@@ -143,7 +145,7 @@ def read_answer(answer: str, legal: Collection[str], known: Collection[str]) -> 
     rivals = _rivals(text[last_mark:], first.name, legal, known)
     reading = _only_move([first.name, *rivals], legal)
     clause = before if last_mark else _CLAUSE_START.split(before)[-1]
-    if reading.problem or _is_chosen(clause, rest):
+    if reading.problem or (_is_chosen(clause, rest) and _is_last_word(text, first)):
         return reading
     if re.search(r"(?:\bnot|n't)(?: \w+)?\W*$", clause[-40:]):
         return Reading(problem=f"only says not to play {first.name}")
@@ -205,21 +207,27 @@ def _rivals(text: str, chosen: str, legal: Collection[str], known: Collection[st
 
 def _is_chosen(clause: str, rest: str) -> bool:
     """Whether the words before and after a name without a mark leave no doubt."""
-    if not _is_plain(clause):
-        return False
     is_statement = re.search(r"\b(?:i(?!'d)|best)\b", clause) and _CLEAN_END.match(rest)
-    return _is_plain(_NAME.sub(" ", rest).replace("and then", "")) or bool(
-        is_statement and not _SECOND_THOUGHTS.search(rest)
+    return _is_plain(clause) and (bool(is_statement) or _is_plain(rest))
+
+
+def _is_last_word(text: str, chosen: _Mention) -> bool:
+    """A later sentence could take the move back in any words, unless it is given as a reason."""
+    sentence, rest = _SENTENCE_END.split(text[: chosen.start])[-1], text[chosen.end :]
+    later = _SENTENCE_END.split(_REASON.sub("", rest), maxsplit=1)[1:]
+    return all(map(_is_plain, later)) and not (
+        _SECOND_THOUGHTS.search(rest) or re.search(r"\bif\b", sentence)
     )
 
 
 def _is_plain(text: str) -> bool:
     """Any other word or sign, be it a question mark or an emoji, could turn the move down."""
-    return not _PLAIN_WORDS.sub("", text.replace("```text", "")).strip(" \n.,:!*_`\"'[]#>-")
+    words = _NAME.sub(" ", text.replace("```text", ""))
+    return not _PLAIN_WORDS.sub("", words).strip(" \n.,:!*_`\"'[]{}$#</>-")
 
 
 def _unclear(name: str) -> Reading:
-    return Reading(problem=f"names {name}, but does not clearly choose it")
+    return Reading(problem=f"names {name}, but does not clearly choose it and end there")
 
 
 def _only_move(mentioned: list[str], legal: Collection[str]) -> Reading:

@@ -1,13 +1,13 @@
-"""Write the page of commands from their parsers: python docs/write_commands.py"""
+"""Write the page of commands from their --help: python docs/write_commands.py"""
 
+import io
+import os
 import re
 from collections.abc import Iterator
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
 from unittest.mock import patch
-
-import tyro
 
 from jungle_cli.main import SUBCOMMANDS
 
@@ -18,38 +18,41 @@ HEAD = """<!-- Written by docs/write_commands.py. Edit the commands' docstrings,
 These are the texts of `--help`, with each default in brackets. Most commands also have a \
 hyphenated name, such as `jungle-tournament`.
 """
+# An entry of a box starts at its edge, and goes on in the indented lines below.
+_ENTRY = re.compile(r"^│ (\S.*?)(?:  +|│\n│ +)(.*│\n(?:│  .*\n)*)", re.MULTILINE)
 
 
 def page() -> str:
     parts, explained = [HEAD], dict[str, str]()
-    for name, (entry, _) in SUBCOMMANDS.items():
-        parts += _sections(f"jungle {name}", _parser(entry), explained)
+    for name in SUBCOMMANDS:
+        parts += _sections([name], explained)
     return "\n".join(parts)
 
 
-def _parser(entry: str) -> Any:
-    """Run a command as far as its call of tyro, and make a parser of what it passes."""
-    with patch("tyro.cli", side_effect=SystemExit) as parse:
-        try:
-            resolve_name(entry)([])
-        except SystemExit:
-            (shape,), options = parse.call_args
-    return tyro.extras.get_parser(shape, config=options.get("config"))
+def _help(name: str, *words: str) -> str:
+    # So wide that no line is broken within a word.
+    settings = patch.dict(os.environ, COLUMNS="2000")
+    output = io.TextIOWrapper(io.BytesIO(), "utf-8")  # Another encoding gets boxes of ASCII.
+    with settings, redirect_stdout(output), suppress(SystemExit):
+        resolve_name(SUBCOMMANDS[name][0])([*words, "--help"])
+    output.seek(0)
+    return re.sub(r"\x1b\[[\d;]*m", "", output.read())
 
 
-def _sections(command: str, parser: Any, explained: dict[str, str]) -> Iterator[str]:
-    actions = parser._actions  # noqa: SLF001 - argparse lists them nowhere else
-    if subcommands := [action for action in actions if isinstance(action.choices, dict)]:
-        for name, child in subcommands[0].choices.items():
-            yield from _sections(f"{command} {name}", child, explained)
+def _sections(words: list[str], explained: dict[str, str]) -> Iterator[str]:
+    text, command = _help(*words), " ".join(["jungle", *words])
+    if subcommands := re.findall(r"^│ +• (\S+)", text, re.MULTILINE):
+        for name in subcommands:
+            yield from _sections([*words, name], explained)
         return
-    yield f"## {command}\n\n{_plain(parser.description)}\n"
+    description = text.partition("╭")[0].partition("\n\n")[2]
+    yield f"## {command}\n\n{_plain(description)}\n"
     lines, repeated = [], dict[str, list[str]]()
-    for action in actions:
-        if action.dest == "help":
+    for usage, explanation in _ENTRY.findall(text):
+        if (flags := re.findall(r"--[\w-]+", usage)) == ["--help"]:
             continue
-        name = f"`{' / '.join(action.option_strings) or action.metavar.strip('[]')}`"
-        line = f"- {name}: {_plain(action.help)}\n"
+        name = f"`{' / '.join(flags) or usage.strip('[]')}`"
+        line = f"- {name}: {_plain(explanation)}\n"
         if (first := explained.setdefault(line, command)) == command:
             lines.append(line)
         else:
@@ -59,8 +62,8 @@ def _sections(command: str, parser: Any, explained: dict[str, str]) -> Iterator[
         yield "".join(lines)
 
 
-def _plain(text: object) -> str:
-    words = " ".join(re.sub(r"\x1b\[[\d;]*m", "", str(text)).replace("%%", "%").split())
+def _plain(text: str) -> str:
+    words = " ".join(text.replace("│", " ").split())
     words = re.sub(r" \(default: (None|False|)\)", "", words)
     words = re.sub(r"(?<![`\w])--[a-z][a-z-]*", r"`\g<0>`", words)
     return re.sub(r"\(default: (.*)\)$", r"(`\1`)", words)

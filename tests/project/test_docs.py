@@ -72,7 +72,7 @@ def test_the_front_page_links_to_every_page():
     assert set(DOCS.rglob("*.md")) - linked == {front}
 
 
-def test_the_page_of_commands_is_what_the_parsers_say():
+def test_the_page_of_commands_is_what_their_help_says():
     writer = runpy.run_path(str(DOCS / "write_commands.py"))
     is_current = writer["PAGE"].read_text("utf-8") == writer["page"]()
     assert is_current, "run: python docs/write_commands.py"

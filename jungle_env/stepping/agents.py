@@ -100,18 +100,30 @@ class SeatedAgent:
         With `forfeits`, an illegal action is no error, and NONE stands in its place.
         """
         if self.is_compiled:
-            luck = slots.draw_luck(games)
-            return self.agent.act_on_states(slots.layouts, slots.states, games, luck)
+            return self._act_on_states(slots, games)
         with self.agent.in_a_row():
             return self._act_in(slots, games, forfeits)
+
+    def _act_on_states(self, slots: BatchStepper, games: Array) -> Array:
+        luck = slots.draw_luck(games)
+
+        def act(rows: slice) -> Array:
+            return self.agent.act_on_states(slots.layouts, slots.states, games[rows], luck[rows])
+
+        try:
+            return act(slice(None))
+        except JungleError as error:  # The user's network or evaluator inside it has failed.
+            position = _failing_position(slots, games, act).to_json()
+            raise AgentError(self.name, f"failed: {error}", position) from error
 
     def _act_in(self, slots: BatchStepper, games: Array, forfeits: bool) -> Array:
         if not hasattr(self.agent, "act_batch"):
             return np.array([self.act(slots.position(game), forfeits) for game in games], np.int64)
-        actions = self._ask(
-            lambda: np.asarray(self.agent.act_batch(*slots.observe(games))),
-            lambda: self._failing_position(slots, games),
-        )
+
+        def act(rows: slice) -> Array:
+            return np.asarray(self.agent.act_batch(*slots.observe(games[rows])))
+
+        actions = self._ask(lambda: act(slice(None)), lambda: _failing_position(slots, games, act))
         if actions.shape != games.shape or actions.dtype.kind not in "iu":
             problem = f"returned {actions.dtype} {actions.shape} for {len(games)} observations"
             raise AgentError(self.name, problem, slots.position(games[0]).to_json())
@@ -121,17 +133,6 @@ class SeatedAgent:
                 raise self._played_illegally(int(actions[index]), slots.position(games[index]))
             actions[index] = NONE
         return actions
-
-    def _failing_position(self, slots: BatchStepper, games: Array) -> State:
-        """The first position of a failed batch that also fails alone, or else its first."""
-        for index, game in enumerate(games):
-            try:
-                self.agent.act_batch(*slots.observe(games[index : index + 1]))
-            except KeyboardInterrupt:
-                raise
-            except BaseException:
-                return slots.position(game)
-        return slots.position(games[0])
 
     def _ask(self, call: Callable[[], Any], position: Callable[[], State]) -> Any:
         try:
@@ -146,3 +147,15 @@ class SeatedAgent:
         return AgentError(
             self.name, f"played illegally: {illegal_action(state, action)}", state.to_json()
         )
+
+
+def _failing_position(slots: BatchStepper, games: Array, act: Callable[[slice], Array]) -> State:
+    """The first position of a failed batch that also fails alone, or else its first."""
+    for index, game in enumerate(games):
+        try:
+            act(slice(index, index + 1))
+        except KeyboardInterrupt:
+            raise
+        except BaseException:
+            return slots.position(game)
+    return slots.position(games[0])

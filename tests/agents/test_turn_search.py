@@ -7,7 +7,7 @@ import pytest
 import jungle_eval
 from jungle_agents import TurnSearch, load, win_chances
 from jungle_agents.judges.chances import seat_chances
-from jungle_env import BatchEnv, Game, JungleError, Positions
+from jungle_env import AgentError, BatchEnv, Game, JungleError, Positions
 
 
 def by_crosses(positions):
@@ -140,6 +140,21 @@ def test_the_search_of_a_family_sees_a_single_layout_with_the_familys_observatio
 def test_a_bad_result_is_an_error_that_says_so(evaluate, message):
     with pytest.raises(JungleError, match=message):
         jungle_eval.score(TurnSearch(evaluate, Game()), "random", 2)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_an_evaluator_that_raises_is_named_with_a_position_in_which_it_does(workers, tmp_path):
+    def evaluate(ends):
+        if ends.stars.any():
+            raise KeyError("stars")
+        return np.zeros((len(ends), 2))
+
+    search = TurnSearch(evaluate, game := Game())
+    with pytest.raises(AgentError, match=r"'mine' .*evaluate raised KeyError: 'stars'") as caught:
+        jungle_eval.tournament({"mine": search, "b": "random"}, 20, workers=workers, out=tmp_path)
+    with pytest.raises(JungleError, match="evaluate raised") as again:
+        win_chances(game.state_from_json(caught.value.position), search)
+    assert isinstance(again.value.__cause__, KeyError)
 
 
 @pytest.mark.parametrize("layout", ["standard", "standard@0:9"])

@@ -44,8 +44,8 @@ class TurnSearch(JudgingAgent):
         seed: The seed of the sampled rerolls.
 
     Raises:
-        JungleError: An argument is of the wrong kind. In play, also if `evaluate` returns the
-            wrong shape, NaN or infinity.
+        JungleError: An argument is of the wrong kind. In play, also if `evaluate` raises an
+            exception, which is then the cause, or returns the wrong shape, NaN or infinity.
     """
 
     def __init__(self, evaluate: Callable[[Positions], Any], game: Game, seed: int = 0) -> None:
@@ -103,7 +103,11 @@ class TurnSearch(JudgingAgent):
         return values
 
     def _shares(self, ends: Positions) -> Array:
-        result, shape = self._evaluate(ends), (len(ends), self.game.players)
+        try:
+            result = self._evaluate(ends)
+        except Exception as error:
+            raise JungleError(f"evaluate raised {type(error).__name__}: {error}") from error
+        shape = len(ends), self.game.players
         wanted = f"evaluate must return an array of shape {shape}, with a share for each seat"
         try:
             shares = np.asarray(result)

@@ -16,8 +16,9 @@ import torch
 from safetensors.numpy import load_file
 
 import jungle_eval
+from jungle_agents.solver.size import check_solvable
 from jungle_env import JungleError
-from jungle_train import train_ppo, train_value
+from jungle_train import VersusVecEnv, train_ppo, train_value
 from protocol_scores import protocol_score
 
 COMMON = {"hidden": 2, "evaluations": 3, "evaluation_games": 2, "final_games": 2, "threads": 1}
@@ -145,3 +146,21 @@ def test_scores_on_several_threads_are_those_of_the_plain_function():
     saved = json.loads((run / "scores.json").read_text())
     expected = jungle_eval.score(run, "random", 520, seed=saved["seed"])
     assert saved["scores"][0] == {"opponent": "random", "players": 2, **asdict(expected)}
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        lambda **mix: VersusVecEnv(4, "perfect", **mix),
+        lambda **mix: train_ppo(**PPO, opponents="perfect", **mix),
+        lambda **mix: train_value(**VALUE, judge="perfect", **mix),
+    ],
+)
+def test_perfect_refuses_three_players_before_it_solves_the_game_for_two(start, monkeypatch):
+    def solved(game):
+        check_solvable(game)
+        raise AssertionError("solved first")
+
+    monkeypatch.setattr("jungle_agents.solver.perfect.solution_of", solved)
+    with pytest.raises(JungleError, match="with 3 players"):
+        start(players=[2, 3], layout="mini")

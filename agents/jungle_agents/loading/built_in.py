@@ -1,6 +1,6 @@
 """The table of built-in agents. A new one needs an entry here and nothing else."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -45,3 +45,8 @@ def names_for(game: Game) -> list[str]:
         if callable(entry) or not misfit(_header_of(entry), game)
     ]
     return [name for name in names if name != "perfect" or is_solvable(game)]
+
+
+def most_players_first(games: Iterable[Game]) -> list[Game]:
+    """The order to load an agent in, so that `perfect` refuses a game before it solves another."""
+    return sorted(games, key=lambda game: -game.players)

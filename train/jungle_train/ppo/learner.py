@@ -10,6 +10,7 @@ import torch
 
 from jungle_agents import Agent
 from jungle_agents.kernels.dense import MAX_WIDTH
+from jungle_agents.loading.built_in import most_players_first
 from jungle_agents.loading.user_networks import make_network
 from jungle_agents.networks.policy import POLICY_AGENTS
 from jungle_agents.networks.policy_features import policy_features
@@ -161,18 +162,17 @@ class PpoLearner:
         """The envs shared among the player counts, in at least two groups for the threads."""
         settings, ours = self._settings, {LEARNER: None, SELF: self._pool.seat}
         opponents = [ours.get(name.strip().lower(), name) for name in settings.opponents]
-        counts = Counter(np.resize(settings.players, settings.envs).tolist())
+        sizes = Counter(games[players] for players in np.resize(settings.players, settings.envs))
         largest = min(PIECE, -(-settings.envs // 2))
         reward = parse_reward(settings.reward)
-        # Most players first, so that `perfect` refuses them before it solves the game for two.
         groups = {
-            players: [
-                TrainingGames(games[players], len(group), opponents, reward)
-                for group in np.array_split(range(count), -(-count // largest))
+            game: [
+                TrainingGames(game, len(group), opponents, reward)
+                for group in np.array_split(range(sizes[game]), -(-sizes[game] // largest))
             ]
-            for players, count in sorted(counts.items(), reverse=True)
+            for game in most_players_first(sizes)
         }
-        return [group for players in counts for group in groups[players]]
+        return [group for game in sizes for group in groups[game]]
 
     def _learning_rate(self, remaining: float) -> float:
         settings = self._settings

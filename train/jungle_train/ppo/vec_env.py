@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
+from jungle_agents.loading.built_in import most_players_first
 from jungle_env import Game, JungleError
 from jungle_env.envs import spaces
 from jungle_env.envs.learner_games import LearnerGames
@@ -77,7 +78,6 @@ class VersusVecEnv(VecEnv):
         num_envs = whole_number("num_envs", num_envs, len(counts), MAX_SLOTS)
         games = [Game(count, layout) for count in counts]
         sizes = Counter(games[env % len(games)] for env in range(num_envs))
-        # Most players first, so that `perfect` refuses them before it solves the game for two.
         groups = {
             game: LearnerGames(
                 game,
@@ -87,7 +87,7 @@ class VersusVecEnv(VecEnv):
                 Settings(reward, max_rounds, on_illegal),
                 threads,
             )
-            for game in sorted(sizes, key=lambda game: -game.players)
+            for game in most_players_first(sizes)
         }
         self._groups = [groups[game] for game in sizes]
         self._splits = np.cumsum(list(sizes.values()))[:-1]

@@ -1,6 +1,7 @@
 """Turning a tally of costs into a `MistakeReport`."""
 
 from itertools import zip_longest
+from typing import Any
 
 from jungle_agents.judges.accuracy import CANNOT_RANK, Accuracy, accuracy_of
 from jungle_env import Game
@@ -15,7 +16,7 @@ from jungle_eval.mistake_report import FORFEIT, Mistake, MistakeReport
 from jungle_eval.overlaps import overlap_in_words
 from jungle_eval.runner.bundles import Bundle
 from jungle_eval.runner.entrants import Entrant
-from jungle_eval.runner.tally import Tally, facts_of
+from jungle_eval.runner.tally import Tally, language_model_fields
 from jungle_eval.runner.versions import versions
 
 
@@ -31,14 +32,7 @@ def summarize(
 
     `played` sums the games of a language model, if one took part.
     """
-    game, sources, seed = job.judge.game, {}, None
-    prompt_versions: list[int | None] = [None, None]
-    facts: list[dict[str, str | int]] = [{}, {}]
-    if isinstance(job, PlayedGamesJob):
-        named = map(_source, job.plan.entrants, job.bundles)
-        sources, seed = dict(zip(("agent", "opponent"), named, strict=True)), job.plan.seed
-        prompt_versions = [entrant.prompt_version for entrant in job.plan.entrants]
-        facts = [facts_of(job.plan, played, entrant) for entrant in (0, 1)]
+    game = job.judge.game
     layout, family = layouts_of(game), game.family
     (lost, low, high), (score, score_low, score_high) = tally.lost(), tally.score()
     judge = job.judge.agent()
@@ -66,18 +60,11 @@ def summarize(
         players=game.players,
         layout=layout.name,
         layout_fingerprint=layout.fingerprint,
-        records=job.file if isinstance(job, RecordsJob) else None,
-        seed=seed,
-        sources=sources | {"judge": _source(job.judge.entrant, job.judge.bundle)},
         command=command,
         versions=dict(versions()),
         layout_document=(family.like if family else game.layout).to_dict(),
         forfeits=tally.forfeits,
         opponent_forfeits=tally.opponent_forfeits,
-        prompt_version=prompt_versions[0],
-        opponent_prompt_version=prompt_versions[1],
-        facts=facts[0],
-        opponent_facts=facts[1],
         layout_seeds=spelled_seeds(family.seeds) if family else None,
         score=score,
         score_low=score_low,
@@ -89,8 +76,22 @@ def summarize(
         judge_cannot_rank=judge.name in CANNOT_RANK,
         opponent_is_judge=job.opponent_is_judge(tally),
         rollouts=rollouts,
-        overlap=tuple(overlap_in_words(job.plan)) if isinstance(job, PlayedGamesJob) else (),
+        **_origin(job, played),
     )
+
+
+def _origin(job: PlayedGamesJob | RecordsJob, played: Tally) -> dict[str, Any]:
+    """The fields that say where the games came from."""
+    judge = {"judge": _source(job.judge.entrant, job.judge.bundle)}
+    if isinstance(job, RecordsJob):
+        return {"records": job.file, "seed": None, "sources": judge}
+    agent, opponent = map(_source, job.plan.entrants, job.bundles)
+    return language_model_fields(job.plan, played) | {
+        "records": None,
+        "seed": job.plan.seed,
+        "sources": {"agent": agent, "opponent": opponent} | judge,
+        "overlap": tuple(overlap_in_words(job.plan)),
+    }
 
 
 def _mistake(game: Game, one: Costly, accuracy: Accuracy, check: Check | None) -> Mistake:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 from operator import add
+from typing import Any
 
 import numpy as np
 
@@ -85,6 +86,16 @@ def facts_of(plan: Plan, tally: Tally, entrant: int) -> dict[str, str | int]:
     """What is recorded about an entrant that has called a model: its own facts, and its usage."""
     counts = tally.sums.get(f"usage {entrant}")
     return {**plan.entrants[entrant].facts, **usage_facts(counts)} if counts else {}
+
+
+def language_model_fields(plan: Plan, tally: Tally) -> dict[str, Any]:
+    """What the result of a match between two entrants says of the models among them."""
+    return {
+        "prompt_version": plan.entrants[0].prompt_version,
+        "opponent_prompt_version": plan.entrants[1].prompt_version,
+        "facts": facts_of(plan, tally, 0),
+        "opponent_facts": facts_of(plan, tally, 1),
+    }
 
 
 def with_whole_blocks(plan: Plan, tally: Tally) -> Tally:

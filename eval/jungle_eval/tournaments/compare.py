@@ -19,7 +19,7 @@ from jungle_eval.runner.entrants import labelled
 from jungle_eval.runner.jobs import Job
 from jungle_eval.runner.plan import Plan, round_robin
 from jungle_eval.runner.run import Runner
-from jungle_eval.runner.tally import UNIT, Tally, block_totals, facts_of, usage
+from jungle_eval.runner.tally import UNIT, Tally, block_totals, language_model_fields, usage
 from jungle_eval.stats.sequential import SequentialTest, Verdict
 
 MAX_GAMES = 10**7
@@ -164,10 +164,7 @@ def compare(
         test.verdict,
         forfeits=int(forfeits[0]),
         opponent_forfeits=int(forfeits[1]),
-        prompt_version=plan.entrants[0].prompt_version,
-        opponent_prompt_version=plan.entrants[1].prompt_version,
-        facts=facts_of(plan, used, 0),
-        opponent_facts=facts_of(plan, used, 1),
+        **language_model_fields(plan, used),
     )
 
 

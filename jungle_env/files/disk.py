@@ -13,6 +13,7 @@ from jungle_env.errors import JungleError
 PathLike = str | os.PathLike[str]
 
 ADVICE = "choose another name"
+GIVE_OVERWRITE = "give --overwrite to replace it"
 # The names of `replacing`'s scratch files, as a glob. A writer that is killed leaves one behind.
 SCRATCH_FILES = f".*.{'[0-9a-f]' * 8}.partial*"
 

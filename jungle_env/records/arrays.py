@@ -13,7 +13,7 @@ from typing import IO
 import numpy as np
 
 from jungle_env.errors import JungleError
-from jungle_env.files.disk import PathLike, replacing
+from jungle_env.files.disk import GIVE_OVERWRITE, PathLike, replacing
 from jungle_env.game import Game
 from jungle_env.internal import layouts_of, seed_in_family, shuffled_game, tables_of
 from jungle_env.kernels import many_games, schema
@@ -79,7 +79,7 @@ def write_arrays(
     seen: set[bytes] = set()
     games = rows = forfeits = 0
     with (
-        replacing(out, overwrite, "give --overwrite to replace it") as scratch,
+        replacing(out, overwrite, GIVE_OVERWRITE) as scratch,
         _Spool(scratch.parent) as spool,
     ):
         found = (labelled for source in sources for labelled in labelled_records(source))

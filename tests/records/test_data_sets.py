@@ -169,6 +169,14 @@ def test_a_set_that_fails_leaves_the_old_file(arguments, message, tmp_path, caps
     assert (list(tmp_path.iterdir()), out.read_text()) == ([out], "precious")
 
 
+def test_an_agents_option_cannot_name_the_file_of_records(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (out := tmp_path / "games.jsonl").write_text("precious")
+    agent = "tournament_bots:Cheat,transcripts=games.jsonl"
+    assert "the run itself writes" in refused(capsys, "make", agent, "--out", out, "--overwrite")
+    assert out.read_text() == "precious"
+
+
 def test_the_twins_of_a_tournament_are_counted_and_can_be_dropped(tmp_path, capsys):
     jungle_eval.tournament(["ppo", "ppo"], 6, out=tmp_path / "paired", records=True)
     records = list(read_records(tmp_path / "paired/records.jsonl"))

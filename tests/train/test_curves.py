@@ -135,7 +135,7 @@ def test_a_log_from_a_spreadsheet_reads_like_the_runs_own(save, capsys):
         (["new"], "none of these runs has a score"),
         (["bad"], "line 3: greedy/2p/score must be a number from 0 to 1, not '60'"),
         (["a", "--out", "a.pdf"], "must end in .png or .svg"),
-        (["a", "--out", "mine.png"], "pass --overwrite"),
+        (["a", "--out", "mine.png"], "give --overwrite"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause_and_nothing_is_written(arguments, cause, capsys):

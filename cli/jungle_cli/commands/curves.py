@@ -8,8 +8,6 @@ from typing import Annotated
 
 import tyro
 
-_ADVICE = "choose another --out, or pass --overwrite"
-
 
 @dataclass(frozen=True)
 class Options:
@@ -39,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _plot(options: Options) -> None:
     from jungle_env.errors import JungleError, import_extra, printable
-    from jungle_env.files.disk import check_destination, replacing
+    from jungle_env.files.disk import GIVE_OVERWRITE, check_destination, replacing
     from jungle_train.curves.lines import across_seeds, gather, read_run
 
     out = options.out.expanduser()
@@ -47,7 +45,7 @@ def _plot(options: Options) -> None:
         raise JungleError(f"--out must end in .png or .svg, unlike {out}")
     if not options.runs:
         raise JungleError("name at least one run folder, as in: jungle curves runs/ppo-1")
-    check_destination(out, options.overwrite, _ADVICE)
+    check_destination(out, options.overwrite, GIVE_OVERWRITE)
     runs = [read_run(path.expanduser(), options.cost) for path in options.runs]
     measure = "cost" if options.cost else "score"
     for run in runs:
@@ -60,7 +58,7 @@ def _plot(options: Options) -> None:
         raise JungleError(f"none of these runs has a {measure} in its progress.csv{advice}")
     picture = import_extra("jungle_train.curves.picture", "train")
     out.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(out, options.overwrite, _ADVICE) as scratch:
+    with replacing(out, options.overwrite, GIVE_OVERWRITE) as scratch:
         picture.draw_lines(scratch, lines, costs=options.cost)
     for line in lines:
         print(printable(line.label))

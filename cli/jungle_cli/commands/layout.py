@@ -91,14 +91,14 @@ class Show:
         from jungle_env import JungleError, load_layout
         from jungle_env.drawing import draw_layout
         from jungle_env.envs.rendering import to_png
-        from jungle_env.files.disk import write_atomically
+        from jungle_env.files.disk import GIVE_OVERWRITE, write_atomically
 
         svg = draw_layout(load_layout(self.layout))
         out = self.out or Path(f"{Path(self.layout).stem}.svg")
         if out.suffix.lower() not in (".svg", ".png"):
             raise JungleError(f"{out}: the name of a picture must end in .svg or .png")
         picture = to_png(svg) if out.suffix.lower() == ".png" else svg
-        write_atomically(out, picture, self.overwrite, "give --overwrite to replace it")
+        write_atomically(out, picture, self.overwrite, GIVE_OVERWRITE)
         _print_lines(f"Wrote {out}")
 
 

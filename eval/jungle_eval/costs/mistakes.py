@@ -9,7 +9,7 @@ from jungle_agents.loading.built_in import BUILT_IN_AGENTS
 from jungle_agents.loading.specs import has_options
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
-from jungle_env.files.disk import PathLike, check_destination, write_atomically
+from jungle_env.files.disk import GIVE_OVERWRITE, PathLike, check_destination, write_atomically
 from jungle_env.game import LayoutLike
 from jungle_env.records.files import holds_records
 from jungle_env.stepping.agents import AgentLike
@@ -32,7 +32,6 @@ MAX_ROLLOUTS = 100_000
 PAGE_FILE = "mistakes.html"
 
 _RECORDS_SUFFIXES = (".jsonl", ".ndjson", ".json", ".gz")
-_ADVICE = "give --overwrite to replace it"
 
 
 def mistakes(
@@ -120,7 +119,7 @@ def mistakes(
     )
     folder = runner.folder
     for file in (MISTAKES_FILE, PAGE_FILE) if folder else ():
-        check_destination(Path(str(folder), file), overwrite, _ADVICE)
+        check_destination(Path(str(folder), file), overwrite, GIVE_OVERWRITE)
 
     def make_job() -> PlayedGamesJob | RecordsJob:
         if _names_records(agent):
@@ -143,8 +142,8 @@ def mistakes(
         job, tally, command, rollouts, checks.costs(runner) if rollouts else None, played
     )
     if folder:
-        write_atomically(folder / MISTAKES_FILE, report.to_json(), overwrite, _ADVICE)
-        write_atomically(folder / PAGE_FILE, mistakes_page(report), overwrite, _ADVICE)
+        write_atomically(folder / MISTAKES_FILE, report.to_json(), overwrite, GIVE_OVERWRITE)
+        write_atomically(folder / PAGE_FILE, mistakes_page(report), overwrite, GIVE_OVERWRITE)
     return report
 
 

@@ -13,7 +13,7 @@ from jungle_agents.judges.chances import default_judge, load_judge
 from jungle_agents.text.prompt import checked_version, legal_moves, messages_for
 from jungle_env import Game, JungleError, Positions
 from jungle_env.errors import whole_number
-from jungle_env.files.disk import check_destination, replacing
+from jungle_env.files.disk import GIVE_OVERWRITE, check_destination, replacing
 from jungle_eval.data_sets.prompts_positions import (
     SPLIT_VERSION,
     TEST_ROWS,
@@ -23,7 +23,6 @@ from jungle_eval.data_sets.prompts_positions import (
 
 FORMAT = 1
 MAX_COUNT = 1_000_000
-_ADVICE = "choose another --out, or add --overwrite"
 _DIGITS = 6
 
 
@@ -43,12 +42,12 @@ def write_prompts(
         raise JungleError(f"{out}: is a file; --out names the folder for the two splits")
     splits = {out / "test.jsonl": (TEST_ROWS, 0), out / "train.jsonl": (count, seed)}
     for path in splits:
-        check_destination(path, overwrite, _ADVICE)
+        check_destination(path, overwrite, GIVE_OVERWRITE)
     out.mkdir(parents=True, exist_ok=True)
     done = 0
     with ExitStack() as files:
         for path, (wanted, split_seed) in splits.items():
-            scratch = files.enter_context(replacing(path, overwrite, _ADVICE))
+            scratch = files.enter_context(replacing(path, overwrite, GIVE_OVERWRITE))
             with scratch.open("w", encoding="utf-8", newline="\n") as file:
                 for row in _rows(game, path.stem, wanted, split_seed, prompt_version):
                     file.write(json.dumps(row) + "\n")

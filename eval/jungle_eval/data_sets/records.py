@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
-from jungle_env.files.disk import PathLike, check_destination
+from jungle_env.files.disk import GIVE_OVERWRITE, PathLike, check_destination
 from jungle_env.game import LayoutLike
 from jungle_env.kernels.schema import NONE
 from jungle_env.records.files import writing_records
@@ -13,20 +14,23 @@ from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_eval.runner.entrants import Agents, enter
 from jungle_eval.runner.jobs import ChunkResult, Job
 from jungle_eval.runner.plan import MAX_GAMES, Plan, round_robin
+from jungle_eval.runner.reserved_names import comparable
 from jungle_eval.runner.run import Runner, absolute
 from jungle_eval.runner.tally import Tally
 
 # The key of the number of forfeited games in a tally's sums.
 FORFEITS = "forfeited games"
-_ADVICE = "give --overwrite to replace it"
 
 
 class _DataSetJob(Job):
     """Keeps the first `games` games of a plan, which may end within a block, and rates nobody."""
 
-    def __init__(self, plan: Plan, games: int) -> None:
-        super().__init__(plan, keeps_records=True)
+    def __init__(self, plan: Plan, games: int, out: Path) -> None:
+        super().__init__(plan, keeps_records=True, out=out)
         self.total_games, self.in_order = games, True
+
+    def _writes(self, out: Path, path: Path) -> bool:
+        return comparable(path) == comparable(out)
 
     def chunks(self) -> Iterator[int]:
         return iter(range(self.total_games if self.plan.by_game else self.plan.chunks))
@@ -59,7 +63,7 @@ def make_records(
     games = whole_number("games", games, 1, MAX_GAMES)
     if not 0 <= explore <= 1:
         raise JungleError(f"explore must be a chance from 0 to 1, not {explore!r}")
-    check_destination(out := absolute(out), overwrite, _ADVICE)
+    check_destination(file := absolute(out), overwrite, GIVE_OVERWRITE)
 
     def make_job() -> Job:
         game = Game(players, layout)
@@ -70,12 +74,12 @@ def make_records(
         plan = Plan(
             game, entrants, line_ups, orders, each, seed, max_rounds, data_set=True, explore=explore
         )
-        return _DataSetJob(replace(plan, on_illegal=on_illegal), games)
+        return _DataSetJob(replace(plan, on_illegal=on_illegal), games, file)
 
     tally = Tally()
     with (
         Runner(workers=workers, progress=progress).run(make_job) as run,
-        writing_records(out, overwrite, _ADVICE) as write,
+        writing_records(file, overwrite, GIVE_OVERWRITE) as write,
     ):
         for played in run.played:
             write(played.records)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from copy import copy, deepcopy
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from types import FunctionType
@@ -26,7 +26,7 @@ from jungle_eval.runner.bundles import Bundle
 from jungle_eval.runner.chunks import Outcomes, Watcher, play_chunk, seat_agents
 from jungle_eval.runner.entrants import Entrant
 from jungle_eval.runner.plan import Plan
-from jungle_eval.runner.reserved_names import check_not_written
+from jungle_eval.runner.reserved_names import check_not_written, is_run_file
 from jungle_eval.runner.tally import Tally, count, single_game
 
 # A chunk that is under way when this many workers die is taken to be what kills them.
@@ -101,12 +101,13 @@ class Job(Work):
             None if entrant.spec is None else Bundle(entrant.spec, out and out.resolve())
             for entrant in plan.entrants
         ]
+        writes = partial(self._writes, out) if out else lambda _: False
         for bundle in filter(None, self.bundles):
-            check_not_written(bundle.spec.options, out, self.keeps_records)
+            check_not_written(bundle.spec.options, writes)
         made = seat_agents(self._opened(), 0, range(len(plan.entrants))).agents
         for seated in made:  # An agent that was given as an object has no options.
             transcripts = getattr(seated.agent, "_transcripts", None)
-            check_not_written({"transcripts": transcripts}, out, self.keeps_records)
+            check_not_written({"transcripts": transcripts}, writes)
         entrants = tuple(
             _described(entrant, seated.agent)
             for entrant, seated in zip(plan.entrants, made, strict=True)
@@ -116,6 +117,9 @@ class Job(Work):
         self.in_order = self.keeps_records and not self.is_costly
         for bundle in filter(None, self.bundles):
             bundle.add_own_files()
+
+    def _writes(self, out: Path, path: Path) -> bool:
+        return is_run_file(path, out, self.keeps_records)
 
     def chunks(self) -> Iterator[int]:
         return iter(range(self.plan.chunks))

@@ -1,8 +1,8 @@
-"""The files that a run writes in its folder, which no agent may be given."""
+"""The files that a run writes, which no agent may be given."""
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from jungle_env import JungleError
@@ -15,14 +15,22 @@ _WRITTEN = re.compile(
 _RECORDS = ("records.jsonl", "records.jsonl.gz")
 
 
-def check_not_written(options: Mapping[str, object], out: Path | None, records: bool) -> None:
-    """Refuse an agent's option that names one of the run's own files in `out`."""
+def is_run_file(path: Path, out: Path, records: bool) -> bool:
+    """Whether a run with the folder `out` writes to this path."""
+    name = comparable(path).removeprefix(f"{comparable(out)}/")
+    return bool(_WRITTEN.fullmatch(name)) or (records and name in _RECORDS)
+
+
+def comparable(path: Path) -> str:
+    """The same for all names of a file. Many file systems ignore the letter case."""
+    return path.resolve().as_posix().lower()
+
+
+def check_not_written(options: Mapping[str, object], writes: Callable[[Path], bool]) -> None:
+    """Refuse an agent's option that names a file which the run `writes`."""
     for option, value in options.items():
-        if out and isinstance(value, str | Path) and "\0" not in str(value):
-            path = Path(os.path.expanduser(value)).resolve()  # noqa: PTH111 (takes any text)
-            # Many file systems ignore the letter case.
-            name = path.as_posix().lower().removeprefix(f"{out.resolve().as_posix().lower()}/")
-            if _WRITTEN.fullmatch(name) or (records and name in _RECORDS):
-                raise JungleError(
-                    f"{option}={value}: the run itself writes that file; choose another name"
-                )
+        is_name = isinstance(value, str | Path) and "\0" not in str(value)
+        if is_name and writes(Path(os.path.expanduser(str(value)))):  # noqa: PTH111 (takes any text)
+            raise JungleError(
+                f"{option}={value}: the run itself writes that file; choose another name"
+            )

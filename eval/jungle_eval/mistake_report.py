@@ -7,6 +7,7 @@ from typing import Any
 from jungle_env import Game, LayoutFamily, State
 from jungle_env.layouts.family import parse_seeds
 from jungle_env.layouts.loading import layout_from_dict
+from jungle_env.moved import fill_in_newer_fields
 
 FORMAT = 3
 # A report that was opened from an older file is written as it was, without the newer keys.
@@ -163,6 +164,8 @@ class MistakeReport:
     overlap: tuple[str, ...] = ()
     facts: dict[str, str | int] = field(default_factory=dict)
     opponent_facts: dict[str, str | int] = field(default_factory=dict)
+
+    __setstate__ = fill_in_newer_fields
 
     def state(self, mistake: Mistake) -> State:
         """Open the position of a mistake.

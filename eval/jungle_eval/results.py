@@ -6,6 +6,7 @@ from typing import Any
 
 from jungle_env import JungleError
 from jungle_env.errors import suggest
+from jungle_env.moved import fill_in_newer_fields
 
 RESULTS_FILE = "results.json"
 MAX_FILE_BYTES = 2**26
@@ -125,9 +126,7 @@ class Standing(Score):
     prompt_version: int | None = None
     facts: dict[str, str | int] = field(default_factory=dict)
 
-    def __setstate__(self, state: dict[str, object]) -> None:
-        """Older pickles have no `option_sha256` and no `facts`."""
-        vars(self).update({"option_sha256": {}, "facts": {}} | state)
+    __setstate__ = fill_in_newer_fields
 
 
 @dataclass(frozen=True)

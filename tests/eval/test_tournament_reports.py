@@ -19,6 +19,11 @@ from play_server import chromium
 
 A4_WITHIN_MARGINS = 703
 SAMPLE = Path(__file__).parents[1] / "data/results-v1.json"
+LINES_OF_EACH = """(cells) => cells.map((cell) => {
+  const text = new Range();
+  text.selectNodeContents(cell);
+  return text.getClientRects().length;
+})"""
 
 
 def outputs(results, folder):
@@ -99,6 +104,16 @@ def test_reports_count_seats_from_one_and_say_what_stars_are(tmp_path):
     assert "stars are the mean lead" in on_screen(results)
 
 
+def test_a_tournament_that_is_too_small_asks_for_more_games(tmp_path):
+    small = tournament(["random", "greedy"], 2, players=4)
+    texts = outputs(small, tmp_path)
+    for text in (on_screen(small), *(texts[f"results.{end}"] for end in ("html", "md", "tex"))):
+        assert re.search("More games are needed: .* only 1 block", text)
+    decided, equal = tournament(["random", "greedy"], 40), tournament(["random"] * 2, 200)
+    assert "cannot tell" in on_screen(equal)
+    assert "More games" not in on_screen(decided) + on_screen(equal)
+
+
 def test_every_latex_table_has_a_label_of_its_own(tmp_path):
     write_reports(tournament({"a": ["random"] * 2, "b": "random"}, 2), tmp_path, "run_2%")
     tex = (tmp_path / "run_2%.tex").read_text()
@@ -124,6 +139,9 @@ def test_the_page_shows_every_figure_on_any_screen_and_on_paper(tmp_path):
         page.goto((tmp_path / "results.html").as_uri())
         assert page.locator(".cross small:visible").count() == 7 * 6
         check_page(page)
+        page.set_viewport_size({"width": 390, "height": 740})
+        intervals = page.locator(".figures:not(.cross) td:not(.name)", has_text=" to ")
+        assert set(intervals.evaluate_all(LINES_OF_EACH)) == {1}
         page.emulate_media(media="print")
         page.set_viewport_size({"width": A4_WITHIN_MARGINS, "height": 1000})
         assert clipped(page) == []

@@ -22,6 +22,11 @@ class Section:
     rows: list[list[str]]
     names: int = 1
 
+    @property
+    def intervals(self) -> list[bool]:
+        """For each column of figures, whether it is the interval of the one before."""
+        return [title == _INTERVAL for title in self.header[self.names :]]
+
 
 def ranked(results: Results) -> list[Standing]:
     return sorted(results.agents, key=lambda standing: -round(standing.rating.elo, 6))

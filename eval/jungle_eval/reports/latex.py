@@ -4,7 +4,7 @@ import re
 
 from jungle_env.errors import printable
 from jungle_eval.reports.columns import main_sections, seats, sources
-from jungle_eval.reports.remarks import headline, remarks
+from jungle_eval.reports.remarks import headline, remarks, size_remarks
 from jungle_eval.results import Results
 
 # Braces part the signs that TeX would join into a dash, a quote or a row's option.
@@ -32,7 +32,8 @@ def latex(results: Results, stem: str) -> str:
     lines = [f"% {printable(comment).replace('^^', '^ ^ ')}" for comment in comments]
     for section in [*main_sections(results), seats(results)]:
         columns = "l" * section.names + "r" * (len(section.header) - section.names)
-        caption = escaped(f"{section.title}. {section.note} {headline(results)}.")
+        told = f"{section.title}. {section.note} {headline(results)}."
+        caption = escaped(" ".join([told, *size_remarks(results)]))
         lines += ["", r"\begin{table}", r"\centering\small", rf"\caption{{{caption}}}"]
         label = re.sub(r"[^A-Za-z0-9]", "-", f"{stem} {section.title.lower()}")
         lines += [rf"\label{{tab:{label}}}"]

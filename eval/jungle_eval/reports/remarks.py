@@ -3,8 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from jungle_env.words.names import counted
 from jungle_eval.reports.columns import best_pairs_first, is_undecided, protocol_name, ranked
 from jungle_eval.results import MAX_COMPARED_LAYOUTS, Overlap, Results
+
+# Below this, an open question says more about the number of games than about the agents.
+_FEW_BLOCKS = 30
 
 
 def headline(results: Results) -> str:
@@ -20,7 +24,7 @@ def headline(results: Results) -> str:
 
 def remarks(results: Results) -> list[str]:
     """What a reader must not miss."""
-    found = _forfeit_remarks(results) + _family_remarks(results)
+    found = size_remarks(results) + _forfeit_remarks(results) + _family_remarks(results)
     found += overlap_remarks(results.overlaps, "unseen " * bool(results.generalisation))
     if results.overlaps and results.protocol == "unseen-v1":
         found.append(
@@ -46,6 +50,16 @@ def remarks(results: Results) -> list[str]:
         cut_off = f"Cut off after round {results.max_rounds} and scored by their stars so far"
         found.append(f"{cut_off}: {results.truncated:,} of the games.")
     return found
+
+
+def size_remarks(results: Results) -> list[str]:
+    """A sentence if the tournament is too small to tell its agents apart, or else none."""
+    if results.blocks >= _FEW_BLOCKS or not any(map(is_undecided, results.pairs)):
+        return []
+    return [
+        "More games are needed: games on the same dice count as one block, and the intervals "
+        f"rest on only {counted(results.blocks, 'block')}."
+    ]
 
 
 def fact_remarks(label: str, facts: dict[str, str | int]) -> list[str]:

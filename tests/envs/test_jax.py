@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 
+import jungle_eval
 from jungle_env import JungleError
 from splitmix import word
 
@@ -166,6 +167,12 @@ def test_bad_arguments_are_named():
     ):
         with pytest.raises(JungleError, match=message):
             call()
+
+
+def test_workers_are_not_forked_from_a_process_in_which_jax_runs(recwarn):
+    INIT(jax.random.key(0))
+    assert jungle_eval.tournament(["greedy", "random"], 2, workers=2).games == 2
+    assert not [warning for warning in recwarn if "fork" in str(warning.message)]
 
 
 def test_only_this_module_needs_jax_and_it_names_the_extra():

@@ -4,6 +4,7 @@ import re
 import runpy
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,10 @@ def test_the_front_page_links_to_every_page():
     front = DOCS / "README.md"
     linked = {DOCS / link.partition("#")[0] for link in links(front)}
     assert set(DOCS.rglob("*.md")) - linked == {front}
+
+
+def test_the_citation_names_this_version():
+    assert f"\nversion: {version('junglefeest')}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
 
 
 def test_the_page_of_commands_is_what_their_help_says():

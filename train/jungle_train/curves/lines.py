@@ -16,11 +16,10 @@ from jungle_train.curves.named_files import named_files
 from jungle_train.curves.progress_file import Curve, read_curves
 from jungle_train.ppo.settings import PpoSettings
 from jungle_train.runs.file_names import LOG_FILE
-from jungle_train.runs.folder import FORMAT, SETTINGS_FILE, recipe, settings_in
+from jungle_train.runs.folder import FORMAT, MAX_BYTES, SETTINGS_FILE, recipe, settings_in
 from jungle_train.runs.measures import COST_COLUMNS, SCORE_COLUMNS
 from jungle_train.value.settings import ValueSettings
 
-_MAX_BYTES = 2**20
 _METHODS: dict[str, tuple[Any, str]] = {
     "ppo": (PpoSettings, "steps"),
     "value": (ValueSettings, "games"),
@@ -73,7 +72,7 @@ def read_run(path: Path, costs: bool = False) -> LoggedRun:
     if not (file := folder / SETTINGS_FILE).exists():
         raise JungleError(f"{path}: is not a training run: there is no {file}")
     with expecting("a training run's settings file", file):
-        document = json_text.parse_object(read_bytes(file, _MAX_BYTES), str(file), _MAX_BYTES)
+        document = json_text.parse_object(read_bytes(file, MAX_BYTES), str(file), MAX_BYTES)
         json_text.check_format(document, str(file), FORMAT)
         method, settings = str(document.get("method")), document.get("settings")
         if method not in _METHODS or not isinstance(settings, dict):

@@ -1,4 +1,4 @@
-"""What ended a game, and where on a sheet each star was won."""
+"""What ends a game, and where on a sheet each star was won."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -27,6 +27,20 @@ def what_ended(snapshot: Snapshot, names: Sequence[str]) -> str:
         if _has_big_star(snapshot, seat, color)
     ]
     return f"The game ended because {', and '.join(deeds)}."
+
+
+def last_round(snapshot: Snapshot, names: Sequence[str]) -> str | None:
+    """The warning in a game that goes on after a big star has been won."""
+    holders = [
+        seat
+        for seat in range(snapshot.players)
+        if any(_has_big_star(snapshot, seat, color) for color in COLORS)
+    ]
+    if snapshot.is_terminal or not holders:
+        return None
+    ends_with_round = snapshot.layout.finish_round or snapshot.active_player in holders
+    who = " and ".join(names[seat] for seat in holders)
+    return f"Last {'round' if ends_with_round else 'turn'}: {who} won a big star."
 
 
 def forfeit_status(name: str) -> str:

@@ -16,6 +16,8 @@ DECISIONS = {
     "bonus": "taking a bonus",
     "reroll": "rolling again",
 }
+# The kind in a layout whose halves are all alike.
+_PLAIN_HALF = "half"
 
 
 def counted(number: int, thing: str) -> str:
@@ -24,11 +26,19 @@ def counted(number: int, thing: str) -> str:
 
 
 def symbol_in_words(symbol: str) -> str:
-    """A face or a joker's role, in short: `red butterfly`, `left half`, `left + right halves`."""
+    """A face or a joker's role, in short: `red butterfly`, `left half`, `two left halves`."""
     family, _, kind = symbol.partition(":")
-    if family == "coconut":
-        return f"{kind.replace('+', ' + ')} {'halves' if '+' in kind else 'half'}"
-    return f"{kind} {family}".strip()
+    if family != "coconut":
+        return f"{kind} {family}".strip()
+    first, *second = ("coconut" if one == _PLAIN_HALF else one for one in kind.split("+"))
+    if not second:
+        return f"{first} half"
+    return f"two {first} halves" if second == [first] else f"{first} + {second[0]} halves"
+
+
+def pairs_in_words(layout: Layout) -> str:
+    """The halves that make a coconut: `left + right halves or two plain halves`."""
+    return " or ".join(symbol_in_words(f"coconut:{'+'.join(match)}") for match in layout.matches)
 
 
 def cells_in_words(layout: Layout, cells: Sequence[str]) -> str:
@@ -65,7 +75,9 @@ def prizes_in_words(
 def face_caption(symbol: str) -> str:
     """What a drawing calls a face."""
     name, _, kind = symbol.partition(":")
-    return f"{kind} {'coconut half' if name == 'coconut' else name}".strip()
+    if name == "coconut":
+        return "coconut half" if kind == _PLAIN_HALF else f"{kind} coconut half"
+    return f"{kind} {name}".strip()
 
 
 def prize_caption(reward: str) -> str:

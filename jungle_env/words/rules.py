@@ -2,7 +2,7 @@
 
 from jungle_env.layout import COLORS, Layout, big_star_heights, symbol_color
 from jungle_env.snapshot import Snapshot
-from jungle_env.words.names import CATEGORIES, counted
+from jungle_env.words.names import CATEGORIES, counted, pairs_in_words
 
 _COLOR = (
     "Choose one colour. You take its dice, and any jokers you want, and cross all that they allow."
@@ -26,6 +26,8 @@ _GIFTS = {
     "purple": "A purple bonus crosses bunches of up to its number of bananas in all.",
 }
 
+# Explains the word on a drawn sheet.
+ACTIVE = "The sheet marked “active” is that of the player who rolled in this round."
 
 # What the page shows as it happens, and a reader of text alone has to be told.
 FINE_POINTS = (
@@ -137,8 +139,11 @@ def big_star_goal(layout: Layout, color: str) -> str:
     return f"cell {max(heights)} of all four fountain columns{shorter}"
 
 
+def coconut_rule(layout: Layout) -> str:
+    return f"To make a coconut you need {pairs_in_words(layout)}."
+
+
 def _category_rule(layout: Layout, color: str) -> str:
-    matches = " or ".join(" + ".join(match) for match in layout.matches)
     jokers = "any colour" if layout.wild_fountain_jokers else "nothing"
     return {
         "green": "To cross a flower you need a die that shows that flower, and the butterfly of "
@@ -146,8 +151,7 @@ def _category_rule(layout: Layout, color: str) -> str:
         "blue": "Your elephants are rolled again, and only the colours of that roll count. Choose "
         "one column, and cross a cell from the bottom up for each die of its colour. A joker in "
         f"that roll counts for {jokers}.",
-        "pink": f"Two matching halves make a coconut: {matches}. Each pair crosses the next "
-        "coconut in order.",
+        "pink": f"{coconut_rule(layout)} Each pair crosses the next coconut in order.",
         "purple": "A bunch takes as many bananas as it shows, all in one turn. Cross bunches in "
         "any order, for as long as your bananas last. A full crate wins its prize.",
     }[color]

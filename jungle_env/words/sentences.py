@@ -89,15 +89,22 @@ def prompt(snapshot: Snapshot, joker: str | None = None) -> str:
         return f"has a {color} bonus and may cross {gift[color]}"
     crosses = {"green": "a flower", "pink": "the next coconut", "purple": "a bunch of bananas"}
     joker = joker or f"the joker on die {snapshot.joker_die}"
+    or_not = "" if must_use_joker(snapshot) else ", or leaves it"
     return {
         "roll": f"rolls die {snapshot.rolling_die}",
         "reroll": "can use no colour and may roll again",
         "color": "chooses a colour",
-        "joker": f"gives {joker} a {snapshot.color} role, or leaves it",
+        "joker": f"gives {joker} a {snapshot.color} role{or_not}",
         "cross": f"crosses {crosses.get(str(snapshot.color))}",
         "fountain_roll": f"rolls die {snapshot.rolling_die} for the fountain",
         "fountain": "chooses a fountain column",
     }[snapshot.phase]
+
+
+def must_use_joker(snapshot: Snapshot) -> bool:
+    """Whether a joker is being decided that the chosen colour cannot do without."""
+    legal = (snapshot.action_names[action] for action in snapshot.legal_actions)
+    return snapshot.phase == "joker" and "joker:leave" not in legal
 
 
 def _who(seats: list[int], names: Sequence[str] | None, joint: str = ", ") -> str:

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from jungle_env.layout import COLOR_OF_FAMILY, COLORS, Layout, big_star_heights
 from jungle_env.snapshot import Snapshot
-from jungle_env.words.names import CATEGORIES
+from jungle_env.words.names import CATEGORIES, pairs_in_words
 
 WIDTH = 100
 _LABEL = 17
@@ -31,10 +31,10 @@ def sheet_lines(snapshot: Snapshot, seat: int) -> list[str]:
     return lines
 
 
-def legend_lines(layout: Layout) -> list[str]:
-    """How to read a sheet, and what its cells take."""
+def legend_lines(layout: Layout, pairs: str | None = None) -> list[str]:
+    """How to read a sheet, and what its cells take. `pairs` are other words for a coconut's."""
     colors = ", ".join(f"{symbol} {color}" for symbol, color in COLOR_OF_FAMILY.items())
-    matches = " or ".join("+".join(match) for match in layout.matches)
+    pairs = pairs or pairs_in_words(layout)
     jokers = "count for every colour" if layout.wild_fountain_jokers else "count for none"
     heights = big_star_heights(layout)
     shorter = " (or the last of a shorter one)" if min(heights) < max(heights) else ""
@@ -46,7 +46,7 @@ def legend_lines(layout: Layout) -> list[str]:
         around it, or by its whole crate. A big star counts as a star and ends the game. The
         fountain's is for {goal}, and the others are for a full
         category. The symbols have colours: {colors}. A flower takes a flower of its kind, and its
-        row's butterfly, which can serve several. A coconut takes the halves {matches}. Elephants
+        row's butterfly, which can serve several. A coconut takes {pairs}. Elephants
         are rolled again, and one column gets a cross for each that shows its colour; jokers
         {jokers}. Columns and coconuts fill from the left.
     """

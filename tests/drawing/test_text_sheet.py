@@ -45,13 +45,13 @@ def test_a_state_shows_crosses_and_prizes_in_their_places():
     assert "coconuts (pink): 11 more for the big star coconut [x] [x]* [ ](green)" in mine
     assert "crate 5 [x] [banana:4:1 takes 3] *" in mine
     assert "[x]" not in theirs
-    assert "the halves left+right" in legend and "jokers count for every colour" in legend
+    assert "takes left + right halves" in legend and "jokers count for every colour" in legend
     assert legal == "legal: 3=color:purple"
 
 
 def test_the_legend_follows_the_layout():
     text = " ".join(str(Game(2, "patterns").new_state()).split())
-    assert "dots+dots or stripes+stripes" in text and "jokers count for none" in text
+    assert "two dots halves or two stripes halves" in text and "jokers count for none" in text
     assert "[flower:0:1 orchid]" in text
 
 

@@ -4,12 +4,12 @@ from jungle_agents.agent import check_decision
 from jungle_env import JungleError, State
 from jungle_env.errors import whole_number
 from jungle_env.internal import events_of, snapshot_of
-from jungle_env.snapshot import ColorChosen, Snapshot
+from jungle_env.snapshot import ColorChosen, JokerDecided, Snapshot
 from jungle_env.words.compact import position_lines
 from jungle_env.words.log import dice_lines, sheets_lines
 from jungle_env.words.names import CATEGORIES, counted
-from jungle_env.words.rules import FINE_POINTS, dice_faces, explanation, rules
-from jungle_env.words.sentences import headline, sentences_of
+from jungle_env.words.rules import FINE_POINTS, coconut_rule, dice_faces, explanation, rules
+from jungle_env.words.sentences import headline, must_use_joker, sentences_of
 from jungle_env.words.sheet import legend_lines
 
 PROMPT_VERSION = 1  # the default
@@ -58,6 +58,10 @@ def legal_moves(state: State) -> list[str]:
 def question(state: State) -> str:
     """All that a decision takes. What never changes comes first, so that a server can cache it."""
     snapshot = snapshot_of(state)
+    layout = snapshot.layout
+    # Version 1 names every half by its kind, where people read "two coconut halves".
+    pairs = " or ".join("+".join(match) for match in layout.matches)
+    pairs_rule = f"Two matching halves make a coconut: {pairs.replace('+', ' + ')}."
     moves = [f"- {snapshot.action_names[a]} = {_effect(state, a)}" for a in snapshot.legal_actions]
     parts = [
         f"You are playing the dice game Junglefeest, with {snapshot.players} players. Play to win.",
@@ -65,7 +69,7 @@ def question(state: State) -> str:
         "# The sheets",
         "Players, dice and the numbers in the names of moves count from 0. All else counts from 1, "
         "such as rows and crates. The player who rolled is marked as active.",
-        "\n".join([*legend_lines(snapshot.layout), *sheets_lines(snapshot)]),
+        "\n".join([*legend_lines(layout, f"the halves {pairs}"), *sheets_lines(snapshot)]),
         "# Your decision",
         "\n".join([*_situation(snapshot), *dice_lines(snapshot)]),
         " ".join(explanation(snapshot)),
@@ -73,7 +77,7 @@ def question(state: State) -> str:
         "\n".join(moves),
         _HOW_TO_ANSWER,
     ]
-    return "\n\n".join(parts)
+    return "\n\n".join(parts).replace(coconut_rule(layout), pairs_rule)
 
 
 def correction(problem: str, legal: list[str]) -> str:
@@ -93,7 +97,8 @@ def _situation(snapshot: Snapshot) -> list[str]:
     lines = [
         f"You are player {seat}, and have {counted(snapshot.stars[seat], 'star')}. "
         f"{who_rolled} rolled in this round.",
-        f"{headline(snapshot)}.",
+        # Version 1 says this of every joker.
+        f"{headline(snapshot)}{', or leaves it' * must_use_joker(snapshot)}.",
     ]
     if snapshot.hand:
         lines.append("The hand is what you have taken from the table and can still use.")
@@ -103,6 +108,9 @@ def _situation(snapshot: Snapshot) -> list[str]:
 def _effect(state: State, action: int) -> str:
     event = events_of(state, action)[0]
     sentence = sentences_of(event, state.game.layout)[0]
+    if isinstance(event, JokerDecided) and event.role and event.role.startswith("coconut:"):
+        kinds = event.role.removeprefix("coconut:").split("+")
+        return f"uses a joker as {' + '.join(kinds)} {'halves' if kinds[1:] else 'half'}"
     if isinstance(event, ColorChosen):
         return f"{sentence.text}, the {CATEGORIES[event.color]}"
     return sentence.text + (f" and wins {sentence.wins}" if sentence.wins else "")

@@ -9,6 +9,7 @@ import jinja2
 from jungle_env.drawing import draw_sheet, draw_table
 from jungle_env.errors import printable
 from jungle_env.words.names import counted
+from jungle_env.words.rules import ACTIVE
 from jungle_eval.mistake_report import MistakeReport
 from jungle_eval.reports import columns, mistake_text
 from jungle_eval.reports.remarks import headline, remarks
@@ -55,6 +56,7 @@ def mistakes_page(report: MistakeReport) -> str:
         draw_sheet=draw_sheet,
         draw_table=draw_table,
         counted=counted,
+        active=ACTIVE,
     )
 
 

@@ -205,7 +205,7 @@ def _lesson(report: MistakeReport, rank: int, mistake: Mistake) -> Lesson:
     label = "Better" if mistake.is_mistake else "The judge's choice"
     return Lesson(
         f"{rank}. {game}, round {state.round}: {_points(mistake.cost)} points",
-        f"{report.agent}, in {seats[state.turn_player]}, {prompt(snapshot)}.",
+        f"{report.agent}, in {seats[state.turn_player]}, {prompt(snapshot, 'a joker')}.",
         (
             _move("played", "Played", state, mistake.played, mistake.played_chance),
             _move("better", label, state, mistake.better, mistake.better_chance),

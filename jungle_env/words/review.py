@@ -1,6 +1,12 @@
-"""What a replay says of a costly decision, and of the judge that found it."""
+"""What a replay says of the dice and the moves, and of the judge that weighs them."""
+
+from collections.abc import Sequence
 
 from jungle_env.words.names import counted
+
+# What is shown as 0.0 points.
+NOTHING = 0.0005
+_WORTH_A_WORD = 0.01
 
 
 def cost_in_words(cost: float) -> str:
@@ -8,14 +14,41 @@ def cost_in_words(cost: float) -> str:
 
 
 def advice(better: str, played_chance: float, better_chance: float, is_exact: bool) -> str:
-    cost = cost_in_words(better_chance - played_chance)
     return (
-        f"Better: {better}, with a win chance of {better_chance:.1%} against {played_chance:.1%}. "
-        f"The choice cost {'' if is_exact else 'an estimated '}{cost}."
+        f"Better: {better}, with {'a' if is_exact else 'an estimated'} win chance of "
+        f"{better_chance:.1%} against {played_chance:.1%}."
     )
 
 
-def verdict(found: int, least_cost: float, judge: str, is_exact: bool) -> str:
+def effect_in_words(cause: str, seat: int, changes: Sequence[float], names: Sequence[str]) -> str:
+    """What a seat's roll or move did to it, and to another seat that it did more to."""
+    parts = [
+        f"{'gave' if changes[one] > 0 else 'cost'} {names[one]} {cost_in_words(abs(changes[one]))}"
+        for one in dict.fromkeys([seat, _most_changed(changes, seat)])
+        if abs(changes[one]) >= NOTHING
+    ]
+    return f"The {cause} {' and '.join(parts) or 'made no difference'}."
+
+
+def unexplained_in_words(seat: int, changes: Sequence[float], names: Sequence[str]) -> str:
+    """Empty if it is little."""
+    seat = _most_changed(changes, seat)
+    if abs(change := changes[seat]) < _WORTH_A_WORD:
+        return ""
+    way, points = "rose" if change > 0 else "fell", cost_in_words(abs(change))
+    return f"Unexplained: the estimate for {names[seat]} {way} by {points}."
+
+
+def blameless_move(cost: float | None, is_exact: bool) -> str:
+    """Of a move that is charged nothing. A forced one has no cost."""
+    if cost is None:
+        return "The move was forced."
+    if cost >= NOTHING:
+        return "The move was too close to the best for the judge to fault it."
+    return f"The move was the best one{'' if is_exact else ' that the judge sees'}."
+
+
+def verdict(found: int, least_cost: float, judge: str, is_exact: bool, is_measured: bool) -> str:
     """How many decisions were costly, and how far that can be trusted."""
     count = counted(found, "decision") if found else "No decision"
     trust = (
@@ -26,4 +59,18 @@ def verdict(found: int, least_cost: float, judge: str, is_exact: bool) -> str:
     return (
         f"{count} cost {100 * least_cost:g} points of win chance or more. "
         f"The judge is {judge}{trust}"
+        f"{'' if is_measured else ' Here it is not known how many of its costs are real.'}"
     )
+
+
+def played_by_judge(names: Sequence[str]) -> str:
+    """Empty if no seat was."""
+    if not names:
+        return ""
+    return f"The judge itself played as {' and '.join(names)}, so it is marking its own moves."
+
+
+def _most_changed(changes: Sequence[float], seat: int) -> int:
+    """The given seat, unless another's change would be shown as larger."""
+    most = max(range(len(changes)), key=lambda one: abs(changes[one]))
+    return most if abs(changes[most]) > abs(changes[seat]) + NOTHING else seat

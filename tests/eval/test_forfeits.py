@@ -18,7 +18,7 @@ from jungle_eval.stats.intervals import ratio_interval
 from jungle_play.session.catalog import Catalog
 from jungle_play.session.record_file import RecordFile
 from jungle_play.session.replay import Replay
-from jungle_play.web.review_views import file_view, review_view
+from jungle_play.web.review_views import file_view, graph_view, review_view
 from jungle_play.web.views import frame_view
 
 DATA = Path(__file__).parents[1] / "data"
@@ -215,7 +215,7 @@ def test_the_replay_page_says_who_forfeited():
     assert file.select("quitter", "lost") == [1, 2]
     replay = Replay(record, Catalog())
     assert frame_view(replay, 10**6)["headline"].startswith("quitter made no legal move")
-    assert replay.graph[-1]["chances"][record.forfeited] == 0
+    assert graph_view(replay)["points"][-1]["chances"][record.forfeited] == 0
     assert review_view(replay)["costly"][-1]["frame"] == len(replay.frames) - 1
 
 

@@ -1,6 +1,7 @@
 """The page of `jungle-play`, in Chromium."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -138,9 +139,9 @@ def test_four_seats_play_by_keyboard_and_fit_the_window(page, address, width, he
         expect(page.locator(".featured [data-seat]").first).to_have_attribute("data-seat", "2")
 
 
-def start_game(page, address, *names):
+def start_game(page, address, *names, layout="standard"):
     seats = [{"player": "human", "name": name} for name in names or ("Ann", "Bo")]
-    setup = {"layout": "standard", "seats": seats, "seed": 3}
+    setup = {"layout": layout, "seats": seats, "seed": 3}
     key = page.request.post(f"{home(address)}api/games", data=setup).json()["key"]
     page.goto(f"{home(address)}#game/{key}")
     page.wait_for_selector(".choice")
@@ -239,6 +240,56 @@ def test_on_a_phone_the_question_and_a_failed_save_stay_in_view(browser, address
         expect(page.get_by_role("alert")).to_contain_text("not saved. The server does not answer")
         page.locator(".log").scroll_into_view_if_needed()
         expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+
+
+def test_on_a_phone_the_dice_and_the_wait_stay_in_view_and_hidden_choices_are_counted(
+    page, address
+):
+    page.set_viewport_size({"width": 390, "height": 560})
+    start_game(page, address)
+    expect(page.locator("#more")).to_be_hidden()
+    page.click("[data-action='color:purple']")
+    settle(page)
+    page.locator(".log").scroll_into_view_if_needed()
+    for die in page.locator(".table [data-die]").all():
+        expect(die).to_be_in_viewport(ratio=1)
+    dice, question = (page.locator(part).bounding_box() for part in (".table", ".asking"))
+    assert dice["y"] + dice["height"] <= question["y"] + 1
+
+    last = page.locator(".choice").last
+    expect(page.locator("#more")).to_have_text(re.compile(r"↓ \d+ more below"))
+    expect(last).not_to_be_in_viewport()
+    check_page(page)
+    page.click("#more")
+    expect(last).to_be_in_viewport(ratio=0.9)
+    expect(page.locator("#more")).to_contain_text("more above")
+
+    page.route("**/move", lambda route: None)
+    page.locator(".log").scroll_into_view_if_needed()
+    last.click()
+    expect(page.locator("#wait")).to_have_text("Thinking…")
+    assert page.evaluate("scrollY") > 0
+    expect(page.locator("#wait")).to_be_in_viewport(ratio=1)
+
+
+def test_dice_count_from_one_and_active_and_the_last_round_are_explained(page, address):
+    start_game(page, address, "Ann", "Bo", "Cy", "Di", layout="mini")
+    table = page.locator(".table")
+    assert table.locator("text").all_text_contents() == ["Table", *"12345", "Hand"]
+    assert [text[:5] for text in table.locator("title").all_text_contents()[-5:]] == [
+        f"die {number}" for number in "12345"
+    ]
+    expect(page.locator(".lesson")).to_contain_text("“active” is that of the player who rolled")
+    expect(page.locator(".last-round")).to_have_count(0)
+    path = f"{home(address)}api/games/{page.url.rpartition('/')[2]}"
+    view = page.request.get(path).json()
+    while not view["last_round"]:
+        move = {"version": view["version"], "action": view["choices"][0]["action"]}
+        view = page.request.post(f"{path}/move", data=move).json()
+    page.reload()
+    expect(page.locator(".last-round")).to_have_text(re.compile(r"Last round: \w+ won a big star"))
+    expect(page.locator("#spoken")).to_contain_text("Last round")
+    check_page(page)
 
 
 def test_a_game_is_picked_from_a_file_of_many(page, address):

@@ -1,5 +1,6 @@
 """Reviewing recorded games: the list of a file's games, and the costly decisions of one."""
 
+import gzip
 import json
 import re
 from itertools import product
@@ -118,11 +119,11 @@ def test_a_game_without_decisions_has_an_empty_review(client):
 
 
 def test_a_filter_finds_its_games_in_the_whole_file(client, file, records):
-    def outcome_for(agent, record):
-        names = [record.agents[seat] for seat in winners_of(record)]
-        if not names:
-            return "unfinished"
-        return "lost" if agent not in names else "shared" if names[1:] else "won"
+    def outcomes_for(agent, record):
+        best = max(record.stars)
+        names = [n for n, stars in zip(record.agents, record.stars, strict=True) if stars == best]
+        by_stars = "lost" if agent not in names else "shared" if names[1:] else "won"
+        return [by_stars] if record.finished else [by_stars, "unfinished"]
 
     agents, seen = client.get(f"{file}/from/1").json()["agents"], set()
     assert agents == ["<i>", "b/ot", "late", "Zoë"]
@@ -137,7 +138,7 @@ def test_a_filter_finds_its_games_in_the_whole_file(client, file, records):
         assert [(game["number"], game["winners"]) for game in games] == [
             (number, winners_of(record))
             for number, record in records.items()
-            if agent in record.agents and outcome in ("", outcome_for(agent, record))
+            if agent in record.agents and outcome in ("", *outcomes_for(agent, record))
         ]
         assert part["matching"] == len(games)
         seen |= {outcome} if games else set()
@@ -192,6 +193,84 @@ def test_the_list_marks_winners_and_keeps_its_filter(page, address, records):
     expect(page.locator("#extent")).to_contain_text("None of the")
 
 
+def test_quick_presses_of_later_all_count_and_a_reload_keeps_the_way_back(page, address):
+    page.goto(address)
+    page.select_option("#agent", label="Zoë")
+    expect(page.locator("#extent")).to_contain_text("1 to 20 of 47 that match")
+    page.dblclick("#later")
+    expect(page.locator("#extent")).to_contain_text("41 to 47 of 47 that match")
+    page.locator(".games a").first.click()
+    page.get_by_label("Next decision").click()
+    expect_frame(page, 1)
+    page.reload()
+    page.get_by_role("link", name="All games").click()
+    expect(page.locator("#extent")).to_contain_text("41 to 47 of 47 that match")
+    expect(page.locator("#agent option:checked")).to_have_text("Zoë")
+
+
+def test_a_gz_that_was_cut_short_opens_with_a_notice(page, address, records):
+    packed = gzip.compress("\n".join(record.to_json() for record in records.values()).encode())
+    page.goto(address)
+    cut = {"name": "cut.jsonl.gz", "mimeType": "", "buffer": packed[: len(packed) * 3 // 4]}
+    page.set_input_files("#file", cut)
+    expect(page.locator("#damage")).to_contain_text("is missing from this list")
+    expect(page.locator(".games a")).to_have_count(20)
+    check_page(page)
+
+
+def test_the_largest_swing_is_explained_and_the_totals_lead_to_the_result(
+    page, address, client, file, records
+):
+    after = np.array([one["after"][0] for one in client.get(f"{file}/3/graph").json()["points"]])
+    swings = np.abs(np.diff(after))
+    page.goto(replay_of(address, 3))
+    expect(page.locator(".totals caption")).to_contain_text("The whole game")
+    page.get_by_role("button", name="Largest swing").click()
+    expect_frame(page, swings.argmax() + 1)
+    mover = page.inner_text("#prompt").split()[0]
+    said = re.findall(r"(gave|cost) (\S+) ([\d.]+) points", page.inner_text("#reason"))
+    gains = [float(n) * (-1) ** ((verb == "cost") + (who != mover)) for verb, who, n in said]
+    assert abs(sum(gains)) == pytest.approx(100 * swings.max(), abs=0.11)
+
+    cells = page.locator(".totals tbody td").all_inner_texts()
+    totals = np.array([float(cell.replace("−", "-").rstrip("%")) for cell in cells]).reshape(-1, 2)
+    *parts, unexplained, result = totals
+    winners = winners_of(records[3])
+    assert list(result) == [100 * (seat in winners) / len(winners) for seat in (0, 1)]
+    assert sum(parts) == pytest.approx(result)
+    assert not unexplained.any()
+    check_page(page)
+
+
+def test_a_seat_that_the_judge_played_is_named(client, records):
+    def remark(*agents):
+        line = Record(records[3].game, records[3].steps, agents).to_json()
+        key = client.post("files", content=line).json()["key"]
+        return client.get(f"files/{key}/1/review").json()["own_moves"]
+
+    assert remark("Zoë", "perfect").startswith("The judge itself played as perfect,")
+    assert remark("Zoë", "perfectionist") == ""
+
+
+@pytest.mark.parametrize(("width", "height"), [(390, 740), (1366, 650)])
+def test_a_small_screen_shows_the_buttons_with_the_advice_and_with_the_sheets(
+    page, address, width, height
+):
+    page.set_viewport_size({"width": width, "height": height})
+    page.goto(address)
+    page.locator(".games a").last.scroll_into_view_if_needed()
+    page.get_by_role("link", name="Game 2", exact=True).evaluate("link => link.click()")
+    page.wait_for_selector(".costly button")
+    assert page.evaluate("scrollY") == 0
+    page.keyboard.press("n")
+    expect(page.locator("#reason")).to_contain_text("The move cost")
+    for part in ".advice", "#reason", ".controls":
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    page.locator(".movers").scroll_into_view_if_needed()
+    for part in ".movers", ".controls":
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+
+
 def test_buttons_and_keys_jump_between_costly_decisions(page, address, client, file):
     costly = client.get(f"{file}/2/review").json()["costly"]
     page.goto(replay_of(address, 2))
@@ -238,11 +317,11 @@ def test_keys_mean_the_same_on_the_slider_and_a_step_clears_an_error(page, addre
 def test_the_buttons_stay_put_while_loading_and_stepping(page, address, width):
     def places():
         boxes = "all => all.map(one => one.getBoundingClientRect().toJSON())"
-        return page.locator(".controls button, .steps input, .costly").evaluate_all(boxes)
+        return page.locator(".controls button, .course input, .graph svg").evaluate_all(boxes)
 
     held = []
     page.set_viewport_size({"width": width, "height": 900})
-    page.route("**/{graph,review}", lambda route: held.append(route))
+    page.route("**/api/files/**/{graph,review}", lambda route: held.append(route))
     with page.expect_request("**/graph"):
         page.goto(replay_of(address, 2))
     start = places()

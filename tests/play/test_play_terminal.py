@@ -142,6 +142,23 @@ def test_a_choice_is_worded_for_people_and_names_its_cell_as_the_sheet_does(play
     assert "- Ann crosses flower 1 of row 2 (yellow)" in output
 
 
+@pytest.mark.parametrize("layout", ["mini", "patterns", "standard"])
+def test_no_word_is_doubled_and_only_a_joker_that_can_be_left_is_offered_so(play, layout):
+    output = play("rules\n" + "2\n1\n" * 400, "human", "human", "human", "--layout", layout)
+    assert "coconut" in output
+    assert not re.search(r"\b([a-z]+)( ?\+ ?| )\1\b|half halves", output)
+    jokers = re.findall(r"gives a joker .*?\n> ", output, re.DOTALL)
+    offers = {("or leaves it" in asked, "Leave the joker" in asked) for asked in jokers}
+    # On mini, a joker that must be used has only one role, so nobody is asked.
+    assert offers == {(True, True), (layout == "mini",) * 2}
+
+
+def test_the_last_round_is_announced_once_a_big_star_is_won(play):
+    before, _, after = play("1\n" * 400, "human", "human", "human").partition("a big star\n")
+    assert "Last round" not in before
+    assert re.search(r"Last round: Player \d won a big star.", after)
+
+
 def test_leaving_a_joker_is_the_last_choice_and_the_rules_are_at_hand(play):
     output = play("rules\n1\n", "Ann=human", "greedy")
     assert "The game ends with the round in which someone wins a big star." in output

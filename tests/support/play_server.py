@@ -22,11 +22,18 @@ OFFLINE_FLAGS = [
 @contextmanager
 def serving(*arguments):
     """Yield the address that the command prints."""
+    with running(*arguments) as (_, address):
+        yield address
+
+
+@contextmanager
+def running(*arguments, before=""):
+    """Yield the process and its address. It runs the code `before` first."""
     pytest.importorskip("uvicorn", reason="needs the play extra")
-    command = [*COMMAND, *map(str, arguments), "--no-browser"]
+    command = [*COMMAND[:-1], before + COMMAND[-1], *map(str, arguments), "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            yield server.stdout.readline().split()[-1]
+            yield server, server.stdout.readline().split()[-1]
         finally:
             server.kill()
 

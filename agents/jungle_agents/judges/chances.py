@@ -12,6 +12,7 @@ from jungle_agents.loading.specs import Spec
 from jungle_env import Game, JungleError, Positions, State
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.positions import arrays_in
+from jungle_env.records.outcome import win_shares
 
 _load_built_in = lru_cache(maxsize=16)(load)
 
@@ -53,8 +54,7 @@ def win_chances(state: State | Positions, agent: Any = None) -> dict[int, float]
 def seat_chances(state: State, agent: Any = None) -> tuple[float, ...]:
     """Each player's estimated share of the win, in any position."""
     if state.is_terminal:
-        winners = [stars == max(state.stars) for stars in state.stars]
-        return tuple(wins / sum(winners) for wins in winners)
+        return win_shares(state.stars)
     return _judge(state, agent).seat_chances(state)
 
 

@@ -15,6 +15,7 @@ import safetensors.numpy
 from jungle_agents.solver.numbering import numbering_of
 from jungle_agents.solver.size import check_solvable
 from jungle_agents.solver.solving import Progress, Solution, solve
+from jungle_agents.solver.underway import taking_part
 from jungle_env import Game
 from jungle_env.compiler.kernel_cache import CACHE_ROOTS, say
 from jungle_env.files.disk import write_atomically
@@ -37,13 +38,21 @@ def cached_solution(
     check_solvable(game)
     if found := _find(game):
         return found
-    with _one_at_a_time(game):
+    with taking_part(game.layout.fingerprint) as solving, _one_at_a_time(game):
         if found := _find(game):
             return found
+        if solving.solution:  # Another thread has just solved it, and could not keep it.
+            return Cached(solving.solution, None, is_new=False)
         if progress is None:
             say(f"solving the layout {game.layout.name!r}, which later runs reuse...")
-        solution = solve(game, threads or os.cpu_count() or 1, progress or (lambda *_: None))
-        return Cached(solution, _keep(game, solution), is_new=True)
+
+        def advance(stage: str, fraction: float) -> None:
+            solving.advance(stage, fraction)
+            if progress:
+                progress(stage, fraction)
+
+        solving.solution = solve(game, threads or os.cpu_count() or 1, advance)
+        return Cached(solving.solution, _keep(game, solving.solution), is_new=True)
 
 
 def is_cached(game: Game) -> bool:
@@ -95,7 +104,7 @@ def _keep(game: Game, solution: Solution) -> Path | None:
 
 @contextmanager
 def _one_at_a_time(game: Game) -> Iterator[None]:
-    """Wait for anyone else who is solving this game. Without a lock, both solve it."""
+    """Wait for another process that is solving this game. Without a lock, both solve it."""
     with ExitStack() as holding:
         for path in _paths(game):
             with suppress(OSError, NotImplementedError):

@@ -24,6 +24,7 @@ from jungle_env.runtime.threads import in_slices
 
 # Is told the name of a stage, and each fraction of it as it is done, from any thread.
 Progress = Callable[[str, float], object]
+STAGES = _LISTING, _SOLVING = "Listing turns", "Solving positions"
 
 _LAST_STEP = 1e-11
 _SECANT_STEPS = 8
@@ -39,7 +40,7 @@ class Solution(NamedTuple):
 
 def solve(game: Game, threads: int, progress: Progress) -> Solution:
     """The result does not depend on the number of threads."""
-    tiles = make_tiles(game, threads, partial(progress, "Listing turns"))
+    tiles = make_tiles(game, threads, partial(progress, _LISTING))
     numbering = numbering_of(game)
     shares = np.empty((len(numbering.stars),) * 2)
     share_by_stars(blank_states(game, 1), numbering.stars, shares)
@@ -51,7 +52,7 @@ def solve(game: Game, threads: int, progress: Progress) -> Solution:
             stop_if_cancelled()
             _solve_pair(one, other, solution, memory)
             positions = shares[one.sheets, other.sheets].size * (1 if one is other else 2)
-            progress("Solving positions", positions / len(numbering.sheets) ** 2)
+            progress(_SOLVING, positions / len(numbering.sheets) ** 2)
 
     def crosses(pair: tuple[Tile, Tile]) -> int:
         return pair[0].crosses + pair[1].crosses

@@ -9,6 +9,7 @@ from jungle_agents.agent import JudgingAgent
 from jungle_agents.judges.chances import default_judge, load_judge
 from jungle_env import Game, Record
 from jungle_env.internal import seed_in_family
+from jungle_env.records.outcome import win_shares
 from jungle_env.stepping.agents import AgentLike
 from jungle_eval.costs.decisions import decisions_with_forfeit
 from jungle_eval.costs.tally import CostCounter
@@ -64,10 +65,8 @@ class Judge:
 
 
 def _share_of(record: Record, is_own: list[bool]) -> float:
-    """As in a tournament: by the stars so far, or shared by all who did not forfeit."""
-    wins = [stars == max(record.stars) for stars in record.stars]
-    if (offender := record.forfeited) is not None:
-        wins = [name != record.agents[offender] for name in record.agents]
-        if is_own[offender] or not any(wins):  # Two agents may have the same name.
-            wins = [own != is_own[offender] for own in is_own]
-    return sum(compress(wins, is_own)) / max(1, sum(wins))
+    if record.forfeited is not None and is_own[record.forfeited]:
+        return 0
+    # Two agents may have the same name.
+    agents = record.agents if len(set(record.agents)) > 1 else is_own
+    return sum(compress(win_shares(record.stars, agents, record.forfeited), is_own))

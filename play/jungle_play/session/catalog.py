@@ -6,9 +6,10 @@ from typing import Any
 from jungle_agents import load
 from jungle_agents.judges.chances import default_judge
 from jungle_agents.loading.built_in import BUILT_IN_AGENTS, names_for
-from jungle_agents.loading.specs import parse_spec
+from jungle_agents.loading.specs import Spec, parse_spec
 from jungle_agents.search.agents import ValueAgent
 from jungle_agents.solver.cache import is_cached
+from jungle_agents.solver.size import check_solvable
 from jungle_env import Game, JungleError, Layout, load_layout
 from jungle_env.errors import printable, suggest
 from jungle_env.internal import fitted_game
@@ -117,7 +118,15 @@ class Catalog:
         """The agent for this game, or the error that says why there is none."""
         if (label, game) not in self._loaded:
             try:
-                self._loaded[label, game] = load(self._sources[label], game)
+                self._loaded[label, game] = _tried(self._sources[label], game)
             except JungleError as error:
                 self._loaded[label, game] = error
         return self._loaded[label, game]
+
+
+def _tried(source: str, game: Game) -> Any:
+    """Loading `perfect` would solve the game, so that is left until it plays."""
+    if parse_spec(source) == Spec("built_in", "perfect"):
+        check_solvable(game)
+        return source
+    return load(source, game)

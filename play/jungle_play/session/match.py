@@ -1,5 +1,6 @@
 """One game among people and agents, which can be taken back and saved."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -30,7 +31,7 @@ class Seat:
 
 
 class Match:
-    """It always rests at a person's decision or at its end, unless `stopped` says why not."""
+    """Once begun, it rests at a person's decision or its end, unless `stopped` says why not."""
 
     def __init__(
         self, catalog: Catalog, layout: str, seats: Sequence[Seat], seed: int | None
@@ -44,18 +45,31 @@ class Match:
         self.people = [number for number, seat in enumerate(seats) if seat.player == HUMAN]
         self.stopped: str | None = None
         self.version = 0
+        self.lock = threading.Lock()  # for callers on several threads
         self.started = datetime.now().astimezone()
-        self._agents = {
-            number: SeatedAgent(
-                catalog.source(seat.player, game), game, self._agent_seed(number), seat.player
-            )
+        self._sources = {
+            number: catalog.source(seat.player, game)
             for number, seat in enumerate(seats)
             if seat.player != HUMAN
         }
+        self._agents: dict[int, SeatedAgent] = {}
         self._stepper = GameStepper(
             game, Settings(), lambda _, step: self.history.add(step), self._must_ask
         )
         self._chosen_steps: list[int] = []
+
+    def begin(self) -> None:
+        """Seat the agents, which may mean solving the game, and play up to the first person."""
+        if self.version:
+            return
+        game = self.history.state.game
+        try:
+            self._agents = {
+                seat: SeatedAgent(source, game, self._agent_seed(seat), self.seats[seat].player)
+                for seat, source in self._sources.items()
+            }
+        except JungleError as error:
+            self.stopped = printable(str(error))
         self._take_up()
 
     @property

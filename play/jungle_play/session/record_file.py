@@ -10,7 +10,9 @@ from itertools import islice
 from jungle_env import JungleError, Record
 from jungle_env.errors import suggest
 from jungle_env.files import json_text
+from jungle_env.layout import MAX_PLAYERS
 from jungle_env.records.lines import DamagedGzipError, OverLimitError, check_line, labelled_lines
+from jungle_env.records.outcome import win_shares
 from jungle_env.records.record import parse_record
 from jungle_play.session.history import shown_name
 
@@ -39,28 +41,34 @@ class Result:
     forfeited: int | None = None
 
     @property
-    def winners(self) -> list[int]:
-        if (offender := self.forfeited) is not None:
-            # As in a tournament, an agent forfeits in all its seats, unless it has every seat.
-            others = [seat for seat in range(len(self.agents)) if seat != offender]
-            return [seat for seat in others if self.agents[seat] != self.agents[offender]] or others
-        most = max(self.stars)
-        return [seat for seat, stars in enumerate(self.stars) if self.finished and stars == most]
+    def is_decided(self) -> bool:
+        return self.finished or self.forfeited is not None
 
-    def outcome(self, agent: str | None) -> str:
-        """One of `OUTCOMES`, for the agent's best seat, or else for the best seat of all."""
-        if not (winners := self.winners):
-            return "unfinished"
-        if agent is not None and all(self.agents[seat] != agent for seat in winners):
-            return "lost"
-        return "won" if len(winners) == 1 else "shared"
+    @property
+    def leaders(self) -> list[int]:
+        """The winners, or those that a tournament takes for them if it cuts the game off."""
+        shares = win_shares(self.stars, self.agents, self.forfeited)
+        return [seat for seat, share in enumerate(shares) if share]
+
+    def outcomes(self, agent: str | None) -> list[str]:
+        """Of `OUTCOMES`, for the agent's best seat, or else for the best seat of all."""
+        leaders = self.leaders
+        if agent is not None and all(self.agents[seat] != agent for seat in leaders):
+            by_stars = "lost"
+        else:
+            by_stars = "won" if len(leaders) == 1 else "shared"
+        return [by_stars] if self.is_decided else [by_stars, "unfinished"]
 
 
 class RecordFile:
-    """A game is checked when it is asked for, so a large file opens at once."""
+    """A game is checked when it is asked for, so a large file opens at once.
+
+    `damage` says why the file could not be read to its end, if so.
+    """
 
     def __init__(self, name: str, content: bytes) -> None:
         self.name = shown_name(name)
+        self.damage: str | None = None
         self._lines: list[tuple[str, str] | str] = []
         lines = labelled_lines(content, self.name, MAX_FILE_BYTES, checked=False)
         try:
@@ -68,6 +76,9 @@ class RecordFile:
                 self._lines.append(line)
         except DamagedGzipError as error:
             # Listed like a bad last game, so that the games before it can be opened.
+            self.damage = (
+                f"{error}. Any game after the first {len(self._lines):,} is missing from this list."
+            )
             self._lines.append(str(error))
         except OverLimitError:
             raise JungleError(f"{self.name}: {TOO_LARGE}") from None
@@ -105,7 +116,7 @@ class RecordFile:
         return [
             number
             for number, result in self._results.items()
-            if agent in (None, *result.agents) and outcome in (None, result.outcome(agent))
+            if agent in (None, *result.agents) and outcome in (None, *result.outcomes(agent))
         ]
 
     @cached_property
@@ -136,6 +147,7 @@ def _stated_result(place: str, line: str) -> Result | None:
             stated = {key: fields.get(key) for key in ("agents", "stars", "finished", "forfeited")}
             result = json_text.convert(stated, Result, place)
             seats = len(result.agents)
-            if seats == len(result.stars) > 0 and result.forfeited in (None, *range(seats)):
+            is_seated = 2 <= seats == len(result.stars) <= MAX_PLAYERS
+            if is_seated and result.forfeited in (None, *range(seats)):
                 return replace(result, agents=tuple(map(str.strip, result.agents)))
     return None

@@ -1,25 +1,40 @@
 """One recorded game to step through, and what a judge makes of it."""
 
-from functools import cached_property
-from math import ceil
-from typing import Any
+import re
+from functools import cache
+from typing import NamedTuple
 
-from jungle_agents.agent import JudgingAgent
 from jungle_agents.judges.accuracy import accuracy_of
-from jungle_agents.judges.chances import load_judge, seat_chances
+from jungle_agents.judges.chances import load_judge
 from jungle_env import JungleError, Record
-from jungle_eval.costs.decisions import JudgedDecision, judge_record
+from jungle_eval.costs.account import Account, frames_of
+from jungle_eval.costs.decisions import JudgedDecision
 from jungle_play.session.catalog import Catalog
 from jungle_play.session.history import History
-from jungle_play.session.record_file import Result
 
 MAX_STEPS = 20_000
-MOST_GRAPH_POINTS = 400
 _LEAST_COST = 0.02
 
 
+class Review(NamedTuple):
+    """`least_cost` is no less than the judge's threshold, so that no mistake is invented."""
+
+    account: Account
+    least_cost: float
+    is_exact: bool
+    is_measured: bool
+
+    @property
+    def costly_decisions(self) -> list[JudgedDecision]:
+        """Those of every seat that gave away more than `least_cost`, in the order of play."""
+        return [one for one in self.account.decisions if one and one.cost > self.least_cost]
+
+
 class Replay:
-    """`frames` are the numbers of steps at which it stops: every decision, and the end."""
+    """`frames` are the numbers of steps at which it stops: every decision, and the end.
+
+    `review()` does its work on first use, as that may mean solving the game.
+    """
 
     def __init__(self, record: Record, catalog: Catalog) -> None:
         if len(record.steps) > MAX_STEPS:
@@ -29,37 +44,22 @@ class Replay:
         self.history = History(game, record.agents)
         for step in record.steps:
             self.history.add(game.action_id(step) if isinstance(step, str) else step)
-        decisions = [n for n, step in enumerate(record.steps) if isinstance(step, str)]
-        self.frames = [*decisions, len(record.steps)]
+        self.frames = frames_of(record)
         self.judge_name, self._judge = catalog.judge(game)
-
-    @cached_property
-    def judge(self) -> JudgingAgent:
-        """Loaded on first use, as that may mean solving the game."""
-        return load_judge(self._judge, self._record.game)
+        # Before Python 3.12, a cached_property makes all other replays wait for this one.
+        self.review = cache(self._review)
 
     @property
-    def least_cost(self) -> float:
-        """No less than the judge's threshold, so that no mistake is invented."""
-        return max(_LEAST_COST, accuracy_of(self.judge, self._record.game).threshold or 0)
+    def seats_of_judge(self) -> list[int]:
+        """Those that bear its name, also with options or with the number that a copy is given."""
+        name = re.compile(re.escape(self.judge_name) + r"(,.*)?( #\d+)?", re.IGNORECASE)
+        return [seat for seat, agent in enumerate(self._record.agents) if name.fullmatch(agent)]
 
-    @cached_property
-    def costly_decisions(self) -> list[JudgedDecision]:
-        """Those of every seat that gave away more than `least_cost`, in the order of play."""
-        least = self.least_cost
-        return [one for one in judge_record(self._record, self.judge) if one.cost > least]
-
-    @cached_property
-    def graph(self) -> list[dict[str, Any]]:
-        """Each seat's win chance by frame, thinned out in a very long game."""
-        last = len(self.frames) - 1
-        frames = [*range(0, last, ceil((last + 1) / MOST_GRAPH_POINTS)), last]
-        positions = {frame: self.history.positions[self.frames[frame]] for frame in frames}
-        points: list[dict[str, Any]] = [
-            {"frame": frame, "round": state.round, "chances": seat_chances(state, self._judge)}
-            for frame, state in positions.items()
-        ]
-        if (record := self._record).forfeited is not None:
-            won = Result(record.agents, record.stars, record.finished, record.forfeited).winners
-            points[-1]["chances"] = [(seat in won) / len(won) for seat in range(len(record.agents))]
-        return points
+    def _review(self) -> Review:
+        game = self._record.game
+        judge = load_judge(self._judge, game)
+        threshold = accuracy_of(judge, game).threshold
+        least_cost = max(_LEAST_COST, threshold or 0)
+        # An exact judge's costs all count, even those that are too small to be listed.
+        account = Account(self._record, judge, 0 if judge.is_exact else least_cost)
+        return Review(account, least_cost, judge.is_exact, threshold is not None)

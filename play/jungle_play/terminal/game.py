@@ -7,7 +7,7 @@ from textwrap import fill
 from jungle_env import JungleError, write_records
 from jungle_env.errors import printable
 from jungle_env.internal import snapshot_of
-from jungle_env.words.ending import score_parts, what_ended
+from jungle_env.words.ending import last_round, score_parts, what_ended
 from jungle_env.words.names import counted, symbol_in_words
 from jungle_env.words.rules import category_title, rules
 from jungle_env.words.sheet import WIDTH, legend_lines, sheet_lines
@@ -25,6 +25,7 @@ class Terminal:
 
     def run(self) -> None:
         """Play until the player quits or the input ends, or to the end if nobody can undo."""
+        self._match.begin()
         print(*legend_lines(self._history.state.game.layout), sep="\n")
         self._show()
         while self._match.is_waiting or self._match.can_undo:
@@ -105,6 +106,8 @@ class Terminal:
             self._shown_sheet = sheet
         score = ", ".join(f"{name} {stars}" for name, stars in zip(names, state.stars, strict=True))
         print(f"\nRound {state.round}. Stars: {score}")
+        if warning := last_round(snapshot_of(state), names):
+            print(warning)
         unspent = [face for die, face in enumerate(state.table) if die not in state.spent]
         hand = [token.symbol for token in state.hand]
         for label, faces in (("Table", unspent), ("Hand", hand), ("Roll", state.fountain_roll)):

@@ -1,7 +1,8 @@
 """The page's requests, and what each does to the games and files that are kept."""
 
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -24,6 +25,7 @@ from jungle_play.web import review_views, views
 from jungle_play.web.cache import LruCache, NotCachedError
 from jungle_play.web.guard import Guard
 from jungle_play.web.views import View
+from jungle_play.web.waiting import Work
 
 MAX_GAMES = 32
 MAX_FILES = 8
@@ -71,12 +73,12 @@ class _Move(_Seen):
 
 
 class Api:
-    """`app` is the web application. It works on one request at a time, as it has one user."""
+    """`app` is the web application. Only requests about the same game wait for each other."""
 
     def __init__(self, catalog: Catalog) -> None:
         self.games = LruCache[Match]("game", MAX_GAMES)
         self.files = LruCache[RecordFile]("file", MAX_FILES)
-        self._catalog, self._lock = catalog, threading.Lock()
+        self._catalog, self.work = catalog, Work()
         self._replay_of = lru_cache(maxsize=4)(lambda record: Replay(record, catalog))
         replay = "files/{key}/{number:int}"
         routes = [
@@ -91,7 +93,10 @@ class Api:
             self._route("GET", "files/{key}/from/{number:int}", self._list_games),
             self._route("GET", replay + "/graph", self._show_graph),
             self._route("GET", replay + "/review", self._show_review),
+            self._route("GET", replay + "/reasons/{round:int}", self._show_reasons),
+            self._route("GET", replay + "/totals", self._show_totals),
             self._route("GET", replay + "/{frame:int}", self._show_frame),
+            self._route("GET", "waiting/{path:path}", self._show_wait),
             *(_static(file) for file in _PAGE.iterdir() if file.suffix in _MEDIA_TYPES),
         ]
         self.app = Starlette(routes=routes, middleware=[Middleware(Guard)])
@@ -105,23 +110,27 @@ class Api:
         return {"key": self.games.add(Match(self._catalog, setup.layout, setup.seats, setup.seed))}
 
     def _show_game(self, request: Request, body: bytes) -> View:
-        return views.match_view(self._match(request))
+        with self._match(request) as match:
+            return views.match_view(match)
 
     def _move(self, request: Request, body: bytes) -> View:
         move = _parse(body, _Move)
-        self._match(request, move).play(move.action)
-        return self._show_game(request, body)
+        with self._match(request, move) as match:
+            match.play(move.action)
+            return views.match_view(match)
 
     def _undo(self, request: Request, body: bytes) -> View:
-        self._match(request, _parse(body, _Seen)).undo()
-        return self._show_game(request, body)
+        with self._match(request, _parse(body, _Seen)) as match:
+            match.undo()
+            return views.match_view(match)
 
     def _hint(self, request: Request, body: bytes) -> View:
-        match = self._match(request, _parse(body, _Seen))
-        return {"judge": match.judge_name, "chances": match.hint()}
+        with self._match(request, _parse(body, _Seen)) as match:
+            return {"judge": match.judge_name, "chances": match.hint()}
 
     def _save(self, request: Request, body: bytes) -> Response:
-        line = self._match(request).record().to_json() + "\n"
+        with self._match(request) as match:
+            line = match.record().to_json() + "\n"
         name = f"junglefeest-{request.path_params['key'][:6]}.jsonl"
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         return Response(line, headers=headers, media_type="application/jsonl")
@@ -136,22 +145,36 @@ class Api:
         return review_views.file_view(self._file(request), first, agent, outcome)
 
     def _show_graph(self, request: Request, body: bytes) -> View:
-        replay = self._replay(request)
-        return {"judge": replay.judge_name, "points": replay.graph}
+        return review_views.graph_view(self._replay(request))
 
     def _show_review(self, request: Request, body: bytes) -> View:
         return review_views.review_view(self._replay(request))
+
+    def _show_reasons(self, request: Request, body: bytes) -> View:
+        return review_views.reasons_view(self._replay(request), request.path_params["round"])
+
+    def _show_totals(self, request: Request, body: bytes) -> View:
+        return review_views.totals_view(self._replay(request))
 
     def _show_frame(self, request: Request, body: bytes) -> View:
         replay = self._replay(request)
         view = views.frame_view(replay, request.path_params["frame"])
         return view | {"games_in_file": len(self._file(request)), "judge": replay.judge_name}
 
-    def _match(self, request: Request, seen: _Seen | None = None) -> Match:
+    def _show_wait(self, request: Request, body: bytes) -> View:
+        return self.work.view(request.path_params["path"])
+
+    @contextmanager
+    def _match(self, request: Request, seen: _Seen | None = None) -> Iterator[Match]:
+        """A game begins when it is first asked for, so starting one never has to wait."""
         match = self.games.get(request.path_params["key"])
-        if seen and seen.version != match.version:
-            raise StaleError("the game has moved on, perhaps in another tab; nothing was changed")
-        return match
+        with match.lock:
+            match.begin()
+            if seen and seen.version != match.version:
+                raise StaleError(
+                    "the game has moved on, perhaps in another tab; nothing was changed"
+                )
+            yield match
 
     def _file(self, request: Request) -> RecordFile:
         return self.files.get(request.path_params["key"])
@@ -167,14 +190,16 @@ class Api:
         limit: int = MAX_REQUEST_BYTES,
         too_large: str = f"the request is over the limit of {MAX_REQUEST_BYTES:,} bytes",
     ) -> Route:
-        def handle_alone(request: Request, body: bytes) -> View | Response:
-            with self._lock:
+        def handle(request: Request, body: bytes) -> View | Response:
+            with self.work.on(request.url.path.removeprefix("/api/")):
                 return handler(request, body)
 
         async def endpoint(request: Request) -> Response:
             try:
                 body = await _read_body(request, limit, too_large)
-                answer = await run_in_threadpool(handle_alone, request, body)
+                answer = await run_in_threadpool(handle, request, body)
+            except CancelledError:
+                return JSONResponse({"error": "jungle-play was stopped"}, 503)
             except JungleError as error:
                 # A message may quote half a surrogate pair, which UTF-8 cannot carry.
                 message = str(error).encode(errors="replace").decode()

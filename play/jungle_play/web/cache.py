@@ -1,6 +1,7 @@
 """A bounded store for what the server keeps between requests."""
 
 import secrets
+import threading
 from collections import OrderedDict
 from typing import Generic, TypeVar
 
@@ -19,22 +20,26 @@ class LruCache(Generic[Item]):
     def __init__(self, kind: str, capacity: int) -> None:
         self._kind, self._capacity = kind, capacity
         self._items: OrderedDict[str, Item] = OrderedDict()
+        self._lock = threading.Lock()
 
     def add(self, item: Item) -> str:
         key = secrets.token_hex(8)
-        self._items[key] = item
-        if len(self._items) > self._capacity:
-            self._items.popitem(last=False)
+        with self._lock:
+            self._items[key] = item
+            if len(self._items) > self._capacity:
+                self._items.popitem(last=False)
         return key
 
     def get(self, key: str) -> Item:
-        if key not in self._items:
-            raise NotCachedError(
-                f"this {self._kind} is no longer here: jungle-play keeps the last {self._capacity} "
-                "that were used, and only while it runs"
-            )
-        self._items.move_to_end(key)
-        return self._items[key]
+        with self._lock:
+            if key in self._items:
+                self._items.move_to_end(key)
+                return self._items[key]
+        raise NotCachedError(
+            f"this {self._kind} is no longer here: jungle-play keeps the last {self._capacity} "
+            "that were used, and only while it runs"
+        )
 
     def newest_first(self) -> list[tuple[str, Item]]:
-        return list(reversed(self._items.items()))
+        with self._lock:
+            return list(reversed(self._items.items()))

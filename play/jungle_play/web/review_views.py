@@ -3,8 +3,12 @@
 from bisect import bisect_left
 from dataclasses import asdict
 
+import numpy as np
+
 from jungle_env import JungleError
-from jungle_env.words.review import advice, cost_in_words, verdict
+from jungle_env.kernels.schema import NONE
+from jungle_env.words import review as words
+from jungle_eval.costs.account import Totals
 from jungle_eval.costs.decisions import JudgedDecision
 from jungle_play.session.choices import choice_of
 from jungle_play.session.history import shown_name
@@ -29,6 +33,7 @@ def file_view(file: RecordFile, first: int, agent: str, outcome: str) -> View:
     return {
         "name": file.name,
         "count": len(file),
+        "damage": file.damage,
         "page_size": GAMES_ON_PAGE,
         "games": [{"number": n} | _game_summary(file, n) for n in numbers[start:stop]],
         "agents": [shown_name(name) for name in file.agents],
@@ -39,14 +44,70 @@ def file_view(file: RecordFile, first: int, agent: str, outcome: str) -> View:
     }
 
 
+def graph_view(replay: Replay) -> View:
+    """A frame's `chances` are those before its move, and `after` has the move's cost taken off."""
+    account, positions = replay.review().account, replay.history.positions
+    chances, after = (np.clip(one, 0, 1).tolist() for one in (account.chances, account.after))
+    if replay.forfeited is not None:
+        chances[-1] = after[-1]
+    points = [
+        {"frame": at, "round": positions[step].round, "chances": chances[at], "after": after[at]}
+        for at, step in enumerate(replay.frames)
+    ]
+    return {"judge": replay.judge_name, "points": points}
+
+
 def review_view(replay: Replay) -> View:
-    costly, is_exact = replay.costly_decisions, replay.judge.is_exact
+    review, judge = replay.review(), replay.judge_name
+    costly = review.costly_decisions
     return {
-        "judge": replay.judge_name,
-        "exact": is_exact,
-        "verdict": verdict(len(costly), replay.least_cost, replay.judge_name, is_exact),
+        "judge": judge,
+        "exact": review.is_exact,
+        "verdict": words.verdict(
+            len(costly), review.least_cost, judge, review.is_exact, review.is_measured
+        ),
+        "own_moves": words.played_by_judge(
+            [replay.history.names[seat] for seat in replay.seats_of_judge]
+        ),
         "costly": [_decision_view(replay, decision) for decision in costly],
     }
+
+
+def reasons_view(replay: Replay, round_number: int) -> View:
+    """Why the win chances changed, in each frame of one round. A whole game would take long."""
+    positions = replay.history.positions
+    frames = [at for at, step in enumerate(replay.frames) if positions[step].round == round_number]
+    return {"reasons": [{"frame": frame, "text": _reason(replay, frame)} for frame in frames]}
+
+
+def totals_view(replay: Replay) -> View:
+    """Each seat's `Totals`, in points with one decimal that add up."""
+    account, history = replay.review().account, replay.history
+    totals = [account.totals(seat).in_thousandths() for seat in range(len(history.names))]
+    return {
+        "decided": history.state.is_terminal or replay.forfeited is not None,
+        "seats": [Totals(*(part / 10 for part in parts))._asdict() for parts in totals],
+    }
+
+
+def _reason(replay: Replay, frame: int) -> str:
+    review, names = replay.review(), replay.history.names
+    account, state = review.account, replay.history.positions[replay.frames[frame]]
+    sentences = [
+        words.effect_in_words("fountain roll" if is_fountain else "roll", seat, luck, names)
+        for seat, is_fountain, _, luck in account.rolls(frame)
+    ]
+    decision, effect = account.decisions[frame], account.effects[frame]
+    if decision and decision.played == NONE:
+        sentences.append(words.effect_in_words("forfeit", decision.seat, effect, names))
+    elif decision and effect[decision.seat] <= -words.NOTHING:
+        sentences.append(words.effect_in_words("move", decision.seat, effect, names))
+    elif frame < len(replay.frames) - 1:
+        sentences.append(words.blameless_move(decision.cost if decision else None, review.is_exact))
+    sentences.append(
+        words.unexplained_in_words(state.turn_player, account.unexplained(frame), names)
+    )
+    return " ".join(filter(None, sentences))
 
 
 def _game_summary(file: RecordFile, number: int) -> View:
@@ -54,11 +115,13 @@ def _game_summary(file: RecordFile, number: int) -> View:
         record = file.record(number)
     except JungleError as error:
         return {"error": str(error)}
+    result = Result(record.agents, record.stars, record.finished, record.forfeited)
     return {
         "names": [shown_name(name) for name in record.agents],
         "stars": record.stars,
         "finished": record.finished,
-        "winners": Result(record.agents, record.stars, record.finished, record.forfeited).winners,
+        "winners": result.leaders if result.is_decided else [],
+        "leaders": result.leaders,
     } | ({} if record.forfeited is None else {"forfeited": record.forfeited})
 
 
@@ -70,12 +133,12 @@ def _decision_view(replay: Replay, decision: JudgedDecision) -> View:
         "round": state.round,
         "seat": decision.seat,
         "cost": decision.cost,
-        "cost_in_words": cost_in_words(decision.cost),
+        "cost_in_words": words.cost_in_words(decision.cost),
         "better": asdict(better),
-        "advice": advice(
+        "advice": words.advice(
             better.label,
             chances.get(decision.played, 0),
             chances[decision.best],
-            replay.judge.is_exact,
+            replay.review().is_exact,
         ),
     }

@@ -16,6 +16,18 @@ from jungle_play.web.api import Api
 HOST = "127.0.0.1"
 
 
+class _Server(uvicorn.Server):
+    """Uvicorn waits for the requests under way before it stops, and one may be solving a layout."""
+
+    def __init__(self, api: Api) -> None:
+        super().__init__(uvicorn.Config(api.app, log_level="warning", lifespan="off", ws="none"))
+        self._work = api.work
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._work.give_up()
+        await super().shutdown(sockets)
+
+
 def serve(
     catalog: Catalog, start: Match | RecordFile | None, port: int, open_browser: bool
 ) -> None:
@@ -37,8 +49,7 @@ def serve(
         threading.Thread(target=_compile_search, daemon=True).start()
         if open_browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        config = uvicorn.Config(api.app, log_level="warning", lifespan="off", ws="none")
-        uvicorn.Server(config).run([listener])
+        _Server(api).run([listener])
 
 
 def _compile_search() -> None:

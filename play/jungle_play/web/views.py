@@ -6,9 +6,9 @@ from typing import Any
 from jungle_env import Layout
 from jungle_env.drawing import draw_sheet, draw_symbols, draw_table
 from jungle_env.internal import snapshot_of
-from jungle_env.words.ending import forfeit_status, score_parts, what_ended
+from jungle_env.words.ending import forfeit_status, last_round, score_parts, what_ended
 from jungle_env.words.names import symbol_in_words
-from jungle_env.words.rules import category_title, explanation, rules
+from jungle_env.words.rules import ACTIVE, category_title, explanation, rules
 from jungle_play.session.catalog import FIRST_OPPONENT, PLAYER_COUNTS, Catalog
 from jungle_play.session.choices import choice_of, choices_in, unusable_colors
 from jungle_play.session.history import History, Turn
@@ -110,6 +110,8 @@ def _position_view(history: History, first_new_step: int, step: int) -> View:
         "round": state.round,
         "headline": history.status(step),
         "over": state.is_terminal,
+        "active": ACTIVE,
+        "last_round": last_round(snapshot_of(state), history.names),
         "mover": state.current_player,
         "table": draw_table(state),
         "seats": seats,

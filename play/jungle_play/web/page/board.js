@@ -23,9 +23,18 @@ export function board(view, featured, feature) {
   });
   const kind = `sheets of-${sheets.length} ${featured === null ? "equal" : "unequal"}`;
   return html("section", { class: kind, "aria-label": "Dice and score sheets" },
-    html("div", { class: "table" }, picture(view.table)),
+    html("div", { class: "table" }, countedFromOne(picture(view.table))),
     featured !== null && html("div", { class: "featured" }, sheets.splice(featured, 1)),
     html("div", { class: "others" }, sheets));
+}
+
+/** The drawing numbers the dice from 0, as observations and prompts do. */
+function countedFromOne(table) {
+  for (const label of table.querySelectorAll(":scope > text, title")) {
+    const number = label.matches("title") ? /(?<=^die )\d|(?<= from die )\d$/ : /^\d/;
+    label.textContent = label.textContent.replace(number, (die) => Number(die) + 1);
+  }
+  return table;
 }
 
 function fitted(source) {
@@ -37,6 +46,7 @@ function fitted(source) {
 export const heading = (view, text = view.headline) =>
   html("div", { class: "heading" },
     html("p", { class: "small" }, view.over ? `Game over after round ${view.round}` : `Round ${view.round}`),
+    view.last_round && html("p", { class: "last-round" }, view.last_round),
     html("h1", { id: "prompt", tabindex: -1 }, text));
 
 /** The dice and cells that stand for a choice of the mover. */

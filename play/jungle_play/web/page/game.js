@@ -8,10 +8,15 @@ import { paragraphs, showRules } from "./rules.js";
 
 const STALE = 409;
 const NUMBER_KEYS = [..."123456789"];
+// So much of a choice may be cut off while it can still be read.
+const BORDER_PX = 6;
 
 export async function showGame(signal, key) {
   const path = `games/${key}`;
   const main = document.querySelector("main");
+  show("starting", [html("section", { class: "card" },
+    html("h1", {}, "Getting the game ready"),
+    html("p", {}, "You can play another game meanwhile. This one is kept under ", html("a", { href: "#" }, "New game"), "."))]);
   let view = await ask(path);
   let hint = null;
   let isExplaining = true;
@@ -30,7 +35,7 @@ export async function showGame(signal, key) {
   function arrive(next) {
     [view, hint] = [next, null];
     draw();
-    announce(view.headline);
+    announce([view.last_round, view.headline].filter(Boolean).join(" "));
   }
 
   const send = (verb, fields) => ask(`${path}/${verb}`, { version: view.version, ...fields });
@@ -85,13 +90,13 @@ export async function showGame(signal, key) {
     const decision = html("section", { class: buttons.length ? "card decision asking" : "card decision" },
       heading(view, view.stopped ? `The game has stopped: ${view.stopped}` : view.headline),
       view.ending && html("p", { id: "ending" }, view.ending),
-      buttons.length ? html("div", { class: "choices" }, buttons, view.unusable.map(unusable)) : finalScore(view),
+      buttons.length ? choiceList(buttons, view.unusable) : finalScore(view),
       hint && html("p", { class: "small" }, `Win chance after each choice, by ${hint.judge}.`),
       !buttons.length && html("div", { class: "row" },
         button("Play again", again, { class: "primary" }), button("Replay this game", review)));
     const lesson = buttons.length > 0 && html("details",
       { class: "card lesson", open: isExplaining, ontoggle: ({ target }) => (isExplaining = target.open) },
-      html("summary", {}, "How this works"), paragraphs(view.explanation));
+      html("summary", {}, "How this works"), paragraphs([...view.explanation, view.active]));
     tools.hint.disabled = !buttons.length;
     tools.undo.disabled = !view.can_undo;
     show("board game", [decision, lesson, board(view, view.featured, feature), log(view)], Object.values(tools));
@@ -118,6 +123,25 @@ function choiceButton(choice, at, hint) {
     choice.icon && html("span", { class: "face", "aria-hidden": "true" }, picture(choice.icon)),
     html("span", { class: "label" }, choice.label, choice.wins && [" ", html("em", {}, `wins ${choice.wins}`)]),
     hint && html("span", { class: "chance" }, percent(chance)));
+}
+
+/** The list scrolls when it is long, and a button under it counts the choices that are out of sight. */
+function choiceList(buttons, colors) {
+  const list = html("div", { class: "choices" }, buttons, colors.map(unusable));
+  const box = (element) => element.getBoundingClientRect();
+  const below = () => buttons.filter((one) => box(one).bottom > box(list).bottom + BORDER_PX);
+  const above = () => buttons.filter((one) => box(one).top < box(list).top - BORDER_PX);
+  const turnPage = () => list.scrollBy(0, box(below()[0] ?? buttons[0]).top - box(list).top - BORDER_PX);
+  const more = button("", turnPage, { id: "more", class: "more", hidden: true });
+  function count() {
+    const [later, earlier] = [below().length, above().length];
+    more.textContent = later ? `↓ ${later} more below` : `↑ ${earlier} more above`;
+    more.hidden = !later && !earlier;
+  }
+  list.addEventListener("scroll", count);
+  // Counting can change the list's size, which an observer must not do in its own turn.
+  new ResizeObserver(() => requestAnimationFrame(count)).observe(list);
+  return [list, more];
 }
 
 const unusable = ({ color, label, reason }) =>

@@ -1,14 +1,15 @@
 // Each seat's win chance through a game.
 
 import { seatName } from "./board.js";
-import { html, percent, svg } from "./dom.js";
+import { button, html, percent, svg } from "./dom.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [320, 100, 32, 314, 7, 84];
 const MOST_ROUND_LABELS = 7;
 
 /**
  * It has its full size from the start. `plot` draws the lines, `mark` the costly decisions on
- * them, and `point` the cursor. A click on the graph calls `go(frame)`.
+ * them, and `point` the cursor. A click on the graph calls `go(frame)`. A frame's point comes after
+ * its move, so the line that leads to it is the change that the frame explains.
  */
 export function chanceGraph(view, go) {
   const last = Math.max(view.rounds.length - 1, 1);
@@ -27,7 +28,7 @@ export function chanceGraph(view, go) {
   const marks = svg("g");
   const cursor = svg("line", { class: "cursor", y1: TOP, y2: BOTTOM });
   let points = [];
-  const chancesAt = (frame) => points.findLast((candidate) => candidate.frame <= frame)?.chances;
+  const chancesAt = (frame) => points[frame]?.after;
 
   function onclick({ clientX, target }) {
     const { left, width } = drawing.getBoundingClientRect();
@@ -45,7 +46,7 @@ export function chanceGraph(view, go) {
     points = given;
     lines.replaceChildren(...(points.length ? view.seats : []).map((_, seat) => svg("polyline", {
       class: `seat-${seat}`,
-      points: points.map(({ frame, chances }) => `${x(frame)},${y(chances[seat])}`).join(" "),
+      points: points.map(({ frame, after }) => `${x(frame)},${y(after[seat])}`).join(" "),
     })));
   }
 
@@ -61,6 +62,13 @@ export function chanceGraph(view, go) {
     const chances = chancesAt(frame);
     values.forEach((value, seat) => (value.textContent = chances ? percent(chances[seat]) : "…"));
   }
-  const element = html("div", { class: "graph" }, drawing, html("p", { class: "small" }, title), legend);
-  return { element, plot, mark, point };
+
+  function toLargestSwing() {
+    const swings = points.map(({ after }, frame) =>
+      Math.max(...after.map((chance, seat) => Math.abs(chance - chancesAt(Math.max(frame - 1, 0))[seat]))));
+    if (points.length) go(swings.indexOf(Math.max(...swings)));
+  }
+  const swing = button("Largest swing", toLargestSwing, { "aria-keyshortcuts": "S", title: "Largest swing (S)" });
+  const element = html("div", { class: "graph" }, drawing, html("p", { class: "small" }, title), swing, legend);
+  return { element, plot, mark, point, toLargestSwing };
 }

@@ -8,17 +8,9 @@ const HUMAN = "human";
 const EMPTY = "";
 const SEATS = [0, 1, 2, 3];
 
-let isStarting = false;
-
 export async function startGame(setup) {
-  if (isStarting) return;
-  isStarting = true;
-  try {
-    const { key } = await ask("games", setup);
-    location.hash = `game/${key}`;
-  } finally {
-    isStarting = false;
-  }
+  const { key } = await ask("games", setup);
+  location.hash = `game/${key}`;
 }
 
 export async function showHome(signal) {

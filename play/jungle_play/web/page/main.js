@@ -5,16 +5,13 @@ import { showFile } from "./file.js";
 import { showGame } from "./game.js";
 import { showHome } from "./home.js";
 import { showReplay } from "./replay.js";
-import { openRecords } from "./requests.js";
+import { nextVisit, openRecords } from "./requests.js";
 
 const SCREENS = new Map([["game", showGame], ["file", showFile], ["replay", showReplay]]);
 
-let visit = new AbortController();
-
 async function route() {
   // The signal tells a screen that the user has left it.
-  visit.abort();
-  const { signal } = (visit = new AbortController());
+  const signal = nextVisit();
   notify("");
   const [screen, ...place] = location.hash.slice(1).split("/").map(encodeURIComponent);
   try {
@@ -42,7 +39,7 @@ function ignore(event) {
 
 // Every press counts, but in a game the second half of a double click would decide unseen.
 addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("main.game, [data-once]")) ignore(event);
+  if (event.detail > 1 && event.target.closest("main.game, [data-once]") && event.target.id !== "more") ignore(event);
 }, { capture: true });
 // So would a held key. Only a replay is meant to be hurried through.
 addEventListener("keydown", (event) => {

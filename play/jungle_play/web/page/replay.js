@@ -2,14 +2,19 @@
 
 import { board, heading, log, onKeys, targetsOf } from "./board.js";
 import { announce, button, html, notify, show } from "./dom.js";
-import { listAddress } from "./file.js";
+import { addressOf } from "./file.js";
 import { chanceGraph } from "./graph.js";
+import { reasons } from "./reasons.js";
 import { ask } from "./requests.js";
 import { costlyDecisions } from "./review.js";
 
-export async function showReplay(signal, key, number = 1, frame = 0) {
-  const path = `files/${key}/${number}`;
-  let view = await ask(`${path}/${frame}`);
+/** `place` is where in the file's list the game was picked. */
+export async function showReplay(signal, key, number = 1, frame = 0, ...place) {
+  function askFor(part) {
+    signal.throwIfAborted();
+    return ask(`files/${key}/${number}/${part}`);
+  }
+  let view = await askFor(frame);
   if (signal.aborted) return;
   const { rounds } = view;
   const last = rounds.length - 1;
@@ -25,7 +30,7 @@ export async function showReplay(signal, key, number = 1, frame = 0) {
     loading = true;
     try {
       while (view.frame !== wanted) {
-        view = await ask(`${path}/${wanted}`);
+        view = await askFor(wanted);
         draw();
       }
     } catch (error) {
@@ -42,7 +47,8 @@ export async function showReplay(signal, key, number = 1, frame = 0) {
   }
 
   const graph = chanceGraph(view, go);
-  const review = costlyDecisions(view, go, graph.mark);
+  const review = costlyDecisions(view, go, graph.mark, () => position.scrollIntoView());
+  const why = reasons(view);
   const moves = {
     Home: () => go(0),
     PageUp: () => go(rounds.indexOf(rounds[Math.max(wanted - 1, 0)])),
@@ -52,6 +58,7 @@ export async function showReplay(signal, key, number = 1, frame = 0) {
     End: () => go(last),
     p: review.back,
     n: review.on,
+    s: graph.toLargestSwing,
   };
   const control = (sign, name, move) => button(sign, move, { "aria-label": name, title: name });
   const slider = html("input", {
@@ -59,24 +66,24 @@ export async function showReplay(signal, key, number = 1, frame = 0) {
     oninput: () => go(slider.valueAsNumber),
   });
   const counter = html("span", { id: "counter", class: "small" });
-  const position = html("div", { class: "position" });
+  const position = html("section", { class: "card position" });
+  const reason = html("p", { id: "reason" });
   const parts = { sheets: html("section"), log: html("section") };
+  const list = addressOf("file", key, place.length ? place : number);
   show("board replay", [
-    html("section", { class: "card steps" },
-      html("div", { class: "controls" },
+    html("div", { class: "column whole-game" },
+      html("div", { class: "card controls" },
         control("«", "Previous round", moves.PageUp),
         control("‹", "Previous decision", moves.ArrowLeft),
         control("›", "Next decision", moves.ArrowRight),
         control("»", "Next round", moves.PageDown),
         review.buttons),
-      slider,
-      graph.element,
-      review.parts,
-      position,
-      review.verdict),
-    parts.sheets,
-    parts.log,
-  ], [view.games_in_file > 1 && html("a", { class: "button", href: listAddress(key, number) }, "All games")]);
+      html("section", { class: "card course" }, slider, graph.element),
+      html("section", { class: "card review", tabindex: 0, "aria-label": "Review" }, why.table, review.parts)),
+    html("div", { class: "column frame" }, position, parts.sheets, parts.log),
+  ], [view.games_in_file > 1 && html("a", { class: "button", href: list }, "All games")]);
+  // A new address alone leaves the window where the list was scrolled to.
+  scrollTo(0, 0);
 
   function feature(seat) {
     const { id } = document.activeElement;
@@ -90,7 +97,7 @@ export async function showReplay(signal, key, number = 1, frame = 0) {
     const { played } = view;
     const outcome = played ? `Choice: ${played.label}` : !view.over && "The record ends here.";
     const costly = review.at(view.frame);
-    position.replaceChildren(heading(view), counter, html("p", { class: "played" }, outcome));
+    position.replaceChildren(heading(view), counter, html("p", { class: "played" }, outcome), reason);
     if (costly) position.append(html("p", { class: "advice" }, costly.advice));
     for (const [name, part] of Object.entries({ sheets: board(view, featured, feature), log: log(view) })) {
       parts[name].replaceWith(part);
@@ -98,15 +105,23 @@ export async function showReplay(signal, key, number = 1, frame = 0) {
     }
     for (const target of played ? targetsOf(document, view, played) : []) target.classList.add("lit");
     for (const target of costly ? targetsOf(document, view, costly.better) : []) target.classList.add("better");
+    parts.sheets.querySelector(`[data-seat="${view.mover}"]`)?.closest(".sheet").classList.add("movers");
     counter.textContent = `${view.frame} of ${last}`;
     graph.point(view.frame);
-    announce(costly ? `${view.headline}. ${outcome}. ${costly.advice}` : view.headline);
+    explain();
     remember();
+  }
+
+  function explain() {
+    const text = why.at(view.frame);
+    reason.textContent = text ?? "Weighing the dice…";
+    reason.className = text === undefined ? "small" : "";
+    announce([view.headline, view.played?.label, text, review.at(view.frame)?.advice].filter(Boolean).join(". "));
   }
 
   function remember() {
     try {
-      history.replaceState(null, "", `#replay/${key}/${number}/${view.frame}`);
+      history.replaceState(null, "", addressOf("replay", key, number, view.frame, place));
     } catch {
       // Some browsers refuse to change the address as often as a held key repeats.
     }
@@ -115,18 +130,22 @@ export async function showReplay(signal, key, number = 1, frame = 0) {
   async function judge() {
     let points = [];
     try {
-      ({ points } = await ask(`${path}/graph`));
+      ({ points } = await askFor("graph"));
     } finally {
       graph.plot(points);
     }
-    if (signal.aborted) return;
     graph.point(view.frame);
-    review.fill(await ask(`${path}/review`));
+    review.fill(await askFor("review"));
     if (review.at(view.frame)) draw();
+    await why.load(askFor, () => rounds[wanted], () => reason.className && explain());
   }
 
   onKeys(signal, moves);
   aim(view.frame);
   draw();
-  judge().catch((error) => review.fail(error.message));
+  judge().catch((error) => {
+    reason.hidden = true;
+    why.fail();
+    review.fail(error.message);
+  });
 }

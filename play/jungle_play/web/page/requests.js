@@ -1,34 +1,58 @@
 // Talking to the server.
 
-import { notify } from "./dom.js";
+import { html, notify } from "./dom.js";
 
 const SLOW_MS = 400;
-const VERY_SLOW_MS = 2500;
-const COMPILING = "Thinking… The first search on a machine compiles for about 20 seconds.";
 
-let underWay = 0;
+let visit = new AbortController();
+const slow = new Set();
+
+/** Leave the present screen, and give up its requests. Returns the signal for the next one. */
+export function nextVisit() {
+  visit.abort();
+  visit = new AbortController();
+  return visit.signal;
+}
 
 /** GET, or with a body POST. A refusal is thrown as an Error with a `status`. */
 export async function ask(path, body) {
-  const wait = document.getElementById("wait");
-  const timers = [
-    setTimeout(() => (wait.textContent = "Thinking…"), SLOW_MS),
-    setTimeout(() => (wait.textContent = COMPILING), VERY_SLOW_MS),
-  ];
-  underWay += 1;
+  const request = { path, isOver: false };
+  const timer = setTimeout(() => explainWait(request), SLOW_MS);
   try {
     return await (await exchange(path, body)).json();
   } finally {
-    timers.forEach(clearTimeout);
-    underWay -= 1;
-    if (!underWay) wait.textContent = "";
+    request.isOver = true;
+    clearTimeout(timer);
+    if (slow.delete(request) && !slow.size) showWait("");
   }
+}
+
+/** Say what the server is doing about the request's game or file, for as long as it takes. */
+async function explainWait(request) {
+  if (!slow.size) showWait("Thinking…");
+  slow.add(request);
+  while (!request.isOver) {
+    const answer = await exchange(`waiting/${request.path}`).then((response) => response.json()).catch(() => ({}));
+    if (!request.isOver) showWait(answer.reason ?? "Thinking…", answer.progress);
+    await new Promise((resume) => setTimeout(resume, SLOW_MS));
+  }
+}
+
+/** A screen reader is told each reason once, and not every change of the figure. */
+function showWait(reason, progress = null) {
+  const wait = document.getElementById("wait");
+  if (wait.firstChild?.data !== reason) wait.textContent = reason;
+  wait.firstElementChild?.remove();
+  if (progress === null) return;
+  wait.append(html("span", { "aria-hidden": "true" }, html("progress", { value: progress }), `${Math.floor(100 * progress)}%`));
 }
 
 async function exchange(path, body) {
   const content = body instanceof Blob ? body : JSON.stringify(body);
-  const response = await fetch(`api/${path}`, body && { method: "POST", body: content }).catch(() => {
-    throw new Error("The server does not answer. Is jungle-play still running?");
+  // A browser has few connections to a server, and slow answers that nobody wants would hold them.
+  const { signal } = visit;
+  const response = await fetch(`api/${path}`, { signal, ...(body && { method: "POST", body: content }) }).catch(() => {
+    throw new Error(signal.aborted ? "" : "The server does not answer. Is jungle-play still running?");
   });
   if (response.ok) return response;
   const refusal = await response.json().catch(() => ({ error: response.statusText }));

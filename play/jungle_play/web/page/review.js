@@ -3,8 +3,11 @@
 import { seatName } from "./board.js";
 import { button, html } from "./dom.js";
 
-/** `fill` takes the server's review. `mark` is told the decisions of the seats that are ticked. */
-export function costlyDecisions(view, go, mark) {
+/**
+ * `fill` takes the server's review. `mark` is told the decisions of the seats that are ticked.
+ * `reveal` follows a pick from the list, which on a phone lies far from the position.
+ */
+export function costlyDecisions(view, go, mark, reveal) {
   let all = [];
   let listed = [];
   let current = view.frame;
@@ -12,6 +15,7 @@ export function costlyDecisions(view, go, mark) {
   const rows = html("ol", {}, html("li", { class: "small" }, "Looking for costly decisions…"));
   const box = html("div", { class: "costly", role: "group", "aria-label": "Costly decisions", tabindex: 0 }, rows);
   const verdict = html("p", { id: "verdict", class: "small" });
+  const ownMoves = html("p", { id: "own-moves", class: "small" });
   const before = (frame) => listed.findLast((decision) => decision.frame < frame);
   const after = (frame) => listed.find((decision) => decision.frame > frame);
   const jump = (find) => () => find(current) && go(find(current).frame);
@@ -29,7 +33,7 @@ export function costlyDecisions(view, go, mark) {
     rows.replaceChildren(...listed.map(({ frame, round, seat, cost_in_words }) => html("li", {},
       button(
         [html("span", {}, `Round ${round}`), seatName(view, seat), html("span", { class: "apart" }, cost_in_words)],
-        () => go(frame)))));
+        () => go(frame).then(reveal)))));
     if (!listed.length) rows.append(html("li", { class: "small" }, "There is no costly decision to list."));
     mark(listed);
     point(current);
@@ -51,6 +55,7 @@ export function costlyDecisions(view, go, mark) {
   function fill(review) {
     all = review.costly;
     verdict.textContent = review.verdict;
+    ownMoves.textContent = review.own_moves;
     list();
   }
 
@@ -58,7 +63,7 @@ export function costlyDecisions(view, go, mark) {
     html("span", { class: "small" }, "Costly for"),
     ticks.map((tick, seat) => html("label", {}, tick, seatName(view, seat))));
   return {
-    buttons, parts: [whose, box], verdict, back, on, fill, point,
+    buttons, parts: [whose, box, ownMoves, verdict], back, on, fill, point,
     fail: (message) => rows.replaceChildren(html("li", { class: "small" }, message)),
     at: (frame) => all.find((decision) => decision.frame === frame),
   };

@@ -271,6 +271,18 @@ def test_a_small_screen_shows_the_buttons_with_the_advice_and_with_the_sheets(
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
 
 
+def test_four_seats_fit_a_low_window_with_no_figure_or_name_broken(page, address):
+    names = ("heuristic", "a name that is far too long to fit", "greedy", "random")
+    line = random_game(0, names, "mini", most_steps=6).to_json().encode()
+    page.set_viewport_size({"width": 1366, "height": 650})
+    page.goto(address)
+    page.set_input_files("#file", {"name": "four.jsonl", "mimeType": "", "buffer": line})
+    expect(page.locator(".totals caption")).to_contain_text("The whole game")
+    heights = page.locator(".totals tr").evaluate_all("all => all.map(row => row.offsetHeight)")
+    assert max(heights) < 1.5 * min(heights)
+    assert len({sheet.bounding_box()["y"] for sheet in page.locator(".sheet").all()}) == 1
+
+
 def test_buttons_and_keys_jump_between_costly_decisions(page, address, client, file):
     costly = client.get(f"{file}/2/review").json()["costly"]
     page.goto(replay_of(address, 2))

@@ -1,4 +1,4 @@
-"""Print the README's picture: python examples/draw_a_game.py > docs/images/game.svg"""
+"""Print the manual's picture: python examples/draw_a_game.py > docs/images/game.svg"""
 
 from jungle_env import Game
 

@@ -26,10 +26,10 @@ test-install:
 	PYTHON=$(PYTHON) tests/install/check.sh git
 
 # `make test-rllib` and the like run one library's part.
-test-integrations: test-sb3 test-openspiel test-tianshou test-torchrl test-rllib test-mctx test-value
+test-integrations: test-sb3 test-openspiel test-tianshou test-torchrl test-rllib test-mctx test-value test-trl
 	$(BIN)/python examples/own_bot.py
 
-.PHONY: test-sb3 test-openspiel test-tianshou test-torchrl test-rllib test-mctx test-value
+.PHONY: test-sb3 test-openspiel test-tianshou test-torchrl test-rllib test-mctx test-value test-trl
 test-sb3: $(VENV)/.has-train
 	$(BIN)/python examples/maskable_ppo.py fork
 	$(BIN)/python examples/maskable_ppo.py spawn
@@ -48,6 +48,9 @@ test-openspiel: .venv-openspiel/.pinned
 test-tianshou test-torchrl test-rllib: test-%: .venv-%/.pinned
 	$(<D)/bin/python -m pytest -q tests/integrations/check_$*.py
 	$(<D)/bin/python $(wildcard examples/$*_*.py)
+
+test-trl: .venv-trl/.pinned
+	$(<D)/bin/python -m pytest -q tests/integrations/check_trl.py
 
 .venv-%/.pinned: examples/requirements/%.txt
 	test -x $(@D)/bin/python || $(PYTHON) -m venv $(@D)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from jungle_env.kernels.schema import Array
 from jungle_env.words.names import counted
 
 # What is shown as 0.0 points.
@@ -20,7 +21,7 @@ def advice(better: str, played_chance: float, better_chance: float, is_exact: bo
     )
 
 
-def effect_in_words(cause: str, seat: int, changes: Sequence[float], names: Sequence[str]) -> str:
+def effect_in_words(cause: str, seat: int, changes: Array, names: Sequence[str]) -> str:
     """What a seat's roll or move did to it, and to another seat that it did more to."""
     parts = [
         f"{'gave' if changes[one] > 0 else 'cost'} {names[one]} {cost_in_words(abs(changes[one]))}"
@@ -30,7 +31,7 @@ def effect_in_words(cause: str, seat: int, changes: Sequence[float], names: Sequ
     return f"The {cause} {' and '.join(parts) or 'made no difference'}."
 
 
-def unexplained_in_words(seat: int, changes: Sequence[float], names: Sequence[str]) -> str:
+def unexplained_in_words(seat: int, changes: Array, names: Sequence[str]) -> str:
     """Empty if it is little."""
     seat = _most_changed(changes, seat)
     if abs(change := changes[seat]) < _WORTH_A_WORD:
@@ -70,7 +71,7 @@ def played_by_judge(names: Sequence[str]) -> str:
     return f"The judge itself played as {' and '.join(names)}, so it is marking its own moves."
 
 
-def _most_changed(changes: Sequence[float], seat: int) -> int:
+def _most_changed(changes: Array, seat: int) -> int:
     """The given seat, unless another's change would be shown as larger."""
     most = max(range(len(changes)), key=lambda one: abs(changes[one]))
     return most if abs(changes[most]) > abs(changes[seat]) + NOTHING else seat

@@ -80,6 +80,21 @@ def test_version_1_of_the_test_split_never_changes(splits):
     assert [picking_judge(Game(3, layout)) for layout in layouts[:2]] == ["mcts", "expert-v2"]
 
 
+@pytest.mark.parametrize(
+    ("layout", "digest"),
+    [
+        ("standard", "2286be49426368c9"),
+        ("standard@0:9", "ffc122390b4eafad"),
+        ("patterns", "6abc295e46c3c9f0"),
+    ],
+)
+def test_the_first_test_positions_of_other_layouts_never_change(
+    layout, digest, tmp_path, few_test_rows
+):
+    _, rows = run(tmp_path, f"--layout {layout} --count 1")
+    assert hashlib.sha256("".join(row["state"] for row in rows).encode()).hexdigest()[:16] == digest
+
+
 def test_the_sample_of_format_1_is_still_read_and_written(splits):
     for old, new in zip(rows_of(DATA / "prompts-v1.jsonl"), splits[1][:3], strict=True):
         assert new == old | {"costs": pytest.approx(old["costs"], abs=1e-5)}

@@ -45,7 +45,7 @@ def picking_judge(game: Game) -> str:
 
 
 def position_key(state: State) -> bytes:
-    """The same for positions that differ only in the round, the seats' numbers or dice's order."""
+    """Blind to the round, the seats' numbers, the dice's order and a re-roll that is past."""
     step = snapshot_of(state)
     seat, roles = step.turn_player, dict(step.hand)
     dice = [
@@ -57,7 +57,7 @@ def position_key(state: State) -> bytes:
         step.sheets[seat:] + step.sheets[:seat],
         (step.active_player - seat) % step.players,
         sorted(dice),
-        [step.phase, step.rerolled, step.color, step.bonus, step.waiting_bonuses],
+        [step.phase, step.color, step.bonus, step.waiting_bonuses],
     ]
     return hashlib.blake2b(json.dumps(content).encode(), digest_size=16).digest()
 

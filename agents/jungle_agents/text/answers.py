@@ -14,9 +14,10 @@ from jungle_env import JungleError, State
 
 _THINK = r"(?:seed:)?(?:think|thinking|thought|reasoning)"
 _THINKING_TAG = re.compile(
-    rf"""[<\[◁]{_THINK}[>\]▷] | <\|channel>thought | <\|channel\|>analysis | <\|begin_of_thought\|>
-      | (?P<end>[<\[◁]/{_THINK}[>\]▷] | <channel\|> | <\|channel\|>final<\|message\|>
-          | <\|end_of_thought\|>)""",
+    rf"""[<◁]{_THINK}[>▷] | (?-i:\[THINK\])
+      | <\|channel>thought | <\|channel\|>analysis | <\|begin_of_thought\|>
+      | (?P<end>[<◁]/{_THINK}[>▷] | \[/THINK\]
+          | <channel\|> | <\|channel\|>final<\|message\|> | <\|end_of_thought\|>)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _STRICT_LINE = re.compile(r"move:[ \t]*(\S{1,200})")
@@ -47,7 +48,7 @@ _MARK = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 
-# What may follow a chosen name: the end of its clause, or the start of a reason.
+# A mark counts against another if its name ends a clause, or a reason follows.
 _CLEAN_END = re.compile(
     r"""[*_`"'\]}$ ]{0,12}(?:$|[\n.!,;<–—-]|[(=] ?\w+ |(?<= )(?:because|since|as|to)\b)"""
 )
@@ -58,11 +59,11 @@ _REASON = re.compile(
 )
 _SECOND_THOUGHTS = re.compile(
     r"\b(?:actually|wait|maybe|but|if|correction|second thought|instead(?! of)|no(?! \w))\b"
-    r"|[,.!(\n] ?or\b|^\W{0,8}not\b"
+    r"|[,.!(\n] ?or\b"
 )
 _SENTENCE_END = re.compile(r"[.!?;\n]")
 _CLAUSE_START = re.compile(r"[.,;!?]|(?<!:)(?<!:\n)\n|\bso\b")
-# The only words that may stand beside a move without a mark.
+# The only words that may stand after a move, or before one without a mark.
 _PLAIN_WORDS = re.compile(
     r"\b(?:i(?:'ll|'d| will)?|let's|go with|choose|pick|take|play|the|my|best|move|answer|colou?r"
     r"|for the joker|is(?: to)?(?! too)|is too good to pass up|yes|and then)\b"
@@ -110,6 +111,12 @@ def reading_of(answer: str, state: State, strict: bool = False) -> Reading:
     return read_answer(answer, legal, frozenset(state.game.action_names))
 
 
+def checked_strict(strict: bool) -> bool:
+    if not isinstance(strict, bool):
+        raise JungleError(f"strict must be true or false, not {strict!r:.80}")
+    return strict
+
+
 def read_last_line(answer: str, legal: Collection[str]) -> Reading:
     """The strict reading."""
     last = "".join(without_thinking(answer).splitlines()[-1:]).strip("\ufeff \t")
@@ -141,11 +148,11 @@ def read_answer(answer: str, legal: Collection[str], known: Collection[str]) -> 
     if not named:
         return Reading(problem="names no move" + " after its last mark" * bool(mentions))
     first = next((mention for mention in named if _is_rival(mention.name, legal)), named[0])
-    before, rest = text[last_mark : first.start], text[first.end :]
+    before = text[last_mark : first.start]
     rivals = _rivals(text[last_mark:], first.name, legal, known)
     reading = _only_move([first.name, *rivals], legal)
     clause = before if last_mark else _CLAUSE_START.split(before)[-1]
-    if reading.problem or (_is_chosen(clause, rest) and _is_last_word(text, first)):
+    if reading.problem or (_is_plain(clause) and _is_last_word(text, first)):
         return reading
     if re.search(r"(?:\bnot|n't)(?: \w+)?\W*$", clause[-40:]):
         return Reading(problem=f"only says not to play {first.name}")
@@ -205,17 +212,10 @@ def _rivals(text: str, chosen: str, legal: Collection[str], known: Collection[st
     return [name for name in names if _is_rival(name, legal)] + shortened
 
 
-def _is_chosen(clause: str, rest: str) -> bool:
-    """Whether the words before and after a name without a mark leave no doubt."""
-    is_statement = re.search(r"\b(?:i(?!'d)|best)\b", clause) and _CLEAN_END.match(rest)
-    return _is_plain(clause) and (bool(is_statement) or _is_plain(rest))
-
-
 def _is_last_word(text: str, chosen: _Mention) -> bool:
-    """A later sentence could take the move back in any words, unless it is given as a reason."""
+    """What follows could take the move back in any words, unless it is given as a reason."""
     sentence, rest = _SENTENCE_END.split(text[: chosen.start])[-1], text[chosen.end :]
-    later = _SENTENCE_END.split(_REASON.sub("", rest), maxsplit=1)[1:]
-    return all(map(_is_plain, later)) and not (
+    return _is_plain(_REASON.sub("", rest)) and not (
         _SECOND_THOUGHTS.search(rest) or re.search(r"\bif\b", sentence)
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium
 
 from jungle_agents.judges.chances import default_judge, load_judge
-from jungle_agents.text.answers import reading_of
+from jungle_agents.text.answers import checked_strict, reading_of
 from jungle_agents.text.prompt import PROMPT_VERSION, checked_version, legal_moves, prompt_for
 from jungle_agents.text.reward import NO_MOVE_REWARD
 from jungle_env import JungleError, State
@@ -37,6 +37,7 @@ class TextEnv(gymnasium.Env[str, str]):
         layout: A shipped layout's name, a layout file's path, a `Layout` or a `LayoutFamily`.
         reward: `"win"`, `"stars"`, `"margin"` or a mapping of those to weights; or `"cost"`,
             which pays each answer minus the share of a win that it gave away, and a forfeit -1.
+            Credit a cost to its own answer alone: a poor game's costs can add up to more than 1.
         seat: The learner's seat. By default each game draws one.
         max_rounds: A game is truncated after this many rounds.
         prompt_version: As for `prompt_for`.
@@ -61,7 +62,7 @@ class TextEnv(gymnasium.Env[str, str]):
     ) -> None:
         if isinstance(reward, str) and reward not in _REWARDS:
             raise JungleError(f"unknown reward {reward!r}: {suggest(reward, _REWARDS)}")
-        self.prompt_version, self.strict = checked_version(prompt_version), strict
+        self.prompt_version, self.strict = checked_version(prompt_version), checked_strict(strict)
         paid = "win" if reward == "cost" else reward
         self._versus = VersusEnv(opponents, players, layout, paid, seat, max_rounds, "forfeit")
         self.game = game = self._versus.game

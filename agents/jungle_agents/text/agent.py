@@ -7,7 +7,7 @@ from typing import Any
 
 from jungle_agents.agent import check_decision
 from jungle_agents.loading.outside import waiting
-from jungle_agents.text.answers import Reading, reading_of, without_thinking
+from jungle_agents.text.answers import Reading, checked_strict, reading_of, without_thinking
 from jungle_agents.text.awaiting import awaited
 from jungle_agents.text.prompt import PROMPT_VERSION, checked_version, correction, messages_for
 from jungle_agents.text.replies import Reply
@@ -67,12 +67,10 @@ class TextAgent:
             raise JungleError(f"ask must be a function of the messages, not {type(ask).__name__}")
         if not isinstance(game, Game):
             raise JungleError(f"game must be a jungle_env.Game, not {type(game).__name__}")
-        if not isinstance(strict, bool):
-            raise JungleError(f"strict must be true or false, not {strict!r:.80}")
         self.game = game
         self.prompt_version: int = checked_version(prompt_version)
         self.facts: dict[str, str | int] = {"reading": STRICT if strict else LENIENT}
-        self._ask, self._strict = ask, strict
+        self._ask, self._strict = ask, checked_strict(strict)
         self._retries = whole_number("retries", retries, 0, MAX_RETRIES)
         self._transcripts = None if transcripts is None else transcript_path(transcripts)
 

@@ -38,8 +38,8 @@ class Settings:
     seed: int = 0
     bf16: bool = False  # Much faster on a GPU, or on a CPU that computes in bfloat16.
     layers: int = 8  # Only the last so many learn, which on a CPU doubles the examples in an hour.
-    sft_steps: int = 56  # Of 8 positions each.
-    grpo_steps: int = 16  # Of 4 positions each, with 4 answers to each.
+    sft_steps: int = 48  # Of 8 positions each.
+    grpo_steps: int = 24  # Of 4 positions each, with 4 answers to each.
     test_rows: int = 1000  # Fewer are quicker, but do not compare with published scores.
 
 
@@ -105,15 +105,13 @@ def train(trainer):
 
 def answers_of(model, rows, file, bf16):
     """The likeliest answer to each row. They are kept, as they take long on a CPU."""
-    answers = json.loads(file.read_text()) if file.exists() else []
-    if len(answers) < len(rows):
+    if not file.exists():
         generate = pipeline("text-generation", model, dtype="bfloat16" if bf16 else "float32")
         chats = generate(
             list(rows["prompt"]), max_new_tokens=ANSWER_TOKENS, do_sample=False, batch_size=8
         )
-        answers = [chat[0]["generated_text"][-1]["content"] for chat in chats]
-        file.write_text(json.dumps(answers))
-    return answers[: len(rows)]
+        file.write_text(json.dumps([chat[0]["generated_text"][-1]["content"] for chat in chats]))
+    return json.loads(file.read_text())
 
 
 def report(name, answers, rows):
@@ -136,7 +134,18 @@ def states_of(rows):
     return [GAME.state_from_json(state) for state in rows["state"]]
 
 
+def claim_folder(settings):
+    """What is kept in `--out` must not pass for the result of other settings."""
+    settings.out.mkdir(parents=True, exist_ok=True)
+    file = settings.out / "settings.txt"
+    if not file.exists():
+        file.write_text(repr(settings))
+    if file.read_text() != repr(settings):
+        raise SystemExit(f"error: {file} holds other settings; give another --out")
+
+
 def main(settings):
+    claim_folder(settings)
     files = {split: str(settings.data / f"{split}.jsonl") for split in ("train", "test")}
     data = load_dataset("json", data_files=files)
     test = data["test"].take(settings.test_rows)

@@ -104,6 +104,18 @@ def test_the_sample_of_format_1_is_still_read_and_written(splits):
         assert move_reward([answer], [old["moves"]], [old["costs"]]) == [-old["costs"][0]]
 
 
+def test_another_judge_changes_the_costs_but_not_the_positions(
+    splits, tmp_path, capsys, few_test_rows
+):
+    _, rows = run(tmp_path, "--layout mini --count 1 --judge mcts")
+    assert "costs by mcts" in capsys.readouterr().out
+    assert [row["state"] for row in rows] == [row["state"] for row in splits[1][:10]]
+    for row in rows:
+        chances = win_chances(MINI.state_from_json(row["state"]), "mcts").values()
+        assert row["judge"] == "mcts"
+        assert row["costs"] == pytest.approx([max(chances) - one for one in chances], abs=1e-5)
+
+
 def test_files_are_replaced_only_when_asked(tmp_path, capsys, few_test_rows):
     (tmp_path / "train.jsonl").write_text("mine")
     options = "--layout patterns@0:5 --players 3 --count 5 --prompt-version 1"

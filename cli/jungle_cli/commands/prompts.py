@@ -28,21 +28,33 @@ class Prompts:
     """Draws the training positions. The test split does not depend on it."""
     prompt_version: int = 2
     """1 has the rules, and 2 is compact."""
+    judge: Annotated[str, tyro.conf.arg(metavar="AGENT")] = "default"
+    """An agent with win chances, such as a run of `jungle value`. It changes the costs, but not
+    the positions."""
     overwrite: bool = False
     """Replace the files if they exist."""
 
     def run(self) -> int:
+        from jungle_agents.judges.chances import named_judge
         from jungle_env import Game
         from jungle_env.errors import printable
         from jungle_eval.data_sets.prompts import write_prompts
 
         game = Game(self.players, self.layout)
+        judge = named_judge(self.judge, game)
         with progress_bar("Judging positions") as progress:
             written = write_prompts(
-                game, self.out, self.count, self.seed, self.prompt_version, self.overwrite, progress
+                game,
+                self.out,
+                self.count,
+                self.seed,
+                self.prompt_version,
+                judge,
+                self.overwrite,
+                progress,
             )
         for path, rows in written.items():
-            print(printable(f"{path}: {rows:,} row{'s' * (rows != 1)}"))
+            print(printable(f"{path}: {rows:,} row{'s' * (rows != 1)}, with costs by {judge}"))
         return 0
 
 

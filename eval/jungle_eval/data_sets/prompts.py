@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from jungle_agents import win_chances
-from jungle_agents.judges.chances import default_judge, load_judge
+from jungle_agents.judges.chances import load_judge
 from jungle_agents.text.prompt import checked_version, legal_moves, messages_for
 from jungle_env import Game, JungleError, Positions
 from jungle_env.errors import whole_number
@@ -32,6 +32,7 @@ def write_prompts(
     count: int,
     seed: int,
     prompt_version: int,
+    judge: str,
     overwrite: bool,
     progress: Callable[[int, int], None],
 ) -> dict[Path, int]:
@@ -49,17 +50,19 @@ def write_prompts(
         for path, (wanted, split_seed) in splits.items():
             scratch = files.enter_context(replacing(path, overwrite, GIVE_OVERWRITE))
             with scratch.open("w", encoding="utf-8", newline="\n") as file:
-                for row in _rows(game, path.stem, wanted, split_seed, prompt_version):
+                for row in _rows(game, path.stem, wanted, split_seed, prompt_version, judge):
                     file.write(json.dumps(row) + "\n")
                     progress(done := done + 1, count + TEST_ROWS)
     return {path: wanted for path, (wanted, _) in splits.items()}
 
 
-def _rows(game: Game, split: str, count: int, seed: int, version: int) -> Iterator[dict[str, Any]]:
-    picker, judge = picking_judge(game), default_judge(game)
+def _rows(
+    game: Game, split: str, count: int, seed: int, version: int, judge: str
+) -> Iterator[dict[str, Any]]:
+    picker, judging = picking_judge(game), load_judge(judge, game)
     for states, chances in picked_positions(game, load_judge(picker, game), split, count, seed):
         if states and judge != picker:
-            chances = win_chances(Positions(states), load_judge(judge, game))
+            chances = win_chances(Positions(states), judging)
         for state, values in zip(states, chances, strict=True):
             costs = np.nanmax(values) - values[state.legal_actions()]
             yield {

@@ -91,6 +91,12 @@ def test_a_server_that_gives_no_answer_is_an_error(server, reply, message):
     assert KEY not in str(caught.value)
 
 
+@pytest.mark.parametrize("name", ["3.10", "007", "True", "org/model:1e3"])
+def test_a_model_is_asked_for_by_the_name_that_was_typed(server, name):
+    jungle_agents.load(f"chat,model={name}", STATE.game).act(STATE)
+    assert server.requests[0]["model"] == name
+
+
 def test_without_an_address_no_client_is_made(server, monkeypatch):
     monkeypatch.setattr(openai, "OpenAI", None)
     monkeypatch.delenv("OPENAI_BASE_URL")

@@ -50,19 +50,22 @@ def parse_spec(text: str) -> Spec:
     """Work out which form a name has, without loading the agent."""
     # Options are taken off the end, because a path may hold commas too.
     target = text.strip()
-    options: dict[str, Any] = {}
+    typed: dict[str, str] = {}
     while not _names_a_file(target) and (option := _OPTION.search(target)):
-        if option[1] in options:
+        if option[1] in typed:
             raise JungleError(f"agent {text!r}: the option {option[1]!r} is given twice")
-        options[option[1]] = _option_value(option[2].strip())
+        typed[option[1]] = option[2].strip()
         target = target[: option.start()].strip()
+    options = {name: _option_value(value) for name, value in typed.items()}
 
     if target.lower() in BUILT_IN_AGENTS:
         return Spec("built_in", target.lower(), None, options)
     if run_weights := _run_weights(target):
         return Spec("weights", run_weights, None, options)
     if target.lower() == CHAT:
-        return Spec("built_in", CHAT, None, options)
+        # A model's name is text, even if it looks like a number.
+        model = {"model": typed["model"]} if "model" in typed else {}
+        return Spec("built_in", CHAT, None, options | model)
     if target.lower().endswith(".py"):
         raise JungleError(f"agent {text!r}: name the factory too, as in {target}:make_agent")
     if _is_file(target) or target.lower().endswith(".safetensors"):

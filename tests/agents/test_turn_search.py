@@ -6,7 +6,6 @@ import pytest
 
 import jungle_eval
 from jungle_agents import TurnSearch, load, win_chances
-from jungle_agents.judges.chances import seat_chances
 from jungle_env import AgentError, BatchEnv, Game, JungleError, Positions
 
 
@@ -32,7 +31,7 @@ def slow_value(state, turn, known, ends):
     if (key := state.to_json()) in known:
         return known[key]
     if state.is_terminal:
-        value = seat_chances(state)[turn[1]]
+        value = (state.stars[turn[1]] == max(state.stars)) / state.stars.count(max(state.stars))
     elif (state.round, state.turn_player) != turn:
         ends.add(key)
         value = by_crosses(Positions([state]))[0, turn[1]]
@@ -104,7 +103,7 @@ def test_it_plays_and_judges(layout):
     assert jungle_eval.score(search, "random", 100, layout=layout).low > 0.5
     assert jungle_eval.mistakes("random", games=4, layout=layout, judge=search, rollouts=4).lost > 0
     assert jungle_eval.mistakes(search, games=4, layout=layout, judge=search).lost < 0.01
-    assert sum(seat_chances(search.game.new_state(), search)) == pytest.approx(1)
+    assert sum(search.seat_chances(search.game.new_state())) == pytest.approx(1)
     envs = gymnasium.make_vec("Junglefeest-v0", 4, layout=layout, opponents=search)
     info, ended = envs.reset(seed=0)[1], 0
     for _ in range(40):

@@ -12,7 +12,6 @@ from jungle_agents.loading.specs import Spec
 from jungle_env import Game, JungleError, Positions, State
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.positions import arrays_in
-from jungle_env.records.outcome import win_shares
 
 _load_built_in = lru_cache(maxsize=16)(load)
 
@@ -42,20 +41,15 @@ def win_chances(state: State | Positions, agent: Any = None) -> dict[int, float]
         JungleError: If a `State` has nothing to decide, or the agent cannot be loaded for this game
             or has no win chances.
     """
-    judge = _judge(state, agent)
+    if not isinstance(state, State | Positions):
+        raise JungleError(f"win chances need a State or Positions, not {type(state).__name__}")
+    judge = load_judge(default_judge(state.game) if agent is None else agent, state.game)
     if isinstance(state, State):
         return judge.win_chances(state)
     chances = np.full((len(state), len(state.game.action_names)), np.nan)
     if len(rows := np.flatnonzero(state.player != NONE)):
         chances[rows] = judge.action_values(*arrays_in(state), rows)
     return chances
-
-
-def seat_chances(state: State, agent: Any = None) -> tuple[float, ...]:
-    """Each player's estimated share of the win, in any position."""
-    if state.is_terminal:
-        return win_shares(state.stars)
-    return _judge(state, agent).seat_chances(state)
 
 
 @lru_cache(maxsize=64)
@@ -83,9 +77,3 @@ def load_judge(agent: Any, game: Game) -> JudgingAgent:
             f"agent {name!r} has no win chances; use expert-v2, mcts, perfect or a value network"
         )
     return judge
-
-
-def _judge(state: State | Positions, agent: Any) -> JudgingAgent:
-    if not isinstance(state, State | Positions):
-        raise JungleError(f"win chances need a State or Positions, not {type(state).__name__}")
-    return load_judge(default_judge(state.game) if agent is None else agent, state.game)

@@ -6,7 +6,7 @@ import webbrowser
 
 import uvicorn
 
-from jungle_agents.judges.chances import seat_chances
+from jungle_agents.judges.chances import load_judge
 from jungle_env import Game, JungleError
 from jungle_play.session.catalog import Catalog
 from jungle_play.session.match import Match
@@ -54,4 +54,4 @@ def serve(
 
 def _compile_search() -> None:
     """The first hint on a machine needs this, and need not wait for all of it."""
-    seat_chances(Game().new_state(), "mcts")
+    load_judge("mcts", Game()).seat_chances(Game().new_state())

@@ -1,7 +1,7 @@
 """What an agent is, and what the built-in ones have in common."""
 
 from abc import ABC, abstractmethod
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -76,12 +76,22 @@ class BuiltInAgent(ABC):
         return tables_of(self.game).compiled if lacks_entries else layouts
 
 
+class Measured(NamedTuple):
+    """What a judge's file states of its accuracy, and for which layout or family."""
+
+    fingerprint: str
+    is_for_many_layouts: bool
+    by_players: dict[int, tuple[float, float | None]]
+    """The error and the threshold."""
+
+
 class JudgingAgent(BuiltInAgent):
     """Has win chances, which are estimates unless `is_exact`."""
 
     is_exact = False
     # A built-in judge's name, under which its accuracy has been measured.
     name: str | None = None
+    measured: Measured | None = None
 
     @abstractmethod
     def action_values(self, layouts: Array, states: Array, games: Array) -> Array:

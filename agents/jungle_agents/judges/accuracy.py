@@ -1,9 +1,13 @@
-"""How far each shipped judge can be trusted. `benchmarks/judges.py` measures these figures."""
+"""How far a judge can be trusted: as its file states, or as `benchmarks/judges.py` measured."""
 
 from typing import Any, NamedTuple
 
-from jungle_agents.agent import JudgingAgent
-from jungle_env import Game
+from jungle_agents.agent import JudgingAgent, Measured
+from jungle_agents.networks.weights_file import judged_layouts
+from jungle_env import Game, LayoutFamily
+
+# A judge with a larger error should be trained on.
+POOR_ERROR = 0.05
 
 
 class Accuracy(NamedTuple):
@@ -14,6 +18,11 @@ class Accuracy(NamedTuple):
     threshold: float | None = None
     """Rollouts confirm most of the costs above it, and only those moves are called mistakes."""
 
+    @property
+    def is_poor(self) -> bool:
+        """Whether the error has been measured, and is above `POOR_ERROR`."""
+        return self.error is not None and self.error > POOR_ERROR
+
     def is_mistake(self, cost: Any) -> Any:
         """For one cost, or an array of them."""
         return cost > (self.threshold or 0)
@@ -22,7 +31,8 @@ class Accuracy(NamedTuple):
 # Their values for the moves that they would not make are so far off that weaker agents cost less.
 CANNOT_RANK = ("expert", "mcts")
 
-# By the number of players, on `standard`, or for `expert-general` on its shuffles.
+# For the judges whose files state nothing. By the number of players, on `standard`, or for
+# `expert-general` on its shuffles.
 _ERRORS = {
     "expert-v2": {2: 0.025, 3: 0.019, 4: 0.027},
     "expert-general": {2: 0.040, 3: 0.027, 4: 0.020},
@@ -33,9 +43,24 @@ _THRESHOLDS = {"expert-v2": 0.025, "expert-general": 0.04}
 
 
 def accuracy_of(judge: JudgingAgent, game: Game) -> Accuracy:
+    """What has been measured of a judge on a game that it fits.
+
+    A family's error is a mean, which one of its layouts may exceed by far, so none is given there.
+    """
     if judge.is_exact:
         return Accuracy(0.0, 0.0)
-    is_measured_here = (game == Game(game.players)) != (judge.name == "expert-general")
-    if judge.name not in _ERRORS or not is_measured_here:
+    if judge.measured:
+        return _as_stated(judge.measured, game)
+    is_general = judge.name == "expert-general"
+    if judge.name not in _ERRORS or (game == Game(game.players)) == is_general:
         return Accuracy()
-    return Accuracy(_ERRORS[judge.name].get(game.players), _THRESHOLDS.get(judge.name))
+    has_error = not is_general or isinstance(judged_layouts(game), LayoutFamily)
+    error = _ERRORS[judge.name].get(game.players) if has_error else None
+    return Accuracy(error, _THRESHOLDS.get(judge.name))
+
+
+def _as_stated(measured: Measured, game: Game) -> Accuracy:
+    error, threshold = measured.by_players.get(game.players, (None, None))
+    if measured.fingerprint == judged_layouts(game).fingerprint:
+        return Accuracy(error, threshold)
+    return Accuracy(None, threshold if measured.is_for_many_layouts else None)

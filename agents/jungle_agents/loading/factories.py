@@ -21,6 +21,7 @@ from jungle_agents.networks.sb3.saved import saved_agent
 from jungle_agents.networks.weights_file import (
     MODULE_KIND,
     SHEET_KIND,
+    Header,
     ValueLayers,
     game_seen,
     load_weights_and_module,
@@ -136,15 +137,22 @@ def _network_factory(path: Path, game: Game) -> tuple[Factory, Game]:
         trained_with = settings.get("network") if isinstance(settings, dict) else None
         return partial(module_agent, module, layers, trained_with), game_seen(header, game)
     if header.kind == SHEET_KIND:
-        return partial(ValueAgent, value_networks(layers, module, str(path))), game_seen(
-            header, game
-        )
+        networks = value_networks(layers, module, str(path))
+        return partial(_sheet_agent, header, networks), game_seen(header, game)
     if header.kind == "value":
         return partial(ValueAgent, [ValueLayers([], layers)]), game_seen(header, game)
     if header.kind not in POLICY_AGENTS:
         hint = suggest(header.kind, [*POLICY_AGENTS, "value", SHEET_KIND])
         raise JungleError(f"{path}: holds an unknown kind of network, {header.kind!r}; {hint}")
     return partial(POLICY_AGENTS[header.kind], layers), game_seen(header, game)
+
+
+def _sheet_agent(
+    header: Header, networks: list[ValueLayers], game: Game, seed: int, *, budget: int = 0
+) -> ValueAgent:
+    agent = ValueAgent(networks, game, seed, budget=budget)
+    agent.measured = header.measured
+    return agent
 
 
 def _make(game: Game, seed: int, options: dict[str, Any], factory: Factory) -> Agent:

@@ -4,19 +4,22 @@ import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+import msgspec
 import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
+from jungle_agents.agent import Measured
 from jungle_agents.kernels.dense import MAX_WIDTH, pack
-from jungle_env import ENV_VERSION, Game, JungleError, LayoutFamily
+from jungle_env import ENV_VERSION, Game, JungleError, Layout, LayoutFamily
 from jungle_env.files import json_text
 from jungle_env.files.disk import PathLike, expecting, read_bytes, write_atomically
-from jungle_env.internal import NamedLayout, fitted_game, layouts_of
+from jungle_env.internal import NamedLayout, fitted_game, is_whole_family, layouts_of, shuffled_game
 from jungle_env.kernels.schema import Array
-from jungle_env.layouts.family import parse_seeds, spelled_seeds
+from jungle_env.layout import MAX_PLAYERS
+from jungle_env.layouts.family import parse_seeds, seed_count, spelled_seeds
 from jungle_env.layouts.loading import layout_from_dict
 
 # A file without a family keeps the first format, which every release reads.
@@ -46,6 +49,15 @@ class ValueLayers(NamedTuple):
 
 
 @dataclass(frozen=True)
+class _Accuracy:
+    error: Annotated[float, msgspec.Meta(ge=0, le=100)]
+    threshold: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+
+
+_AccuracyByPlayers = dict[Annotated[int, msgspec.Meta(ge=2, le=MAX_PLAYERS)], _Accuracy]
+
+
+@dataclass(frozen=True)
 class Header:
     format: int
     kind: str
@@ -64,6 +76,27 @@ class Header:
         if self.like is None and self.seeds is None:
             return None
         return LayoutFamily(parse_seeds(self.seeds or ""), layout_from_dict(self.like, "like"))
+
+    @property
+    def is_for_many_layouts(self) -> bool:
+        return self.family is not None and seed_count(self.family) > 1
+
+    @cached_property
+    def measured(self) -> Measured | None:
+        """The accuracy that `jungle judge` has stored, if it made this file."""
+        if self.kind != SHEET_KIND or "accuracy" not in self.training:
+            return None
+        stated = msgspec.convert(self.training["accuracy"], _AccuracyByPlayers, str_keys=True)
+        by_players = {players: (one.error, one.threshold) for players, one in stated.items()}
+        judged = self.family[0] if self.family and not self.is_for_many_layouts else self
+        return Measured(judged.fingerprint, self.is_for_many_layouts, by_players)
+
+
+def judged_layouts(game: Game) -> Layout | LayoutFamily:
+    """What a judge of this game is for. A family of one seed counts as its only layout."""
+    if game.family is None or seed_count(game.family) > 1:
+        return layouts_of(game)
+    return (shuffled_game(game, game.family.seeds[0]) if is_whole_family(game) else game).layout
 
 
 def save_weights(
@@ -193,6 +226,9 @@ def _fitted(header: Header, game: Game) -> Game | str:
     """A network plays with any number of players."""
     if header.family:
         return fitted_game(Game(game.players, header.family), game)
+    # This kind reads the prizes from the layout, so a family's observation makes no difference.
+    if header.kind == SHEET_KIND and judged_layouts(game).fingerprint == header.fingerprint:
+        return game
     return fitted_game(NamedLayout(header.layout, header.fingerprint), game)
 
 
@@ -220,6 +256,10 @@ def _read_header(data: bytes, source: str) -> Header:
         raise JungleError(f"{source}: its family cannot be read: {error}") from None
     if family and family.fingerprint != header.fingerprint:
         raise JungleError(f"{source}: its family does not match its fingerprint, so one was edited")
+    try:
+        _ = header.measured
+    except msgspec.ValidationError as error:
+        raise JungleError(f"{source}: its accuracy cannot be read: {error}") from None
     return header
 
 

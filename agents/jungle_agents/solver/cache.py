@@ -21,7 +21,10 @@ from jungle_env.compiler.kernel_cache import CACHE_ROOTS, say
 from jungle_env.files.disk import write_atomically
 
 FORMAT = 1
-FOLDERS = [root / "solved" for root in CACHE_ROOTS]
+# Solved tables and trained judges are kept beside the kernels, unless this names a folder for them.
+_OWN_ROOT = os.path.expanduser(os.environ.get("JUNGLEFEEST_JUDGES", ""))  # noqa: PTH111
+KEPT_ROOTS = [Path(_OWN_ROOT).absolute()] if _OWN_ROOT else CACHE_ROOTS
+FOLDERS = [root / "solved" for root in KEPT_ROOTS]
 _KEY = "junglefeest_solution"
 
 
@@ -98,7 +101,7 @@ def _keep(game: Game, solution: Solution) -> Path | None:
             reasons.append(f"{path.parent}: {error.strerror or error}")
         else:
             return path
-    say(f"the solution is not kept ({reasons[0]}); set NUMBA_CACHE_DIR to a folder with room")
+    say(f"the solution is not kept ({reasons[0]}); set JUNGLEFEEST_JUDGES to a folder with room")
     return None
 
 

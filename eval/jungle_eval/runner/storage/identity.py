@@ -14,6 +14,7 @@ from jungle_eval.runner.entrants import Entrant
 from jungle_eval.runner.jobs import Job
 
 RELEASE = "junglefeest's version"
+AGENTS = "the list of agents"
 ON_ILLEGAL = "--on-illegal"
 _OPTION_FILE = "the file that option"
 
@@ -33,7 +34,7 @@ def identity(job: Job) -> dict[str, Any]:
         "--max-rounds": plan.max_rounds,
         "--records": job.keeps_records,
         ON_ILLEGAL: plan.on_illegal,
-        "the list of agents": [entrant.label for entrant in plan.entrants],
+        AGENTS: [entrant.label for entrant in plan.entrants],
     }
     for entrant, bundle in zip(plan.entrants, job.bundles, strict=True):
         settings[f"agent {entrant.label!r}"] = entrant.spec

@@ -24,6 +24,7 @@ from jungle_eval.results import RESULTS_FILE
 from jungle_eval.runner.jobs import ChunkResult, Job
 from jungle_eval.runner.storage.appending import all_or_nothing, append
 from jungle_eval.runner.storage.identity import (
+    AGENTS,
     ON_ILLEGAL,
     RELEASE,
     check_unchanged,
@@ -73,7 +74,7 @@ class ProgressFile:
         header = Header(FORMAT if stated.keys() & usual else FIRST_FORMAT, command, stated)
         lines = len(list(islice(_lines(self._path), 2))) if self._path.exists() else 0
         if resume and lines == 2:
-            saved = self._header()
+            saved = _header(self._path)
             begins_forfeits = job.plan.forfeits and ON_ILLEGAL not in saved.settings
             if begins_forfeits and not (folder / RESULTS_FILE).exists():
                 # The saved games hold no illegal move, so they are the same under both settings.
@@ -87,7 +88,7 @@ class ProgressFile:
             if lines == 2:
                 raise JungleError(f"{folder} {self._IN_USE}, or choose another folder")
             # A header alone is left by a run that stopped in its first chunk.
-            began_records = lines == 1 and self._header().settings.get("--records")
+            began_records = lines == 1 and _header(self._path).settings.get("--records")
             self._records = RecordsFile(folder, gzip) if job.keeps_records else None
             if self._records and self._records.path.exists() and not began_records:
                 raise self._taken(self._records.path.name)
@@ -116,22 +117,6 @@ class ProgressFile:
 
     def _refusal(self, reason: str) -> JungleError:
         return JungleError(f"the tournament in {self._folder} cannot be resumed:{reason}")
-
-    def _header(self) -> Header:
-        first = next(_lines(self._path), "")
-        with suppress(ValueError, TypeError, KeyError, RecursionError):
-            found = None
-            found = json.loads(first)["format"]
-            if found in (FIRST_FORMAT, FORMAT):
-                return msgspec.convert(_checked(first), Header)
-        if found not in (None, FIRST_FORMAT, FORMAT):
-            raise JungleError(
-                f"{self._path}: has format {found!r}; this version reads up to {FORMAT}"
-            )
-        raise JungleError(
-            f"{self._path}: its first line is damaged or is not that of a tournament's progress, "
-            "so it cannot be resumed"
-        )
 
     def _resume(self, header: Header, release: str) -> None:
         entries, damaged = self._entries()
@@ -268,6 +253,28 @@ def open_progress(
             elif job.plan.by_game and not progress.has_saved:
                 error.add_note("no game was finished; the same command with --resume starts again")
             raise
+
+
+def saved_agents(folder: Path) -> list[str]:
+    """The labels of the agents whose games are saved in a folder, if any are."""
+    path = folder / PROGRESS_FILE
+    has_games = path.exists() and len(list(islice(_lines(path), 2))) == 2
+    return _header(path).settings.get(AGENTS, []) if has_games else []
+
+
+def _header(path: Path) -> Header:
+    first = next(_lines(path), "")
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        found = None
+        found = json.loads(first)["format"]
+        if found in (FIRST_FORMAT, FORMAT):
+            return msgspec.convert(_checked(first), Header)
+    if found not in (None, FIRST_FORMAT, FORMAT):
+        raise JungleError(f"{path}: has format {found!r}; this version reads up to {FORMAT}")
+    raise JungleError(
+        f"{path}: its first line is damaged or is not that of a tournament's progress, "
+        "so it cannot be resumed"
+    )
 
 
 def _lines(path: Path) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import gymnasium
 
-from jungle_agents.judges.chances import default_judge, load_judge
+from jungle_agents.judges.chances import load_judge
 from jungle_agents.text.answers import checked_strict, reading_of
 from jungle_agents.text.prompt import PROMPT_VERSION, checked_version, legal_moves, prompt_for
 from jungle_agents.text.reward import NO_MOVE_REWARD
@@ -45,7 +45,8 @@ class TextEnv(gymnasium.Env[str, str]):
         judge: Who says what a move costs, as for `win_chances`. Only `"cost"` uses it.
 
     Raises:
-        JungleError: An argument is unknown or out of range, or the layout or judge is refused.
+        JungleError: An argument is unknown or out of range, the layout or judge is refused, or
+            `"cost"` is asked of a game that has no judge.
     """
 
     def __init__(
@@ -66,9 +67,7 @@ class TextEnv(gymnasium.Env[str, str]):
         paid = "win" if reward == "cost" else reward
         self._versus = VersusEnv(opponents, players, layout, paid, seat, max_rounds, "forfeit")
         self.game = game = self._versus.game
-        self._judge = None
-        if reward == "cost":
-            self._judge = load_judge(default_judge(game) if judge is None else judge, game)
+        self._judge = load_judge(judge, game) if reward == "cost" else None
         self._max_rounds, self._is_under_way = max_rounds, False
         # A layout may name its kinds in any script.
         faces = (face for die in game.new_state().game.layout.dice for face in die)

@@ -3,6 +3,7 @@
 import io
 import os
 import secrets
+import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from json import detect_encoding
@@ -11,6 +12,7 @@ from pathlib import Path
 from jungle_env.errors import JungleError
 
 PathLike = str | os.PathLike[str]
+Stamp = tuple[int, int, int, int]
 
 ADVICE = "choose another name"
 GIVE_OVERWRITE = "give --overwrite to replace it"
@@ -54,6 +56,16 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
     if len(data) > limit:
         raise JungleError(f"{path}: is larger than the limit of {limit:,} bytes")
     return data
+
+
+def stamp_of(path: PathLike) -> Stamp | None:
+    """A value that changes whenever the file does, or None if there is no such file."""
+    try:
+        found = os.stat(path)  # noqa: PTH116 (making a Path would take longer than the call)
+    except (OSError, ValueError):
+        return None
+    stamp = found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+    return stamp if stat.S_ISREG(found.st_mode) else None
 
 
 def read_text(path: PathLike, limit: int) -> str:

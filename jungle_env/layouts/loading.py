@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -17,6 +18,9 @@ SHIPPED_LAYOUTS = ("standard", "patterns", "mini")
 MAX_FILE_BYTES = 64 * 1024
 # Loose, so that a slip such as `standard@0-255` is taken for a family and explained.
 FAMILY_SPELLING = re.compile(r"(.*)@([-\d\s:,._]*)", re.DOTALL)
+
+# The path from which each layout was last read, by fingerprint, for commands that errors suggest.
+_paths: dict[str, str] = {}
 
 
 def load_layout(source: PathLike | Layout) -> Layout:
@@ -45,6 +49,16 @@ def load_layout(source: PathLike | Layout) -> Layout:
         f"layout must be a shipped name ({', '.join(SHIPPED_LAYOUTS)}), a path or a Layout, "
         f"not {type(source).__name__}"
     )
+
+
+def source_of(layout: Layout) -> str | None:
+    """The path as the user gave it, or the shipped name, by which a command finds this layout."""
+    path = _paths.get(layout.fingerprint, "")
+    for source in f"./{path}" if path.startswith("-") else path, *SHIPPED_LAYOUTS:
+        with suppress(JungleError):
+            if load_layout(source).fingerprint == layout.fingerprint:
+                return source
+    return None
 
 
 def layout_from_dict(document: object, source: str) -> Layout:
@@ -91,4 +105,6 @@ def _from_file(path: str) -> Layout:
             document = parse_table(text, path)
     except JungleError as error:
         raise LayoutError(path, ["file: " + str(error).removeprefix(f"{path}: ")]) from None
-    return layout_from_dict(document, path)
+    layout = layout_from_dict(document, path)
+    _paths[layout.fingerprint] = path
+    return layout

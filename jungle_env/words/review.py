@@ -8,6 +8,7 @@ from jungle_env.words.names import counted
 # What is shown as 0.0 points.
 NOTHING = 0.0005
 _WORTH_A_WORD = 0.01
+UNJUDGED_MOVE = "With no judge, the move is not rated."
 
 
 def cost_in_words(cost: float) -> str:
@@ -62,6 +63,11 @@ def verdict(found: int, least_cost: float, judge: str, is_exact: bool, is_measur
         f"The judge is {judge}{trust}"
         f"{'' if is_measured else ' Here it is not known how many of its costs are real.'}"
     )
+
+
+def rough_warning(reason: str) -> str:
+    """What a player is told where a game has no judge. `reason` says how to make one."""
+    return f"These win chances are rough, and no move is called a mistake, because {reason}"
 
 
 def played_by_judge(names: Sequence[str]) -> str:

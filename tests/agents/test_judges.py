@@ -70,7 +70,11 @@ def test_two_networks_of_different_shapes_are_not_saved(networks, tmp_path):
 
 @pytest.mark.parametrize(
     ("layout", "judge"),
-    [("standard", "expert-v2"), ("standard@7:9", "expert-general"), ("patterns", "mcts")],
+    [
+        ("standard", "expert-v2"),
+        ("standard@7:9", "expert-general"),
+        ("patterns", "expert-patterns"),
+    ],
 )
 @pytest.mark.parametrize("players", [2, 4])
 def test_the_best_judge_that_fits_is_the_default(layout, judge, players):

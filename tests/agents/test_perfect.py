@@ -13,7 +13,7 @@ import pytest
 
 import jungle_eval
 from jungle_agents import built_in_names, load, win_chances
-from jungle_agents.judges.chances import default_judge, load_judge
+from jungle_agents.judges.chances import load_judge
 from jungle_agents.solver import cache
 from jungle_agents.solver.perfect import solution_of
 from jungle_agents.solver.size import count_positions
@@ -151,11 +151,11 @@ def test_a_judge_values_a_batch_as_it_values_each_position(name):
 
 def test_the_page_takes_its_hints_from_perfect_on_mini_and_on_a_solved_layout():
     games = Game(2, "mini"), Game(3, "mini"), Game(2), GAME
-    assert [default_judge(game) for game in games] == ["perfect", "mcts", "expert-v2", "mcts"]
+    assert Catalog().judge(GAME).name == "mcts"
     load("perfect", GAME)
     assert [Catalog().judge(game)[0] for game in games] == [
         "perfect",
-        "mcts",
+        "expert-mini",
         "expert-v2",
         "perfect",
     ]

@@ -148,7 +148,7 @@ def test_an_illegal_or_stale_move_is_refused_and_harms_nothing(client):
     assert page.fetch() == page.view
 
 
-@pytest.mark.parametrize(("layout", "judge"), [("standard", "expert-v2"), ("mine", "mcts")])
+@pytest.mark.parametrize(("layout", "judge"), [("standard", "expert-v2"), ("mine", "expert-patterns")])
 def test_a_hint_has_a_chance_for_each_choice(client, layout, judge):
     page = Page(client, layout=layout)
     hint = page.send("hint").json()

@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,8 +14,9 @@ from jungle_agents.kernels.evaluation import OUTPUTS
 from jungle_agents.kernels.features import feature_count
 from jungle_agents.networks.weights_file import save_weights
 from jungle_cli.commands.play import main
-from jungle_env import Game, read_records
+from jungle_env import Game, random_layout, read_records
 from jungle_env.internal import tables_of
+from jungle_env.layouts.writing import to_toml
 
 
 @pytest.fixture
@@ -114,12 +116,15 @@ def test_only_the_browser_needs_the_extra():
 
 
 def test_hints_come_from_a_named_value_network_that_fits_or_else_from_mcts(play):
-    game = Game(2, "patterns")
+    Path("my.toml").write_text(to_toml(random_layout(41)))
+    game = Game(2, "my.toml")
     weight = np.zeros((feature_count(tables_of(game).compiled), OUTPUTS))
     save_weights("net.safetensors", "value", [(weight, np.zeros(OUTPUTS))], [game], {})
-    options = ["--layout", "patterns", "--agents", "mine=net.safetensors"]
+    options = ["--layout", "my.toml", "--agents", "mine=net.safetensors"]
     assert "Win chances by mine" in play("hint\n", "human", "mine", *options)
-    assert "Win chances by mcts" in play("hint\n", "--layout", "patterns")
+    output = play("hint\n", "--layout", "my.toml")
+    assert "Rough win chances by mcts" in output
+    assert "\n  jungle judge my.toml --players 2\n" in output
 
 
 @pytest.mark.parametrize(

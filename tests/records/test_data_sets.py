@@ -204,7 +204,7 @@ def test_other_players_or_one_more_step_make_another_game(tmp_path):
     ("layout", "options", "judge"),
     [
         ("standard", ["--judge"], "expert-v2"),
-        ("patterns", ["--judge", "--forced-moves"], "mcts"),
+        ("patterns", ["--judge", "--forced-moves"], "expert-patterns"),
         ("standard", ["--judge", "mcts"], "mcts"),
     ],
 )

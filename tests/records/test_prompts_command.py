@@ -118,7 +118,7 @@ def test_another_judge_changes_the_costs_but_not_the_positions(
 
 def test_files_are_replaced_only_when_asked(tmp_path, capsys, few_test_rows):
     (tmp_path / "train.jsonl").write_text("mine")
-    options = "--layout patterns@0:5 --players 3 --count 5 --prompt-version 1"
+    options = "--layout patterns@0:5 --players 3 --count 5 --prompt-version 1 --judge mcts"
     with pytest.raises(SystemExit):
         run(tmp_path, options)
     assert "--overwrite" in capsys.readouterr().err

@@ -1,36 +1,45 @@
 """The chances of winning that a judge sees in a position."""
 
+import hashlib
+import os
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
 
 from jungle_agents.agent import JudgingAgent
-from jungle_agents.loading.built_in import BUILT_IN_AGENTS, names_for
+from jungle_agents.loading.built_in import BUILT_IN_AGENTS
+from jungle_agents.loading.default_judge import default_judge, names_judge, resolved_name
 from jungle_agents.loading.factories import load
-from jungle_agents.loading.specs import Spec
+from jungle_agents.loading.specs import Spec, parse_spec
 from jungle_env import Game, JungleError, Positions, State
+from jungle_env.errors import whole_number
+from jungle_env.files.disk import Stamp, stamp_of
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.positions import arrays_in
+from jungle_env.runtime.threads import MAX_THREADS, in_slices
 
-_load_built_in = lru_cache(maxsize=16)(load)
+_DEFAULT = "default"
 
 
 @overload
-def win_chances(state: State, agent: Any = None) -> dict[int, float]: ...
+def win_chances(state: State, agent: Any = None, *, threads: int = 1) -> dict[int, float]: ...
 @overload
-def win_chances(state: Positions, agent: Any = None) -> Array: ...
-def win_chances(state: State | Positions, agent: Any = None) -> dict[int, float] | Array:
+def win_chances(state: Positions, agent: Any = None, *, threads: int = 1) -> Array: ...
+def win_chances(
+    state: State | Positions, agent: Any = None, *, threads: int = 1
+) -> dict[int, float] | Array:
     """Estimate the mover's chance of winning after each legal action.
 
     Args:
         state: A position in which a player has to decide, or any `Positions`.
-        agent: The judge, in any form that `load` takes: `expert-v2`, `expert-general`, `expert`,
-            `mcts`, which fits any layout, a network from `train/value.py`, a `TurnSearch`, or
-            `perfect`. That one is exact, takes 2 players and a small layout, and first solves the
-            layout unless its table is cached. The default is `expert-v2` on `standard`,
-            `expert-general` on its shuffles, `perfect` on `mini` with 2 players, and `mcts`
-            elsewhere.
+        agent: The judge, in any form that `load` takes. The default is the game's own: a shipped
+            one, or the one that `jungle judge` has made. Any value network, `mcts`, a `TurnSearch`
+            and `perfect` have win chances too. The last is exact, takes 2 players and a small
+            layout, and first solves the layout unless its table is cached.
+        threads: How many threads share the `Positions`, up to 256. The result does not depend on
+            it. A `TurnSearch` calls your function from the calling thread alone.
 
     Returns:
         The expected share of the win, from 0 to 1, by action. A tie counts as a share. For
@@ -38,42 +47,71 @@ def win_chances(state: State | Positions, agent: Any = None) -> dict[int, float]
         and so for all of a row in which nobody decides.
 
     Raises:
-        JungleError: If a `State` has nothing to decide, or the agent cannot be loaded for this game
-            or has no win chances.
+        JungleError: If a `State` has nothing to decide, the agent cannot be loaded for this game or
+            has no win chances, or the game has no judge. The error then says how to make one.
     """
     if not isinstance(state, State | Positions):
         raise JungleError(f"win chances need a State or Positions, not {type(state).__name__}")
-    judge = load_judge(default_judge(state.game) if agent is None else agent, state.game)
+    threads, judge = whole_number("threads", threads, 1, MAX_THREADS), load_judge(agent, state.game)
     if isinstance(state, State):
         return judge.win_chances(state)
     chances = np.full((len(state), len(state.game.action_names)), np.nan)
-    if len(rows := np.flatnonzero(state.player != NONE)):
-        chances[rows] = judge.action_values(*arrays_in(state), rows)
+    arrays, rows = arrays_in(state), np.flatnonzero(state.player != NONE)
+
+    def value_part(part: slice) -> None:
+        chances[rows[part]] = judge.action_values(*arrays, rows[part])
+
+    if len(rows):
+        # Only a judge that is compiled throughout says how many positions are worth a thread.
+        in_slices(value_part, len(rows), threads, getattr(judge, "games_worth_a_thread", len(rows)))
     return chances
 
 
-@lru_cache(maxsize=64)
-def default_judge(game: Game) -> str:
-    """The name of the best judge that is shipped for a game."""
-    if game == Game(2, "mini"):
-        return "perfect"
-    fitting = names_for(game)
-    return next(name for name in ("expert-v2", "expert-general", "mcts") if name in fitting)
+def is_default(name: str) -> bool:
+    """Whether a judge's name is `default` or `judge`, which both stand for the game's own."""
+    return name.strip().lower() == _DEFAULT or names_judge(name)
 
 
 def named_judge(name: str, game: Game) -> str:
-    """A judge as a flag names it, where `default` stands for the best one for the game."""
-    return default_judge(game) if name.strip().lower() == "default" else name
+    """A judge's name, in which `default` or `judge` has given way to what it now stands for."""
+    return default_judge(game) if name.strip().lower() == _DEFAULT else resolved_name(name, game)
 
 
 def load_judge(agent: Any, game: Game) -> JudgingAgent:
-    """Load an agent that has win chances, and refuse any other."""
-    # A file may change between calls, so only the built-in agents are kept.
-    is_built_in = isinstance(agent, str) and agent in BUILT_IN_AGENTS
-    judge = (_load_built_in if is_built_in else load)(agent, game)
+    """Load an agent that has win chances, and refuse any other. None stands for the default."""
+    if agent is None:
+        agent = default_judge(game)
+    elif isinstance(agent, str | os.PathLike):
+        agent = named_judge(os.fsdecode(agent), game)
+    judge = _load_named(agent, game) if isinstance(agent, str) else load(agent, game)
     if not isinstance(judge, JudgingAgent):
         name = agent.text if isinstance(agent, Spec) else agent
         raise JungleError(
-            f"agent {name!r} has no win chances; use expert-v2, mcts, perfect or a value network"
+            f"agent {name!r} has no win chances; use judge, perfect, a value network or mcts"
         )
     return judge
+
+
+def judge_for_data_set(name: str, game: Game) -> tuple[str, JudgingAgent]:
+    """The name to store, and the judge. A kept one may be replaced, so its hash is in that name."""
+    named = named_judge(name, game)
+    judge = load_judge(named, game)
+    if is_default(name) and (spec := parse_spec(named)).kind == "weights":
+        path = Path(spec.target)
+        named = f"{path.name}, SHA-256 {hashlib.sha256(path.read_bytes()).hexdigest()}"
+    return named, judge
+
+
+def _load_named(name: str, game: Game) -> Any:
+    """Load a judge of ours once, and again whenever its file has changed."""
+    if name in BUILT_IN_AGENTS:
+        return _load_once(name, game, None)
+    stamp = stamp_of(name)
+    if stamp is None and (spec := parse_spec(name)).kind == "weights" and not spec.network:
+        stamp = stamp_of(str(spec.path))
+    return _load_once(name, game, stamp) if stamp else load(name, game)
+
+
+@lru_cache(maxsize=16)
+def _load_once(name: str, game: Game, stamp: Stamp | None) -> Any:
+    return load(name, game)

@@ -30,6 +30,8 @@ BUILT_IN_AGENTS: dict[str, Factory | Path] = {
     "ppo-v2": _WEIGHTS / "ppo-v2.safetensors",
     "expert": _WEIGHTS / "expert.safetensors",
     "expert-v2": _WEIGHTS / "expert-v2.safetensors",
+    "expert-patterns": _WEIGHTS / "expert-patterns.safetensors",
+    "expert-mini": _WEIGHTS / "expert-mini.safetensors",
     "perfect": perfect_agent,
 }
 

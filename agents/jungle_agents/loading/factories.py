@@ -11,6 +11,7 @@ from typing import Any
 
 from jungle_agents.agent import Agent, BuiltInAgent, JudgingAgent
 from jungle_agents.loading.built_in import BUILT_IN_AGENTS, LINE_UP, Factory, names_for
+from jungle_agents.loading.default_judge import names_judge, resolved_name
 from jungle_agents.loading.outside import kept_apart, make_with
 from jungle_agents.loading.specs import CHAT, Spec, parse_spec
 from jungle_agents.loading.user_networks import module_agent
@@ -28,7 +29,9 @@ from jungle_agents.networks.weights_file import (
     value_networks,
 )
 from jungle_agents.search.agents import ValueAgent
-from jungle_agents.solver.perfect import PerfectAgent
+from jungle_agents.solver.cache import is_table_file
+from jungle_agents.solver.perfect import PerfectAgent, table_agent
+from jungle_agents.solver.size import single_game
 from jungle_agents.text.agent import TextAgent
 from jungle_agents.text.chat import chat_agent
 from jungle_env import Game, JungleError
@@ -41,10 +44,11 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
     """Make an agent for a game.
 
     Args:
-        source: A built-in name, a weights file or run folder, a Stable-Baselines3 `model.zip`,
-            `module:factory` or `path/bot.py:factory`, with any options after commas, as in
-            `heuristic,ending=2`. It may also be a Stable-Baselines3 model, a
-            `factory(game, seed)`, or an agent, which is returned as it is.
+        source: A built-in name, `judge` for the game's default judge, a weights file, run folder
+            or solved table, a Stable-Baselines3 `model.zip`, `module:factory` or
+            `path/bot.py:factory`, with any options after commas, as in `heuristic,ending=2`. It
+            may also be a Stable-Baselines3 model, a `factory(game, seed)`, or an agent, which is
+            returned as it is.
         game: The game that the agent is to play.
         seed: The seed of the agent's own random choices.
         **options: Keywords for the agent's factory. They override the options in `source`. A run
@@ -74,7 +78,9 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
             return make_with(source, partial(_make, game, seed, options))
 
     name = source.text if isinstance(source, Spec) else os.fsdecode(source)
-    spec = source if isinstance(source, Spec) else parse_spec(name)
+    spec = source if isinstance(source, Spec) else parse_spec(resolved_name(name, game))
+    if spec.target == "perfect" and names_judge(name):
+        options.pop("budget", None)
     if spec.factory:
         with _naming(name):
             return make_with(spec, partial(_make, game, seed, spec.options | options))
@@ -119,6 +125,8 @@ def _fitted(agent: Any, game: Game) -> Any:
     """Refuse an agent of ours that was made for another game, which its kernels would misread."""
     if not isinstance(agent, BuiltInAgent | TextAgent):
         return agent
+    if isinstance(agent, PerfectAgent) and agent.game == single_game(game):
+        return agent
     if isinstance(fitted := fitted_game(agent.game, game), str):
         raise JungleError(f"this agent was made for {agent.game}, not for {game}")
     if fitted is not game:
@@ -131,6 +139,8 @@ def _network_factory(path: Path, game: Game) -> tuple[Factory, Game]:
     """Also returns the game to make it for, which has its family's observation."""
     if is_model_file(path):
         return partial(saved_agent, path), game
+    if is_table_file(path):
+        return partial(table_agent, path), game
     header, layers, module = load_weights_and_module(path, game)
     if header.kind == MODULE_KIND:
         settings = header.training.get("settings")

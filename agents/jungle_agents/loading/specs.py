@@ -14,6 +14,8 @@ from jungle_env.errors import suggest
 AGENT_FILE = "agent.safetensors"  # in a run folder
 # A built-in agent that needs a server, and so stands in no list of those on offer.
 CHAT = "chat"
+# Stands for the default judge of whichever game the agent is loaded for.
+JUDGE = "judge"
 _OPTION = re.compile(r",\s*(\w+)\s*=([^,]*)$")
 _FACTORY = re.compile(r"(.+):([^\W\d][\w.]*)")
 
@@ -74,6 +76,8 @@ def parse_spec(text: str) -> Spec:
         return replace(parse_factory(target), options=options, text="")
     if target and _is_file(f"{target}.zip"):  # Stable-Baselines3 adds it, in `save` and in `load`.
         return Spec("weights", f"{target}.zip", None, options)
+    if target.lower() == JUDGE:
+        return Spec("built_in", JUDGE, None, options)
     if target.lower().endswith(".zip"):
         return Spec("weights", target, None, options)
     if "," in target:
@@ -83,7 +87,7 @@ def parse_spec(text: str) -> Spec:
     if Path(target).name != target:
         raise JungleError(f"agent {target!r}: there is no such file or folder")
     raise JungleError(
-        f"unknown agent {target!r}: {suggest(target.lower(), BUILT_IN_AGENTS)} "
+        f"unknown agent {target!r}: {suggest(target.lower(), [JUDGE, *BUILT_IN_AGENTS])} "
         "(or a weights file, model.zip, module:factory or path/bot.py:factory)"
     )
 

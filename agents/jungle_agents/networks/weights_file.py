@@ -47,6 +47,10 @@ class ValueLayers(NamedTuple):
     sheet: Layers
     later: Layers
 
+    @property
+    def shapes(self) -> list[list[tuple[int, ...]]]:
+        return [[weight.shape for weight, _ in layers] for layers in self]
+
 
 @dataclass(frozen=True)
 class _Accuracy:
@@ -163,8 +167,7 @@ def value_networks(layers: Layers, module: ModuleTensors, source: str) -> list[V
     second = ValueLayers(
         read_layers(parts[_SECOND_SHEET], place), read_layers(parts[_SECOND], place)
     )
-    shapes = [[[weight.shape for weight, _ in part] for part in one] for one in (first, second)]
-    if shapes[0] != shapes[1]:
+    if first.shapes != second.shapes:
         raise JungleError(f"{place} does not have the shape of the first")
     return [first, second]
 
@@ -176,6 +179,14 @@ def load_weights(path: PathLike, game: Game) -> tuple[Header, Layers]:
 
 def load_weights_and_module(path: PathLike, game: Game) -> tuple[Header, Layers, ModuleTensors]:
     """The same with the tensors of a user's module, of which other kinds have none."""
+    header, layers, module = read_weights(path)
+    if reason := misfit(header, game):
+        raise JungleError(f"{path}: {reason}")
+    return header, layers, module
+
+
+def read_weights(path: PathLike) -> tuple[Header, Layers, ModuleTensors]:
+    """Read and check a weights file, whichever game it is for."""
     source = str(path)
     with expecting("an agent's weights file", path):
         data = read_bytes(path, MAX_FILE_BYTES)
@@ -188,8 +199,6 @@ def load_weights_and_module(path: PathLike, game: Game) -> tuple[Header, Layers,
     header = _read_header(data, source)
     if header.env != ENV_VERSION:
         raise JungleError(f"{source}: is for {header.env!r}, but this is {ENV_VERSION!r}")
-    if reason := misfit(header, game):
-        raise JungleError(f"{source}: {reason}")
     return header, *_read_network(header.kind, tensors, source)
 
 

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,12 +14,12 @@ import safetensors
 import safetensors.numpy
 
 from jungle_agents.solver.numbering import numbering_of
-from jungle_agents.solver.size import check_solvable
+from jungle_agents.solver.size import check_solvable, single_game
 from jungle_agents.solver.solving import Progress, Solution, solve
 from jungle_agents.solver.underway import taking_part
-from jungle_env import Game
+from jungle_env import Game, JungleError
 from jungle_env.compiler.kernel_cache import CACHE_ROOTS, say
-from jungle_env.files.disk import write_atomically
+from jungle_env.files.disk import Stamp, stamp_of, write_atomically
 
 FORMAT = 1
 # Solved tables and trained judges are kept beside the kernels, unless this names a folder for them.
@@ -26,6 +27,7 @@ _OWN_ROOT = os.path.expanduser(os.environ.get("JUNGLEFEEST_JUDGES", ""))  # noqa
 KEPT_ROOTS = [Path(_OWN_ROOT).absolute()] if _OWN_ROOT else CACHE_ROOTS
 FOLDERS = [root / "solved" for root in KEPT_ROOTS]
 _KEY = "junglefeest_solution"
+_START = f'{{"__metadata__":{{"{_KEY}"'.encode()
 
 
 class Cached(NamedTuple):
@@ -38,7 +40,7 @@ def cached_solution(
     game: Game, threads: int | None = None, progress: Progress | None = None
 ) -> Cached:
     """Read the solution, or else solve the game, on every core by default, and keep it."""
-    check_solvable(game)
+    check_solvable(game := single_game(game))
     if found := _find(game):
         return found
     with taking_part(game.layout.fingerprint) as solving, _one_at_a_time(game):
@@ -60,11 +62,43 @@ def cached_solution(
 
 def is_cached(game: Game) -> bool:
     """Whether there is a file, which may yet turn out to be damaged."""
-    return game.players == 2 and any(map(os.path.isfile, _paths(game)))
+    if game.players != 2 or (game := single_game(game)).family:
+        return False
+    name = _file_name(game)  # Each call of `win_chances` asks, so no Path is made.
+    return any(stamp_of(f"{folder}{os.sep}{name}") for folder in FOLDERS)
+
+
+def is_table_file(path: Path) -> bool:
+    """Whether the file starts as a solved table does, even if it is cut off."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(8 + len(_START))[8:] == _START
+    return False
+
+
+def read_table(path: Path, game: Game) -> Solution:
+    """The solution in a copy of a cached file, which must be whole and of this game."""
+    check_solvable(game := single_game(game))
+    return _read_once(path, stamp_of(path), game)
+
+
+@lru_cache(maxsize=2)
+def _read_once(path: Path, stamp: Stamp | None, game: Game) -> Solution:
+    if (solution := _read(path, game)) is None:
+        raise JungleError(
+            f"{path}: is damaged, or is the solved table of another layout than "
+            f"{game.layout.name!r} ({game.layout.fingerprint})"
+        )
+    return solution
+
+
+def _file_name(game: Game) -> str:
+    return f"{game.layout.fingerprint}-v{FORMAT}.safetensors"
 
 
 def _paths(game: Game) -> list[Path]:
-    return [folder / f"{game.layout.fingerprint}-v{FORMAT}.safetensors" for folder in FOLDERS]
+    return [folder / _file_name(game) for folder in FOLDERS]
 
 
 def _header(game: Game, solution: Solution) -> dict[str, object]:
@@ -79,14 +113,20 @@ def _header(game: Game, solution: Solution) -> dict[str, object]:
 
 
 def _find(game: Game) -> Cached | None:
+    for path in _paths(game):
+        if solution := _read(path, game):
+            return Cached(solution, path, is_new=False)
+    return None
+
+
+def _read(path: Path, game: Game) -> Solution | None:
     # Kernels do not check bounds.
     expected = ("float32", (len(numbering_of(game).stars),) * 2)
-    for path in _paths(game):
-        with suppress(Exception), safetensors.safe_open(path, "numpy") as file:
-            solution = Solution(*map(file.get_tensor, Solution._fields))
-            fits = all((array.dtype.name, array.shape) == expected for array in solution)
-            if fits and json.loads(file.metadata()[_KEY]) == _header(game, solution):
-                return Cached(solution, path, is_new=False)
+    with suppress(Exception), safetensors.safe_open(path, "numpy") as file:
+        solution = Solution(*map(file.get_tensor, Solution._fields))
+        fits = all((array.dtype.name, array.shape) == expected for array in solution)
+        if fits and json.loads(file.metadata()[_KEY]) == _header(game, solution):
+            return solution
     return None
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from jungle_agents.agent import JudgingAgent
 from jungle_agents.scratch import scratch
 from jungle_agents.search.fountain_odds import fountain_odds
-from jungle_agents.solver.cache import cached_solution
+from jungle_agents.solver.cache import cached_solution, read_table
 from jungle_agents.solver.kernels.graph import LARGE_TREE
 from jungle_agents.solver.kernels.moves import (
     choose_perfectly,
@@ -18,6 +19,7 @@ from jungle_agents.solver.kernels.moves import (
 )
 from jungle_agents.solver.kernels.positions import Numbering
 from jungle_agents.solver.numbering import numbering_of
+from jungle_agents.solver.size import single_game
 from jungle_agents.solver.solving import Solution
 from jungle_env import Game, State
 from jungle_env.internal import struct_of, tables_of
@@ -40,21 +42,25 @@ class PerfectAgent(JudgingAgent):
 
     games_worth_a_thread = 16
     is_exact = True
+    _is_from_cache = True
 
     def __init__(self, game: Game, seed: int, solution: Solution | None = None) -> None:
-        super().__init__(game, seed)
-        self._solution = solution or solution_of(game)
+        super().__init__(single_game(game), seed)
+        self._solution = solution or solution_of(self.game)
+        self._is_from_cache = solution is None
 
     @cached_property
     def _solution(self) -> Solution:
         return solution_of(self.game)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle leaves the solution to the cache."""
-        return {name: value for name, value in vars(self).items() if name != "_solution"}
+        """A pickle leaves out a solution that the cache has."""
+        left_out = "_solution" if self._is_from_cache else None
+        return {name: value for name, value in vars(self).items() if name != left_out}
 
     def action_values(self, layouts: Array, states: Array, games: Array) -> Array:
-        values, fixed = np.empty((len(games), len(self.game.action_names))), self._arguments()
+        values = np.empty((len(games), len(self.game.action_names)))
+        fixed = self._arguments(layouts)
         in_short_calls(
             lambda part: value_actions_exactly(*fixed, states, games[part], values[part]),
             len(games),
@@ -64,7 +70,7 @@ class PerfectAgent(JudgingAgent):
 
     def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
         actions = np.empty(len(games), np.int64)
-        fixed = *self._arguments(), np.empty(len(self.game.action_names)), states
+        fixed = *self._arguments(layouts), np.empty(len(self.game.action_names)), states
         in_short_calls(
             lambda part: choose_perfectly(*fixed, games[part], luck[part], actions[part]),
             len(games),
@@ -73,7 +79,7 @@ class PerfectAgent(JudgingAgent):
         return actions
 
     def play_on(self, seats: Seats, games: Array) -> None:
-        fixed = *self._arguments(), np.empty(len(self.game.action_names)), seats
+        fixed = *self._arguments(seats.layouts), np.empty(len(self.game.action_names)), seats
         in_short_calls(lambda part: play_on_perfectly(*fixed, games[part]), len(games), _FIRST_CALL)
 
     def seat_chances(self, state: State) -> tuple[float, ...]:
@@ -104,14 +110,18 @@ class PerfectAgent(JudgingAgent):
             total += count * self._first_seats_chance(after)
         return total / FACES
 
-    def _arguments(self) -> tuple[tuple[Array, ...], Numbering]:
+    def _arguments(self, layouts: Array) -> tuple[tuple[Array, ...], Numbering]:
         """The fields of a `Player`, and the numbering, for kernels in the calling thread."""
-        tables = tables_of(self.game)
         trees = scratch("large tree", LARGE_TREE), scratch("reply tree", LARGE_TREE)
-        arrays = tables.compiled, fountain_odds(tables), *trees, scratch("state", STATE)
+        arrays = layouts, fountain_odds(tables_of(self.game)), *trees, scratch("state", STATE)
         return (*arrays, *self._solution), numbering_of(self.game)
 
 
 def perfect_agent(game: Game, seed: int) -> PerfectAgent:
     """The factory, which takes no options."""
     return PerfectAgent(game, seed)
+
+
+def table_agent(path: Path, game: Game, seed: int) -> PerfectAgent:
+    """The factory for a copy of a solved table."""
+    return PerfectAgent(game, seed, read_table(path, game))

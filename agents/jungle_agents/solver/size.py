@@ -4,8 +4,9 @@ from math import prod
 
 from rich.filesize import decimal
 
-from jungle_env import Game, JungleError
-from jungle_env.internal import tables_of
+from jungle_agents.networks.weights_file import judged_layouts
+from jungle_env import Game, JungleError, Layout
+from jungle_env.internal import plain_game, tables_of
 from jungle_env.kernels.bits import indexes_of
 from jungle_env.tables import Tables
 
@@ -32,11 +33,19 @@ def count_positions(game: Game) -> int:
     return sheets**game.players
 
 
+def single_game(game: Game) -> Game:
+    """The game on the only layout of a family of one seed. Any other game stays as it is."""
+    layout = judged_layouts(game)
+    return plain_game(game.players, layout) if game.family and isinstance(layout, Layout) else game
+
+
 def is_solvable(game: Game) -> bool:
+    game = single_game(game)
     return game.players == 2 and not game.family and count_positions(game) <= MAX_POSITIONS
 
 
 def check_solvable(game: Game) -> None:
+    game = single_game(game)
     if game.family:
         raise JungleError(f"the solver takes a single layout, not the family {game.family.name}")
     if not is_solvable(game):

@@ -60,15 +60,15 @@ def _use_agents() -> None:
 
     import jungle_agents
     import jungle_eval
-    from jungle_agents.judges.chances import default_judge, load_judge
+    from jungle_agents.judges.chances import load_judge
     from jungle_env import Game
     from jungle_env.records.arrays import write_arrays
 
     names = jungle_agents.built_in_names(Game())
     envs = gymnasium.make_vec("Junglefeest-v0", 2, opponents=names)
     envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(1))
-    load_judge(default_judge(Game()), Game()).seat_chances(Game().new_state())
-    jungle_agents.win_chances(Game().position(table=["joker"] * 5))
+    load_judge("expert-v2", Game()).seat_chances(Game().new_state())
+    jungle_agents.win_chances(Game().position(table=["joker"] * 5), "expert-v2")
     search = jungle_agents.TurnSearch(lambda ends: ends.returns, Game())
     search.act(Game().position(table=["joker"] * 5))
     with tempfile.TemporaryDirectory() as folder:

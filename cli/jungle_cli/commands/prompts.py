@@ -29,27 +29,25 @@ class Prompts:
     prompt_version: int = 2
     """1 has the rules, and 2 is compact."""
     judge: Annotated[str, tyro.conf.arg(metavar="AGENT")] = "default"
-    """An agent with win chances, such as a run of `jungle value`. It changes the costs, but not
-    the positions."""
+    """An agent with win chances. The default is the game's own judge, which is shipped or which
+    `jungle judge` makes. It changes the costs, but not the positions."""
     overwrite: bool = False
     """Replace the files if they exist."""
 
     def run(self) -> int:
-        from jungle_agents.judges.chances import named_judge
         from jungle_env import Game
         from jungle_env.errors import printable
         from jungle_eval.data_sets.prompts import write_prompts
 
         game = Game(self.players, self.layout)
-        judge = named_judge(self.judge, game)
         with progress_bar("Judging positions") as progress:
-            written = write_prompts(
+            written, judge = write_prompts(
                 game,
                 self.out,
                 self.count,
                 self.seed,
                 self.prompt_version,
-                judge,
+                self.judge,
                 self.overwrite,
                 progress,
             )

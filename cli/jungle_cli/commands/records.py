@@ -95,9 +95,8 @@ class Arrays:
     drop_copies: bool = False
     """Leave out each game that has the same layout, players and steps as an earlier one."""
     judge: Annotated[str | None, tyro.conf.arg(metavar="[AGENT]")] = None
-    """Add this agent's win chance for every legal action. With no name, the judge is perfect on
-    mini with 2 players, expert-v2 on standard, expert-general on its shuffles, and mcts
-    elsewhere."""
+    """Add this agent's win chance for every legal action. With no name, it is the game's own judge,
+    which is shipped or which `jungle judge` makes."""
     overwrite: bool = False
     """Replace the file if it exists."""
 
@@ -126,11 +125,10 @@ class Arrays:
         return 0
 
     def _judge_for(self, game: "Game") -> "Judge":
-        from jungle_agents.judges.chances import load_judge, named_judge
+        from jungle_agents.judges.chances import judge_for_data_set
         from jungle_env.records.arrays import Judge
 
-        name = named_judge(str(self.judge), game)
-        agent = load_judge(name, game)
+        name, agent = judge_for_data_set(str(self.judge), game)
         return Judge(name, agent.is_exact, agent.action_values)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jungle_agents.agent import JudgingAgent
-from jungle_agents.judges.chances import default_judge, load_judge
+from jungle_agents.judges.chances import is_default, load_judge, named_judge
 from jungle_env import Game, Record
 from jungle_env.internal import seed_in_family
 from jungle_env.records.outcome import win_shares
@@ -14,7 +14,7 @@ from jungle_env.stepping.agents import AgentLike
 from jungle_eval.costs.decisions import decisions_with_forfeit
 from jungle_eval.costs.tally import CostCounter
 from jungle_eval.runner.bundles import Bundle
-from jungle_eval.runner.entrants import labelled
+from jungle_eval.runner.entrants import Entrant, labelled
 
 
 class Judge:
@@ -22,7 +22,10 @@ class Judge:
 
     def __init__(self, game: Game, source: AgentLike | None, top: int) -> None:
         self.game, self.top = game, top
-        self.entrant = labelled(default_judge(game) if source is None else source)
+        self.entrant = labelled("default" if source is None else source)
+        if (name := self.entrant.spec) and is_default(name):
+            named, label = named_judge(name, game), self.entrant.label
+            self.entrant = Entrant(named if label == name else label, named)
         self.bundle = None if self.entrant.spec is None else Bundle(self.entrant.spec, None)
         self._agent: JudgingAgent | None = None
         self.agent()

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from jungle_agents import win_chances
-from jungle_agents.judges.chances import load_judge
+from jungle_agents.agent import JudgingAgent
+from jungle_agents.judges.chances import judge_for_data_set, load_judge
 from jungle_agents.text.prompt import checked_version, legal_moves, messages_for
 from jungle_env import Game, JungleError, Positions
 from jungle_env.errors import whole_number
@@ -35,8 +36,11 @@ def write_prompts(
     judge: str,
     overwrite: bool,
     progress: Callable[[int, int], None],
-) -> dict[Path, int]:
-    """Write both splits, and return the rows of each file. Neither appears before both are made."""
+) -> tuple[dict[Path, int], str]:
+    """Write both splits, and return the rows of each file and the name of the judge.
+
+    Neither file appears before both are made.
+    """
     count, seed = whole_number("count", count, 1, MAX_COUNT), whole_number("seed", seed, 0)
     checked_version(prompt_version)
     if out.exists() and not out.is_dir():
@@ -44,22 +48,25 @@ def write_prompts(
     splits = {out / "test.jsonl": (TEST_ROWS, 0), out / "train.jsonl": (count, seed)}
     for path in splits:
         check_destination(path, overwrite, GIVE_OVERWRITE)
+    name, judging = judge_for_data_set(judge, game)
     out.mkdir(parents=True, exist_ok=True)
     done = 0
     with ExitStack() as files:
         for path, (wanted, split_seed) in splits.items():
             scratch = files.enter_context(replacing(path, overwrite, GIVE_OVERWRITE))
             with scratch.open("w", encoding="utf-8", newline="\n") as file:
-                for row in _rows(game, path.stem, wanted, split_seed, prompt_version, judge):
+                for row in _rows(
+                    game, path.stem, wanted, split_seed, prompt_version, name, judging
+                ):
                     file.write(json.dumps(row) + "\n")
                     progress(done := done + 1, count + TEST_ROWS)
-    return {path: wanted for path, (wanted, _) in splits.items()}
+    return {path: wanted for path, (wanted, _) in splits.items()}, name
 
 
 def _rows(
-    game: Game, split: str, count: int, seed: int, version: int, judge: str
+    game: Game, split: str, count: int, seed: int, version: int, judge: str, judging: JudgingAgent
 ) -> Iterator[dict[str, Any]]:
-    picker, judging = picking_judge(game), load_judge(judge, game)
+    picker = picking_judge(game)
     for states, chances in picked_positions(game, load_judge(picker, game), split, count, seed):
         if states and judge != picker:
             chances = win_chances(Positions(states), judging)

@@ -8,12 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from jungle_agents import TurnSearch, built_in_names
+from jungle_agents.loading.default_judge import names_judge, resolved_name
 from jungle_agents.loading.specs import Spec, parse_spec
 from jungle_agents.networks.sb3.agent import ModelAgent
 from jungle_agents.networks.sb3.archive import is_model_file
 from jungle_agents.networks.sb3.live import LiveModel, LivePolicy, MemoryAgent, as_factory
 from jungle_agents.networks.user_networks import ModuleAgent
 from jungle_agents.networks.weights_file import Header, read_header
+from jungle_agents.solver.cache import is_table_file
 from jungle_env import Game, JungleError
 from jungle_env.stepping.agents import AgentLike
 
@@ -72,7 +74,7 @@ def enter(agents: Agents, game: Game, fewest: int = 2) -> tuple[Entrant, ...]:
     if len(entrants) < fewest:
         named = [(entrant.spec or "").strip().lower() for entrant in entrants]
         entrants += [Entrant(name, name) for name in built_in_names(game) if name not in named]
-    return _with_distinct_labels(entrants)
+    return _with_distinct_labels([resolved(entrant, game) for entrant in entrants])
 
 
 def labelled(source: AgentLike) -> Entrant:
@@ -84,6 +86,13 @@ def labelled(source: AgentLike) -> Entrant:
     if (parts := _LABELLED.fullmatch(source)) and not _names_a_file(source):
         return Entrant(parts[1].strip() or parts[2], parts[2])
     return Entrant(source, source)
+
+
+def resolved(entrant: Entrant, game: Game) -> Entrant:
+    """Replace `judge` by what it stands for on this machine, so that all workers get the same."""
+    if entrant.spec is None or not names_judge(entrant.spec):
+        return entrant
+    return replace(entrant, source=resolved_name(entrant.spec, game))
 
 
 def _names_a_file(text: str) -> bool:
@@ -137,7 +146,11 @@ def weights_specs(entrants: Sequence[Entrant]) -> dict[str, Spec]:
 def headers_of(specs: Mapping[str, Spec]) -> dict[str, Header]:
     """What the files that have a header say of their training. They must have been loaded."""
     paths = {label: spec.path for label, spec in specs.items() if spec.path}
-    return {label: read_header(path) for label, path in paths.items() if not is_model_file(path)}
+    return {
+        label: read_header(path)
+        for label, path in paths.items()
+        if not is_model_file(path) and not is_table_file(path)
+    }
 
 
 def sides(entrants: Sequence[Entrant]) -> dict[str, list[int]]:

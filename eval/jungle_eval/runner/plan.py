@@ -14,7 +14,7 @@ from jungle_env.kernels.schema import Array
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.layout_rows import drawn_seeds
 from jungle_env.stepping.settings import MAX_ROUNDS, Settings
-from jungle_eval.runner.entrants import Entrant, labelled
+from jungle_eval.runner.entrants import Entrant, labelled, resolved
 
 # Outside agents are seeded by chunk, so changing these changes their results. Enough chunks keep
 # workers busy and lose little to a kill; large ones keep compiled agents fast.
@@ -70,6 +70,8 @@ class Plan:
             object.__setattr__(self, name, whole_number(name, getattr(self, name), lowest, highest))
         settings = Settings(max_rounds=self.max_rounds, on_illegal=self.on_illegal)
         object.__setattr__(self, "max_rounds", settings.max_rounds)
+        entrants = tuple(resolved(entrant, self.game) for entrant in self.entrants)
+        object.__setattr__(self, "entrants", entrants)
 
     @property
     def forfeits(self) -> bool:

@@ -1,25 +1,27 @@
 """The agents and layouts named at start-up. Nothing else can be asked for later."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from jungle_agents import load
-from jungle_agents.judges.chances import default_judge
+from jungle_agents.judges.chances import load_judge
 from jungle_agents.loading.built_in import BUILT_IN_AGENTS, names_for
-from jungle_agents.loading.specs import Spec, parse_spec
+from jungle_agents.loading.default_judge import default_judge, names_judge, resolved_name
+from jungle_agents.loading.specs import JUDGE, Spec, parse_spec
 from jungle_agents.search.agents import ValueAgent
-from jungle_agents.solver.cache import is_cached
 from jungle_agents.solver.size import check_solvable
 from jungle_env import Game, JungleError, Layout, load_layout
 from jungle_env.errors import printable, suggest
 from jungle_env.internal import fitted_game
 from jungle_env.layout import MAX_PLAYERS
 from jungle_env.layouts.loading import SHIPPED_LAYOUTS
+from jungle_env.words.review import rough_warning
 from jungle_eval.runner.entrants import labelled
 
 HUMAN = "human"
 PLAYER_COUNTS = range(2, MAX_PLAYERS + 1)
 FIRST_OPPONENT = "greedy"
+OWN_JUDGE = "the network trained for this layout"
 
 _DESCRIPTIONS = {
     "random": "Picks any legal move. It is the easiest to beat.",
@@ -32,8 +34,21 @@ _DESCRIPTIONS = {
     "expert-general": "Searches ahead with a value network that learned on many sheets.",
     "expert": "Searches ahead with a trained value network. It is very hard to beat.",
     "expert-v2": "Like expert, but stronger. It also judges your moves.",
+    "expert-patterns": "Like expert-v2, but trained on this sheet. It also judges your moves.",
+    "expert-mini": "Like expert-v2, but trained on this sheet for 3 and 4 players.",
+    JUDGE: "The network that `jungle judge` trained for this sheet. It also judges your moves.",
     "perfect": "Has solved this small layout, and never makes a mistake.",
 }
+
+
+class Adviser(NamedTuple):
+    """Who gives the win chances in a game, under the name that players see."""
+
+    name: str
+    source: Any
+    """For `load_judge`. A built-in one is only named, as loading it may mean solving the game."""
+    warning: str = ""
+    """Why the chances are rough, if the game has no judge."""
 
 
 class Catalog:
@@ -52,7 +67,7 @@ class Catalog:
         """Offer `source` or `label=source`, unless it is on offer already. Returns its label."""
         entrant = labelled(text.strip())
         label, source = printable(entrant.label), entrant.source.strip()
-        built_in = tuple(BUILT_IN_AGENTS)
+        built_in = (*BUILT_IN_AGENTS, JUDGE) if names_judge(source) else tuple(BUILT_IN_AGENTS)
         if label == source and label in self._sources:
             return label
         if label == source and label.lower() in built_in:
@@ -79,7 +94,8 @@ class Catalog:
         """The labels of the agents that can play this game: the built-in ones, then the rest."""
         tried = {label: self._try(label, game) for label in self._sources}
         fitting = [label for label, agent in tried.items() if not isinstance(agent, JungleError)]
-        return [*names_for(game), *fitting]
+        has_own_judge = self.judge(game).name == OWN_JUDGE and JUDGE not in self._sources
+        return [*names_for(game), *([JUDGE] if has_own_judge else []), *fitting]
 
     def description(self, label: str) -> str:
         """One line about an agent that is on offer."""
@@ -90,6 +106,8 @@ class Catalog:
     def source(self, label: str, game: Game) -> str:
         if label in self._sources and isinstance(fault := self._try(label, game), JungleError):
             raise JungleError(str(fault))
+        if label == JUDGE and label not in self._sources:
+            return default_judge(game)
         if label not in (known := self.agents(game)):
             raise JungleError(
                 f"the agent {label!r:.80} is not on offer for the layout {game.layout.name!r}; "
@@ -97,15 +115,20 @@ class Catalog:
             )
         return self._sources.get(label, label)
 
-    def judge(self, game: Game) -> tuple[str, Any]:
-        """The label and the agent that give win chances in this game."""
-        if (best := "perfect" if is_cached(game) else default_judge(game)) != "mcts":
-            return best, best
-        for (label, offered), agent in self._loaded.items():
+    def judge(self, game: Game) -> Adviser:
+        """The game's judge as of now, or else a value network on offer, or else `mcts`."""
+        try:
+            if (judge := default_judge(game)) in BUILT_IN_AGENTS:
+                return Adviser(judge, judge)
+            return Adviser(OWN_JUDGE, load_judge(judge, game))
+        except JungleError as error:
+            reason = str(error)
+        for (label, offered), agent in tuple(self._loaded.items()):
             # A family's network also judges the records of layouts that were not offered.
             if isinstance(agent, ValueAgent) and isinstance(fitted_game(agent.game, game), Game):
-                return label, agent if offered == game else load(self._sources[label], game)
-        return "mcts", "mcts"
+                source = agent if offered == game else load_judge(self._sources[label], game)
+                return Adviser(label, source)
+        return Adviser("mcts", "mcts", rough_warning(reason))
 
     def _add_layout(self, layout: Layout) -> None:
         name, number = printable(layout.name), 1
@@ -116,7 +139,8 @@ class Catalog:
 
     def _try(self, label: str, game: Game) -> Any:
         """The agent for this game, or the error that says why there is none."""
-        if (label, game) not in self._loaded:
+        # What `judge` stands for may change while the server runs.
+        if (label, game) not in self._loaded or names_judge(self._sources[label]):
             try:
                 self._loaded[label, game] = _tried(self._sources[label], game)
             except JungleError as error:
@@ -126,7 +150,7 @@ class Catalog:
 
 def _tried(source: str, game: Game) -> Any:
     """Loading `perfect` would solve the game, so that is left until it plays."""
-    if parse_spec(source) == Spec("built_in", "perfect"):
+    if parse_spec(resolved_name(source, game)) == Spec("built_in", "perfect"):
         check_solvable(game)
         return source
     return load(source, game)

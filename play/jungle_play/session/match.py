@@ -13,7 +13,7 @@ from jungle_env.layout import MAX_PLAYERS
 from jungle_env.stepping.agents import SeatedAgent
 from jungle_env.stepping.one_game import GameStepper
 from jungle_env.stepping.settings import MAX_ROUNDS, Settings, checked_seed
-from jungle_play.session.catalog import HUMAN, Catalog
+from jungle_play.session.catalog import HUMAN, Adviser, Catalog
 from jungle_play.session.history import History
 
 MAX_NAME = 40
@@ -40,7 +40,7 @@ class Match:
             raise JungleError(f"a game has 2 to {MAX_PLAYERS} seats, not {len(seats)}")
         game = catalog.game(layout, len(seats))
         self.layout, self.seats, self.seed = layout, tuple(seats), checked_seed(seed)
-        self.judge_name, self._judge = catalog.judge(game)
+        self._catalog = catalog
         self.history = History(game, _names(seats))
         self.people = [number for number, seat in enumerate(seats) if seat.player == HUMAN]
         self.stopped: str | None = None
@@ -108,13 +108,14 @@ class Match:
         self.stopped = None
         self._take_up()
 
-    def hint(self) -> dict[str, float]:
-        """The mover's win chance after each legal action, by its name."""
+    def hint(self) -> tuple[dict[str, float], Adviser]:
+        """The mover's win chance after each legal action, by its name, and who says so."""
         if not self.is_waiting:
             raise JungleError("there is nothing to decide")
         state = self.history.state
-        chances = win_chances(state, self._judge)
-        return {state.game.action_names[action]: chance for action, chance in chances.items()}
+        adviser, names = self._catalog.judge(state.game), state.game.action_names
+        chances = win_chances(state, adviser.source)
+        return {names[action]: chance for action, chance in chances.items()}, adviser
 
     def record(self) -> Record:
         return Record(self.history.state.game, self.history.steps, self.history.names)

@@ -1,15 +1,18 @@
 """One recorded game to step through, and what a judge makes of it."""
 
+import math
 import re
 from functools import cache
 from typing import NamedTuple
 
 from jungle_agents.judges.accuracy import accuracy_of
 from jungle_agents.judges.chances import load_judge
+from jungle_agents.loading.built_in import BUILT_IN_AGENTS
+from jungle_agents.loading.specs import JUDGE
 from jungle_env import JungleError, Record
 from jungle_eval.costs.account import Account, frames_of
 from jungle_eval.costs.decisions import JudgedDecision
-from jungle_play.session.catalog import Catalog
+from jungle_play.session.catalog import OWN_JUDGE, Catalog
 from jungle_play.session.history import History
 
 MAX_STEPS = 20_000
@@ -45,21 +48,23 @@ class Replay:
         for step in record.steps:
             self.history.add(game.action_id(step) if isinstance(step, str) else step)
         self.frames = frames_of(record)
-        self.judge_name, self._judge = catalog.judge(game)
+        self.adviser = catalog.judge(game)
         # Before Python 3.12, a cached_property makes all other replays wait for this one.
         self.review = cache(self._review)
 
     @property
     def seats_of_judge(self) -> list[int]:
         """Those that bear its name, also with options or with the number that a copy is given."""
-        name = re.compile(re.escape(self.judge_name) + r"(,.*)?( #\d+)?", re.IGNORECASE)
+        own = self.adviser.name
+        names = [own, JUDGE] if own == OWN_JUDGE or own in BUILT_IN_AGENTS else [own]
+        name = re.compile(rf"({'|'.join(map(re.escape, names))})(,.*)?( #\d+)?", re.IGNORECASE)
         return [seat for seat, agent in enumerate(self._record.agents) if name.fullmatch(agent)]
 
     def _review(self) -> Review:
         game = self._record.game
-        judge = load_judge(self._judge, game)
+        judge = load_judge(self.adviser.source, game)
         threshold = accuracy_of(judge, game).threshold
-        least_cost = max(_LEAST_COST, threshold or 0)
+        least_cost = math.inf if self.adviser.warning else max(_LEAST_COST, threshold or 0)
         # An exact judge's costs all count, even those that are too small to be listed.
         account = Account(self._record, judge, 0 if judge.is_exact else least_cost)
         return Review(account, least_cost, judge.is_exact, threshold is not None)

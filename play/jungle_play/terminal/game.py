@@ -55,9 +55,11 @@ class Terminal:
             self._printed_steps, self._shown_sheet = len(self._history.steps), None
             self._show()
         elif word in ("h", "hint"):
-            chances = match.hint()
-            print(f"Win chances by {match.judge_name}:")
+            chances, adviser = match.hint()
+            print(f"{'Rough win' if adviser.warning else 'Win'} chances by {adviser.name}:")
             _print_choices(choices, chances)
+            for line in adviser.warning.splitlines():
+                print(printable(line))
         elif word == "rules":
             for title, paragraphs in rules(self._history.state.game.layout).items():
                 print(f"\n{title}", *(fill(text, WIDTH) for text in paragraphs), sep="\n")

@@ -79,7 +79,8 @@ class Api:
         self.games = LruCache[Match]("game", MAX_GAMES)
         self.files = LruCache[RecordFile]("file", MAX_FILES)
         self._catalog, self.work = catalog, Work()
-        self._replay_of = lru_cache(maxsize=4)(lambda record: Replay(record, catalog))
+        # The judge is part of the key, so that one which is made meanwhile reviews the game anew.
+        self._replay_of = lru_cache(maxsize=4)(lambda record, judge: Replay(record, catalog))
         replay = "files/{key}/{number:int}"
         routes = [
             self._route("GET", "offer", self._show_catalog),
@@ -126,7 +127,8 @@ class Api:
 
     def _hint(self, request: Request, body: bytes) -> View:
         with self._match(request, _parse(body, _Seen)) as match:
-            return {"judge": match.judge_name, "chances": match.hint()}
+            chances, adviser = match.hint()
+        return {"judge": adviser.name, "warning": adviser.warning, "chances": chances}
 
     def _save(self, request: Request, body: bytes) -> Response:
         with self._match(request) as match:
@@ -159,7 +161,8 @@ class Api:
     def _show_frame(self, request: Request, body: bytes) -> View:
         replay = self._replay(request)
         view = views.frame_view(replay, request.path_params["frame"])
-        return view | {"games_in_file": len(self._file(request)), "judge": replay.judge_name}
+        judge = {"judge": replay.adviser.name, "warning": replay.adviser.warning}
+        return view | judge | {"games_in_file": len(self._file(request))}
 
     def _show_wait(self, request: Request, body: bytes) -> View:
         return self.work.view(request.path_params["path"])
@@ -180,7 +183,8 @@ class Api:
         return self.files.get(request.path_params["key"])
 
     def _replay(self, request: Request) -> Replay:
-        return self._replay_of(self._file(request).record(request.path_params["number"]))
+        record = self._file(request).record(request.path_params["number"])
+        return self._replay_of(record, self._catalog.judge(record.game))
 
     def _route(
         self,

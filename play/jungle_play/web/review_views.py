@@ -54,16 +54,17 @@ def graph_view(replay: Replay) -> View:
         {"frame": at, "round": positions[step].round, "chances": chances[at], "after": after[at]}
         for at, step in enumerate(replay.frames)
     ]
-    return {"judge": replay.judge_name, "points": points}
+    return {"judge": replay.adviser.name, "points": points}
 
 
 def review_view(replay: Replay) -> View:
-    review, judge = replay.review(), replay.judge_name
+    review, judge = replay.review(), replay.adviser.name
     costly = review.costly_decisions
     return {
         "judge": judge,
         "exact": review.is_exact,
-        "verdict": words.verdict(
+        "verdict": replay.adviser.warning
+        or words.verdict(
             len(costly), review.least_cost, judge, review.is_exact, review.is_measured
         ),
         "own_moves": words.played_by_judge(
@@ -102,6 +103,8 @@ def _reason(replay: Replay, frame: int) -> str:
         sentences.append(words.effect_in_words("forfeit", decision.seat, effect, names))
     elif decision and effect[decision.seat] <= -words.NOTHING:
         sentences.append(words.effect_in_words("move", decision.seat, effect, names))
+    elif decision and replay.adviser.warning:
+        sentences.append(words.UNJUDGED_MOVE)
     elif frame < len(replay.frames) - 1:
         sentences.append(words.blameless_move(decision.cost if decision else None, review.is_exact))
     sentences.append(

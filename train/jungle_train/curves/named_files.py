@@ -10,9 +10,11 @@ from safetensors import SafetensorError, safe_open
 
 from jungle_agents.loading.built_in import BUILT_IN_AGENTS
 from jungle_train.ppo.settings import LEARNER, SELF
-from jungle_train.runs.file_names import CHECKPOINT_FILE
+from jungle_train.runs.file_names import CHECKPOINT_FILE, DEFAULT_JUDGE
 
 _KEEP_THEIR_MEANING = {*BUILT_IN_AGENTS, LEARNER, SELF, "default"}
+# Runs that do not record their default judge had these too.
+_FIRST_DEFAULTS = {"perfect", "expert-v2", "expert-general"}
 # How the hashes of each setting's files are named in a checkpoint's origin.
 _OWNERS = {"network": " of --network ", "opponents": " of agent ", "judge": " of --judge "}
 
@@ -26,6 +28,11 @@ def named_files(folder: Path, document: dict[str, Any], settings: dict[str, Any]
         if _may_name_files(settings.get(setting))
     }
     digests = {setting: _digest(found) for setting, found in hashes.items() if found}
+    # With no name, a run takes the game's own judge, which may be another for each run.
+    defaults = {name: value for name, value in fixed.items() if name.startswith(DEFAULT_JUDGE)}
+    is_usual = "judge" not in hashes and set(defaults.values()) <= _FIRST_DEFAULTS
+    if settings.get("judge") and defaults and not is_usual:
+        digests["judge"] = _digest(defaults)
     if isinstance(source, dict) and source.get("sha256"):
         digests["init"] = str(source["sha256"])[:12]
     unknown = [*hashes, "init"] if settings.get("init") else hashes

@@ -5,9 +5,7 @@ from itertools import pairwise
 
 import torch
 
-from jungle_agents.judges.chances import load_judge, named_judge
 from jungle_agents.kernels.dense import MAX_WIDTH
-from jungle_agents.loading.built_in import most_players_first
 from jungle_agents.networks.weights_file import MAX_FILE_BYTES
 from jungle_env import Game, JungleError
 from jungle_env.errors import printable, whole_number
@@ -28,11 +26,6 @@ def check_run_settings(settings: RunSettings) -> list[Game]:
     games = [Game(players, settings.layout) for players in dict.fromkeys(settings.players)]
     # Two blocks of games are the fewest that give an interval.
     whole_number("--judged-games", settings.judged_games, 2 * MAX_PLAYERS, 10_000)
-    for game in most_players_first(games) if settings.judge is not None else ():
-        try:
-            load_judge(named_judge(str(settings.judge), game), game)
-        except JungleError as error:
-            raise JungleError(f"--judge: {error}") from None
     if settings.protocol is not None:
         count = games[0].players
         protocol_match(settings.protocol, "random", "greedy", count, settings.evaluation_games)

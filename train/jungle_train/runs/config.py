@@ -35,7 +35,8 @@ def layered(
         run = folder.find_run(settings.out, method)
         return replace(over(folder.saved_settings(run, shape, method)), out=run)
     start = import_extra("jungle_train.runs.start", "train")
-    if source := start.load_start(settings.init, [Game(layout=settings.layout)]):
+    game = Game(*settings.players[:1], layout=settings.layout)
+    if source := start.load_start(settings.init, [game]):
         defaults: dict[str, Any] = {"players": start.trained_players(source.header)}
         return over(shape(**defaults | shape.defaults_after(source)))
     return over(shape(**settings.defaults_for_length()))

@@ -14,20 +14,19 @@ from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
 
 from jungle_agents import Agent
-from jungle_agents.judges.chances import named_judge
+from jungle_agents.agent import JudgingAgent
 from jungle_agents.loading.specs import AGENT_FILE
 from jungle_agents.networks.weights_file import Layers, ModuleTensors, save_weights
 from jungle_env import Game
 from jungle_env.files.disk import write_atomically
 from jungle_env.internal import layouts_of
 from jungle_env.kernels.dice import stream_key
-from jungle_eval.runner.entrants import Entrant
-from jungle_eval.runner.storage.identity import agent_files
 from jungle_train.runs import checkpoints, outputs
 from jungle_train.runs.board import Board
 from jungle_train.runs.file_names import LOG_FILE
 from jungle_train.runs.folder import find_run, fixed_settings, open_folder, recipe
 from jungle_train.runs.generators import kept_generators
+from jungle_train.runs.judging import named_files, run_judges
 from jungle_train.runs.learning_curve import draw_learning_curve
 from jungle_train.runs.measures import COST_COLUMNS, SCORE_COLUMNS
 from jungle_train.runs.scoring import cost, evaluation_plan, score
@@ -85,14 +84,16 @@ class Run:
         origin: checkpoints.Origin,
         source: dict[str, Any] | None,
         callback: Callback | None,
+        judges: dict[Game, JudgingAgent],
     ) -> None:
         self.settings, self.games, self.folder, self._origin = settings, games, folder, origin
         self._method, self._learner, self._total, self._unit = method, learner, total, unit
-        self._source, self._callback = source, callback
+        self._source, self._callback, self._judges = source, callback, judges
         self._progress, saved, tensors = checkpoints.load(folder)
         if not tensors:
             outputs.check_no_outputs(folder)
-            if source:  # From now on the run can resume without its source.
+            # From now on the run can resume without its source, and knows its judges.
+            if source or judges:
                 self._save()
             return
         checkpoints.check_origin(folder, saved, origin)
@@ -176,8 +177,8 @@ class Run:
             for name in SCORE_COLUMNS:
                 measures[f"greedy/{game.players}p/{name}"] = round(getattr(result, name), 5)
             summary.append(f"{result.score:.1%}")
-            if settings.judge:
-                costs = cost(replace(plan, games=settings.judged_games), settings.judge)
+            if judge := self._judges.get(game):
+                costs = cost(replace(plan, games=settings.judged_games), judge)
                 for name, value in zip(COST_COLUMNS, costs, strict=True):
                     measures[f"greedy/{game.players}p/{name}"] = round(value or 0, 5)
                 summary.append(f"(cost {100 * costs[0]:.1f})")
@@ -240,15 +241,17 @@ def open_run(
     layout = layouts_of(games[0])
     fixed = fixed_settings(recipe(settings)) | {"the layout": layout.fingerprint}
     for name in opponents:
-        fixed |= agent_files(Entrant(name, name))
-    judge = settings.judge and named_judge(settings.judge, games[0])
-    for owner, spec in ("--network", getattr(settings, "network", None)), ("--judge", judge):
-        for name, digest in agent_files(Entrant(spec, spec)).items() if spec else ():
-            fixed[name.replace(" of agent ", f" of {owner} ", 1)] = digest
+        fixed |= named_files(name, "agent", games)
+    if network := getattr(settings, "network", None):
+        fixed |= named_files(network, "--network", games)
+    judges, files_of_judges = run_judges(settings, method, games)
+    fixed |= files_of_judges
     source = _start_learner(settings, method, games, learner)
     with open_folder(settings, method, layout, source) as (folder, document):
         origin, source = checkpoints.Origin(document.get("run"), fixed), document.get("init")
-        run = Run(settings, method, games, learner, total, unit, folder, origin, source, callback)
+        run = Run(
+            settings, method, games, learner, total, unit, folder, origin, source, callback, judges
+        )
         try:
             yield run
         except (KeyboardInterrupt, Exception) as stop:

@@ -3,7 +3,6 @@
 import time
 from dataclasses import replace
 
-from jungle_agents.judges.chances import named_judge
 from jungle_env import Game
 from jungle_env.stepping.agents import AgentLike
 from jungle_eval.costs.mistakes import count_costs
@@ -39,6 +38,5 @@ def score(plan: Plan, threads: int) -> Score:
     return score_in(lambda: replace(plan, chunk_games=size), threads)
 
 
-def cost(plan: Plan, judge: str) -> Interval:
-    named = named_judge(judge, plan.game)
-    return count_costs(Runner(), lambda: PlayedGamesJob(plan, named, 0, None))[1].lost()
+def cost(plan: Plan, judge: AgentLike) -> Interval:
+    return count_costs(Runner(), lambda: PlayedGamesJob(plan, judge, 0, None))[1].lost()

@@ -91,7 +91,8 @@ export async function showGame(signal, key) {
       heading(view, view.stopped ? `The game has stopped: ${view.stopped}` : view.headline),
       view.ending && html("p", { id: "ending" }, view.ending),
       buttons.length ? choiceList(buttons, view.unusable) : finalScore(view),
-      hint && html("p", { class: "small" }, `Win chance after each choice, by ${hint.judge}.`),
+      hint && html("p", { class: "small" }, `${hint.warning ? "Rough win" : "Win"} chance after each choice, by ${hint.judge}.`),
+      hint?.warning && html("p", { id: "rough", class: "small" }, hint.warning),
       !buttons.length && html("div", { class: "row" },
         button("Play again", again, { class: "primary" }), button("Replay this game", review)));
     const lesson = buttons.length > 0 && html("details",

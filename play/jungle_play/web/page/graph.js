@@ -35,7 +35,7 @@ export function chanceGraph(view, go) {
     const nearest = Math.round((((clientX - left) * WIDTH) / width - LEFT) * last / (RIGHT - LEFT));
     go(Number(target.dataset.frame ?? nearest));
   }
-  const title = `Win chance, by ${view.judge}`;
+  const title = `${view.warning ? "Rough win" : "Win"} chance, by ${view.judge}`;
   const drawing = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title, onclick },
     grid, svg("text", { x: 0, y: HEIGHT - 3 }, "round"), labels, lines, cursor, marks);
   const values = view.seats.map(() => html("span", { class: "value" }));

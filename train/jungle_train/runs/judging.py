@@ -1,0 +1,67 @@
+"""A run's judges, and the hashes by which a resumed run knows that its agents are the same."""
+
+import sys
+from typing import Any
+
+from jungle_agents.agent import JudgingAgent
+from jungle_agents.judges.chances import is_default, load_judge, named_judge
+from jungle_agents.loading.built_in import BUILT_IN_AGENTS, most_players_first
+from jungle_agents.loading.default_judge import default_judge, names_judge
+from jungle_env import Game, JungleError
+from jungle_eval.data_sets.prompts_positions import picking_judge
+from jungle_eval.runner.entrants import Entrant
+from jungle_eval.runner.storage.identity import agent_files
+from jungle_train.runs import checkpoints
+from jungle_train.runs.file_names import DEFAULT_JUDGE
+from jungle_train.runs.folder import find_run
+from jungle_train.runs.settings import RunSettings
+
+
+def run_judges(
+    settings: RunSettings, method: str, games: list[Game]
+) -> tuple[dict[Game, JudgingAgent], dict[str, Any]]:
+    """Load each game's judge once, so that a whole curve has one. Also returns their hashes."""
+    if (name := settings.judge) is None:
+        return {}, {}
+    is_older = name.strip().lower() == "default" and _began_without_own_judges(settings, method)
+    judges = {}
+    try:
+        for game in most_players_first(games):
+            # The prompts' picking judge is the default of the release that began such a run.
+            named = picking_judge(game) if is_older else named_judge(name, game)
+            judges[game] = load_judge(named, game)
+    except JungleError as error:
+        raise JungleError(f"--judge: {error}") from None
+    if is_older:
+        if "mcts" in map(picking_judge, games):
+            print("this run goes on with mcts as its judge, whose costs are rough", file=sys.stderr)
+        return judges, named_files(picking_judge(games[0]), "--judge", games)
+    if is_default(name):
+        return judges, _default_judges(DEFAULT_JUDGE, games)
+    return judges, named_files(name, "--judge", games)
+
+
+def named_files(name: str, owner: str, games: list[Game]) -> dict[str, Any]:
+    """The hashes of the files that a name leads to, under the words that a refusal uses."""
+    if names_judge(name):
+        return _default_judges(f"the file of {owner} {name!r}", games)
+    files = agent_files(Entrant(name, name))
+    return {key.replace(" of agent ", f" of {owner} ", 1): digest for key, digest in files.items()}
+
+
+def _default_judges(what: str, games: list[Game]) -> dict[str, Any]:
+    """For each number of players, the name of a built-in judge or the hash of a kept one."""
+    found = {}
+    for game in games:
+        name = default_judge(game)
+        [digest] = [name] if name in BUILT_IN_AGENTS else agent_files(Entrant(name, name)).values()
+        found[f"{what} for {game.players} players"] = digest
+    return found
+
+
+def _began_without_own_judges(settings: RunSettings, method: str) -> bool:
+    """Whether the run to resume is from a release in which `mcts` judged any other layout."""
+    if not settings.resume:
+        return False
+    origin = checkpoints.load(find_run(settings.out, method))[1]
+    return origin is None or not any(key.startswith(DEFAULT_JUDGE) for key in origin.fixed)

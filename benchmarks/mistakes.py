@@ -42,7 +42,7 @@ def speed(small_layout: str = "mini", repeats: int = 3) -> None:
     """The agents' own time is that of the same games without a judge."""
     for judge, layout, players, games in [("perfect", small_layout, 2, 4000), *ESTIMATING_JUDGES]:
         game = {"players": players, "layout": layout}
-        mistakes("greedy", games=8, judge=judge, **game), score(judge, judge, 8, **game)  # Warm up.
+        mistakes("greedy", judge, 8, judge=judge, **game)  # Warm up.
         played, read = [], []
         with tempfile.TemporaryDirectory() as folder:
             tournament(["greedy", "heuristic"], games, out=folder, records=True, **game)
@@ -66,10 +66,10 @@ def spread(ratios: list[float]) -> str:
 
 def coverage(layout: str = "mini", runs: int = 300) -> None:
     """How often the intervals of short runs hold the cost that a long one finds."""
-    truth = mistakes("heuristic", games=100_000, layout=layout, seed=runs, judge="perfect").lost
+    truth = mistakes("heuristic", "greedy", 100_000, layout=layout, seed=runs, judge="perfect").lost
     for games in 20, 200:
         reports = (
-            mistakes("heuristic", games=games, layout=layout, seed=seed, judge="perfect", top=0)
+            mistakes("heuristic", "greedy", games, layout=layout, seed=seed, judge="perfect", top=0)
             for seed in range(runs)
         )
         covered = sum(report.low <= truth <= report.high for report in reports)

@@ -9,15 +9,7 @@ from jungle_env.layouts.family import parse_seeds
 from jungle_env.layouts.loading import layout_from_dict
 from jungle_env.moved import fill_in_newer_fields
 
-FORMAT = 3
-# A report that was opened from an older file is written as it was, without the newer keys.
-_KEYS_OF_2 = ("forfeits", "opponent_forfeits", "prompt_version", "opponent_prompt_version")
-_KEYS_OF_3 = (
-    *("score", "score_low", "score_high", "intervals_by_phase", "judge_error", "threshold"),
-    *("lost_in_mistakes", "judge_cannot_rank", "opponent_is_judge", "rollouts", "overlap"),
-    *("facts", "opponent_facts"),
-)
-_MISTAKE_KEYS_OF_3 = ("is_mistake", "rollout_cost", "rollout_low", "rollout_high")
+FORMAT = 4
 
 # What a mistake has `played` in place of an illegal move.
 FORFEIT = "forfeit"
@@ -107,19 +99,26 @@ class MistakeReport:
         intervals_by_phase: The 95% interval of each cost in `by_phase`, as `(low, high)`. Both are
             None if all the games had the same dice.
         judge_error: How far this judge's cost of a game has been measured to lie from the truth,
-            at most. It is 0 for `perfect`, and None if it has not been measured.
+            at most. It is 0 for `perfect`, and None if it has not been measured on this game.
         threshold: The cost above which a move is called a mistake. It changes no total. If it is
             None, as it has not been measured, every move with a cost is called one.
         lost_in_mistakes: The part of `lost` that lies in the moves called mistakes.
         judge_cannot_rank: Whether the judge is known to give weaker agents lower costs.
-        opponent_is_judge: Whether the judge played all other seats. The cost should then be what
-            the agent scores below an equal share.
+        opponent_is_judge: Whether the agent held one seat of each game, and the judge all others.
+            The cost should then be what the agent scores below an equal share.
         rollouts: How often each of `costliest` and its better move were played to the end.
-        overlap: In sentences, how many of the layouts played each network was trained on. It is
-            empty for a file.
+        overlap: In sentences, how many of the layouts played each network was trained on. It
+            leaves out the judge as opponent, and is empty for a file.
         facts: For a language model, the same facts as in a tournament's `Standing`. It is empty
             for a file.
         opponent_facts: The same for the opponent.
+        lost_per_decision: The win chance that the agent gave away in a decision, on average. A
+            forfeit cuts a game short and so caps `lost`, but not this. It is 0 with no decisions.
+        per_decision_low: The lower end of its 95% interval, if there is one. A report that was
+            stored before format 4 has None.
+        per_decision_high: The upper end.
+        judge_command: The command that makes a better judge for this game, if this one is poor or
+            its error here is unknown, and otherwise None.
     """
 
     agent: str
@@ -164,6 +163,10 @@ class MistakeReport:
     overlap: tuple[str, ...] = ()
     facts: dict[str, str | int] = field(default_factory=dict)
     opponent_facts: dict[str, str | int] = field(default_factory=dict)
+    lost_per_decision: float = 0.0
+    per_decision_low: float | None = None
+    per_decision_high: float | None = None
+    judge_command: str | None = field(default=None, repr=False)
 
     __setstate__ = fill_in_newer_fields
 
@@ -189,16 +192,4 @@ class MistakeReport:
         Returns:
             The text of a mistakes.json, which `load_mistakes` opens.
         """
-        content: dict[str, Any] = {"format": FORMAT} | asdict(self)
-        if self.layout_seeds is None:
-            del content["layout_seeds"]
-        if self.score is None:
-            content = _without(content, _KEYS_OF_3) | {"format": 2}
-            content["costliest"] = [_without(m, _MISTAKE_KEYS_OF_3) for m in content["costliest"]]
-            if not any(content.get(key) for key in (*_KEYS_OF_2, "layout_seeds")):
-                content = _without(content, _KEYS_OF_2) | {"format": 1}
-        return json.dumps(content, indent=2, allow_nan=False) + "\n"
-
-
-def _without(content: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
-    return {key: value for key, value in content.items() if key not in keys}
+        return json.dumps({"format": FORMAT} | asdict(self), indent=2, allow_nan=False) + "\n"

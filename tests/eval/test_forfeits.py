@@ -169,7 +169,7 @@ def test_a_forfeit_gives_away_all_the_win_chance_in_play_and_in_a_file(tmp_path)
     tournament([f"it={CHEAT}", "greedy"], 6, out=tmp_path, records=True, **FORFEIT)
     ends = [list(record.positions())[-1] for record in read_records(tmp_path / "records.jsonl")]
     best = [np.nanmax(list(jungle_agents.win_chances(end).values())) for end in ends]
-    played = mistakes(f"it={CHEAT}", games=6, out=tmp_path, **FORFEIT)
+    played = mistakes(f"it={CHEAT}", "greedy", 6, out=tmp_path, **FORFEIT)
     for report in played, mistakes(tmp_path / "records.jsonl", name="it"):
         assert report.lost == pytest.approx(np.mean(best), abs=1e-5)
         assert (report.forfeits, report.opponent_forfeits, report.unfinished) == (6, 0, 0)

@@ -16,6 +16,7 @@ from jungle_agents.judges.chances import load_judge
 from jungle_env import AgentError, Game, JungleError, Record, read_records, write_records
 from jungle_eval import load_mistakes, mistakes, score, tournament
 from jungle_eval.costs.decisions import judge_record
+from jungle_eval.reports.html_page import mistakes_page
 from jungle_eval.stats.intervals import mean_interval, power_sums, ratio_interval
 
 DATA = Path(__file__).parents[1] / "data"
@@ -134,7 +135,7 @@ def test_only_the_agents_own_seat_is_charged(players):
 
 
 def test_a_tournaments_records_give_the_report_of_its_games(paired):
-    played, read = mistakes("heuristic", games=200), mistakes(paired)
+    played, read = mistakes("heuristic", "greedy", 200), mistakes(paired)
     assert (read.agent, read.others, read.judge) == ("heuristic", ("greedy",), "expert-v2")
     assert figures(read) == figures(played)
     assert read.costliest == played.costliest
@@ -157,8 +158,8 @@ def test_blocks_of_one_size_get_the_tournaments_interval(totals, size):
 
 def test_workers_change_nothing(paired):
     calls, bot = [], f"{BOTS}:Careless"
-    alone = mistakes(bot, games=130, seed=3, progress=lambda *call: calls.append(call))
-    assert mistakes(bot, games=130, seed=3, workers=2) == alone
+    alone = mistakes(bot, "greedy", 130, seed=3, progress=lambda *call: calls.append(call))
+    assert mistakes(bot, "greedy", 130, seed=3, workers=2) == alone
     assert calls == [(0, 130), (64, 130), (128, 130), (130, 130)]
     assert mistakes(paired, workers=2) == mistakes(paired)
 
@@ -175,7 +176,9 @@ def test_an_agent_with_a_memory_is_judged_like_one_without():
     assert figures(mistakes(Remembering(), games=6)) == figures(mistakes(First(), games=6))
 
 
-@pytest.mark.parametrize(("layout", "judge"), [("standard", "expert-v2"), ("patterns", "mcts")])
+@pytest.mark.parametrize(
+    ("layout", "judge"), [("standard", "expert-v2"), ("patterns", "expert-patterns")]
+)
 def test_the_default_judge_follows_the_layout(layout, judge):
     report = mistakes("greedy", games=2, layout=layout)
     assert (report.judge, report.exact, report.low, report.high) == (judge, False, None, None)
@@ -263,11 +266,20 @@ def test_a_saved_report_opens_as_it_was_and_is_replaced_only_on_request(tmp_path
     assert mistakes("random", games=4, out=tmp_path, overwrite=True) == load_mistakes(tmp_path)
 
 
-def test_a_report_of_format_1_opens_whole(tmp_path):
-    sample = DATA / "mistakes-v1.json"
-    report = load_mistakes(sample)
-    assert json.loads(report.to_json()).items() >= json.loads(sample.read_text()).items()
-    assert report.state(report.costliest[0]).phase in report.by_phase
+@pytest.mark.parametrize("name", ["v1", "v2", "v2-family", "v3", "v4"])
+def test_a_report_of_any_format_opens_whole_and_can_be_shown(name):
+    report = load_mistakes(sample := DATA / f"mistakes-{name}.json")
+    stored, written = json.loads(sample.read_text("utf-8")), json.loads(report.to_json())
+    for old, new in zip(stored.pop("costliest"), written["costliest"], strict=True):
+        assert new.items() >= old.items()
+    assert written.items() >= (stored | {"format": 4}).items()
+    decisions = sum(report.decisions_by_stage.values())
+    assert report.lost_per_decision == pytest.approx(report.lost / decisions)
+    assert f"{100 * report.lost_per_decision:.2f} points" in mistakes_page(report)
+
+
+def test_a_report_with_an_illegal_move_is_refused(tmp_path):
+    report = load_mistakes(DATA / "mistakes-v1.json")
     damaged = replace(report, costliest=(replace(report.costliest[0], better="coconut"),))
     (tmp_path / "mistakes.json").write_text(damaged.to_json())
     with pytest.raises(JungleError, match=r"mistakes\.json: action .* is illegal"):

@@ -139,19 +139,20 @@ def test_a_comparison_plays_no_game_after_the_deciding_block():
 
 def test_mistakes_saves_each_game_and_judges_records_without_calls(server, tmp_path):
     settings = {"games": 4, "layout": "mini", "judge": "mcts", "on_illegal": "forfeit"}
-    expected, out = mistakes(MODEL, **settings), tmp_path / "out"
+    expected, out = mistakes(MODEL, "greedy", **settings), tmp_path / "out"
     assert expected.prompt_version == 1
     with pytest.raises(KeyboardInterrupt):
-        mistakes(MODEL, out=out, progress=interrupt_after(3), **settings)
+        mistakes(MODEL, "greedy", out=out, progress=interrupt_after(3), **settings)
     with pytest.raises(JungleError, match="add --resume"):
         mistakes(MODEL, out=out, **settings)
     server.games_asked()
+    # The opponent is that of the saved games, as greedy once was the default.
     assert mistakes(MODEL, out=out, resume=True, **settings) == expected
     assert len(server.games_asked()) == 1
     again = mistakes(out / "games" / "records.jsonl", judge="mcts", name="model")
     assert (again.lost, again.forfeits) == (pytest.approx(expected.lost), expected.forfeits)
     assert not server.games_asked()
-    text, ordinary = mistakes(Steady, **settings), mistakes(Ordinary(), **settings)
+    text, ordinary = (mistakes(agent, "greedy", **settings) for agent in (Steady, Ordinary()))
     assert (text.lost, text.high) == pytest.approx((ordinary.lost, ordinary.high))
 
 

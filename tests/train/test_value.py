@@ -157,7 +157,7 @@ def test_with_a_judge_the_cost_is_logged_and_can_be_plotted(capsys):
     value(f"{TINY} --judge mcts --judged-games 10".split())
     last = list(csv.DictReader(Path("run/progress.csv").read_text().splitlines()))[-1]
     seed = stream_key(0, "learning curve") % 2**32
-    report = jungle_eval.mistakes("run", games=10, seed=seed, judge="mcts")
+    report = jungle_eval.mistakes("run", "greedy", 10, seed=seed, judge="mcts")
     logged = [float(last[f"greedy/2p/{name}"]) for name in ("cost", "cost_low", "cost_high")]
     assert logged == pytest.approx([report.lost, report.low, report.high], abs=1e-5)
     curves.main(["run", "--cost"])

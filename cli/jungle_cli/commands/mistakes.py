@@ -22,7 +22,8 @@ class Options:
     agent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="AGENT|RECORDS")]
     """An agent, named as in a tournament, or a file of records, plain or packed with gzip."""
     opponent: _Agent = None
-    """The agent in all other seats. greedy unless given."""
+    """The agent in all other seats. Unless given, it is the judge, so that the score checks the
+    cost."""
     games: _Number = None
     """Games to play, rounded up to a multiple of the players. 1000 unless given."""
     players: _Number = None
@@ -33,8 +34,8 @@ class Options:
     seed: _Number = None
     """Fixes the dice and the agents' own random numbers. 0 unless given."""
     judge: _Agent = None
-    """An agent with win chances. Unless given, it is expert-v2 on standard, expert-general on its
-    shuffles, perfect on mini with 2 players, and mcts elsewhere."""
+    """An agent with win chances. Unless given, it is the game's default judge. For a layout that
+    has none, jungle judge makes one."""
     name: Annotated[str | None, tyro.conf.arg(metavar="NAME")] = None
     """Whose decisions in the records to judge. Unless given, the first game's first player."""
     top: int = 5

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from jungle_agents.judges.chances import is_default, named_judge
 from jungle_agents.loading.built_in import BUILT_IN_AGENTS
-from jungle_agents.loading.specs import has_options
+from jungle_agents.loading.specs import JUDGE, has_options, parse_spec
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
 from jungle_env.files.disk import GIVE_OVERWRITE, PathLike, check_destination, write_atomically
@@ -15,7 +16,7 @@ from jungle_env.records.files import holds_records
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import Settings
 from jungle_eval.costs.mistakes_file import MISTAKES_FILE
-from jungle_eval.costs.played_games import PlayedGamesJob
+from jungle_eval.costs.played_games import GAMES_FOLDER, PlayedGamesJob
 from jungle_eval.costs.recorded_games import RecordsJob, records_job
 from jungle_eval.costs.rollouts import RolloutJob
 from jungle_eval.costs.summary import summarize
@@ -24,6 +25,7 @@ from jungle_eval.mistake_report import MistakeReport
 from jungle_eval.reports.html_page import mistakes_page
 from jungle_eval.runner.plan import match_plan
 from jungle_eval.runner.run import Runner
+from jungle_eval.runner.storage.progress import saved_agents
 from jungle_eval.runner.tally import Tally
 
 GAMES = 1000
@@ -63,7 +65,8 @@ def mistakes(
     Args:
         agent: Anything that `jungle_agents.load` takes, or the path of a file of records, which
             may be packed with gzip.
-        opponent: The agent in all other seats. The default is `greedy`.
+        opponent: The agent in all other seats. The default is the judge, so that the score
+            checks the cost. A resumed run keeps its built-in opponent.
         games: The number of games, rounded up to a multiple of `players`. The default is 1,000.
         players: The number of seats in a game, by default 2. For a file, it leaves out the games
             with another number.
@@ -72,8 +75,8 @@ def mistakes(
             family, each decision is judged on the layout of its own game.
         seed: The seed of the dice and of the agents' own random numbers. The default is 0.
         judge: An agent with win chances, as for `jungle_agents.win_chances`. The default is
-            `expert-v2` on `standard`, `expert-general` on its shuffles, `perfect` on `mini` with
-            2 players, and `mcts` elsewhere. The report says how far it can be trusted.
+            the game's own, which `jungle judge` makes for a layout that has none.
+            The report says how far it can be trusted.
         name: The agent in a file whose decisions are judged. The default is the one in the first
             seat of the first game.
         top: How many of the costliest decisions to keep, up to 100.
@@ -93,8 +96,8 @@ def mistakes(
             to 1,000. The result does not depend on it. It cannot be combined with `workers`.
 
     Returns:
-        The cost of a game with its 95% interval, its splits, the agent's score in the same games,
-        and the costliest decisions.
+        The cost of a game with its 95% interval, its splits, the cost of a decision, the agent's
+        score in the same games, and the costliest decisions.
 
     Raises:
         AgentError: An agent raised an error or played illegally. A note on the error says where
@@ -133,7 +136,9 @@ def mistakes(
             Game(_or(players, 2), _or(layout, "standard")),
             (_or(games, GAMES), _or(seed, 0)),
         )
-        plan = match_plan(agent, _or(opponent, "greedy"), game, *limits, on_illegal)
+        saved = saved_agents(folder / GAMES_FOLDER) if folder and resume else []
+        other = _default_opponent(game, judge, saved) if opponent is None else opponent
+        plan = match_plan(agent, other, game, *limits, on_illegal)
         return PlayedGamesJob(plan, judge, top, folder)
 
     job, tally, played = count_costs(runner, make_job)
@@ -150,7 +155,7 @@ def mistakes(
 def count_costs(
     runner: Runner, make_job: Callable[[], PlayedGamesJob | RecordsJob]
 ) -> tuple[PlayedGamesJob | RecordsJob, CostTally, Tally]:
-    """Also returns the sum of the games, if they are a language model's."""
+    """Run a job, and add up its costs. Last comes the sum of a language model's games."""
     with runner.run(make_job) as run:
         tally = CostTally(run.job.judge.top)
         # Costly games are all saved first, so that none waits for the judge and is lost to a stop.
@@ -158,6 +163,21 @@ def count_costs(
         for played in costly or run.played:
             tally.add(run.job.costs_of(played))
     return run.job, tally, sum((one.tally for one in costly), Tally())
+
+
+def _default_opponent(game: Game, judge: AgentLike | None, saved: list[str]) -> AgentLike:
+    """Choose the built-in opponent of the saved games, or else the judge.
+
+    So saved games go on under another judge too. Any other opponent of theirs must be named again,
+    as no code is run because a file names it.
+    """
+    if saved and saved[-1] in BUILT_IN_AGENTS:
+        return saved[-1]
+    judge = _or(judge, JUDGE)
+    if not isinstance(judge, str) or not is_default(judge):
+        return judge
+    named = named_judge(judge, game)
+    return named if parse_spec(named).kind == "built_in" else f"{JUDGE}={named}"
 
 
 def _or(value: Any, default: Any) -> Any:

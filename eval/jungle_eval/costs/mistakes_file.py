@@ -1,5 +1,6 @@
 """Reading mistakes.json."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from jungle_env import JungleError
@@ -30,6 +31,10 @@ def load_mistakes(path: PathLike) -> MistakeReport:
         check_format(document, str(file), FORMAT)
         del document["format"]
         report = convert(document, MistakeReport, str(file))
+    if "lost_per_decision" not in document and (
+        decisions := sum(report.decisions_by_phase.values())
+    ):
+        report = replace(report, lost_per_decision=report.lost / decisions)
     try:
         report.to_json()
         for mistake in report.costliest:

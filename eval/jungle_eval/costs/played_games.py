@@ -5,15 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from jungle_agents.loading.specs import parse_spec
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.records.record import parse_record
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.many_games import BatchStepper
 from jungle_eval.costs.judge import Judge
+from jungle_eval.costs.same_judge import is_judge
 from jungle_eval.costs.tally import CostTally
 from jungle_eval.runner.jobs import ChunkResult, Job
 from jungle_eval.runner.plan import Plan
+
+# The folder, inside that of a report, in which costly games are saved.
+GAMES_FOLDER = "games"
 
 
 class PlayedGamesJob(Job):
@@ -25,8 +28,10 @@ class PlayedGamesJob(Job):
 
     def __init__(self, plan: Plan, judge: AgentLike | None, top: int, out: Path | None) -> None:
         super().__init__(plan, out=out)
-        self.keeps_records, self.saved_in = self.is_costly, "games" if self.is_costly else None
+        self.keeps_records = self.is_costly
+        self.saved_in = GAMES_FOLDER if self.is_costly else None
         self.judge, self.agent_name = Judge(plan.game, judge, top), plan.entrants[0].label
+        self._opponent_is_judge = is_judge(self.plan.entrants[1], self.judge)
 
     def play(self, chunk: int) -> Any:
         return super().play(chunk) if self.is_costly else self._judged_in_play(chunk)
@@ -45,10 +50,7 @@ class PlayedGamesJob(Job):
         return counter.finish()
 
     def opponent_is_judge(self, tally: CostTally) -> bool:
-        opponent, judge = self.plan.entrants[1], self.judge.entrant
-        if opponent.spec is None or judge.spec is None:
-            return opponent.source is judge.source
-        return parse_spec(opponent.spec) == parse_spec(judge.spec)
+        return self._opponent_is_judge
 
     def _judged_in_play(self, chunk: int) -> CostTally:
         plan, counter = self.plan, self.judge.counter()

@@ -16,6 +16,7 @@ from jungle_env.records.record import parse_record
 from jungle_env.records.replay import replayed
 from jungle_env.stepping.agents import AgentLike
 from jungle_eval.costs.judge import Judge
+from jungle_eval.costs.same_judge import names_of
 from jungle_eval.costs.tally import CostTally
 from jungle_eval.runner.jobs import Work
 
@@ -65,6 +66,7 @@ class RecordsJob(Work):
     ) -> None:
         self._path, self.file, self.total_games = path, file, games
         self._selection, self.judge, self.agent_name = selection, judge, str(selection.name)
+        self._judge_names = names_of(judge)
 
     def chunks(self) -> Iterator[Lines]:
         lines, size = [], 0
@@ -83,8 +85,7 @@ class RecordsJob(Work):
         return played
 
     def opponent_is_judge(self, tally: CostTally) -> bool:
-        others = [name for name in tally.names if name != self.agent_name]
-        return others == [self.judge.entrant.label]
+        return tally.against_judge == tally.games
 
     def play(self, chunk: Lines) -> CostTally:
         counter = self.judge.counter()
@@ -97,6 +98,8 @@ class RecordsJob(Work):
             self._check_game(record.game, place)
             is_own = [agent == name for agent in record.agents]
             self.judge.count_record(counter, record, number, _block_of(record), is_own)
+            judges = sum(one != name and one.lower() in self._judge_names for one in record.agents)
+            tally.against_judge += judges == record.game.players - 1
         return counter.finish()
 
     def _check_game(self, game: Game, place: str) -> None:

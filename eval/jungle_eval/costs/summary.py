@@ -1,13 +1,17 @@
 """Turning a tally of costs into a `MistakeReport`."""
 
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
 from jungle_agents.judges.accuracy import CANNOT_RANK, Accuracy, accuracy_of
+from jungle_agents.loading.default_judge import find_judge
+from jungle_agents.loading.kept_judges import how_to_make_judge, kept_paths
 from jungle_env import Game
 from jungle_env.internal import layouts_of
 from jungle_env.kernels.schema import NONE
 from jungle_env.layouts.family import spelled_seeds
+from jungle_eval.costs.judge import Judge
 from jungle_eval.costs.played_games import PlayedGamesJob
 from jungle_eval.costs.recorded_games import RecordsJob
 from jungle_eval.costs.rollouts import Check
@@ -15,7 +19,7 @@ from jungle_eval.costs.tally import Costly, CostTally
 from jungle_eval.mistake_report import FORFEIT, Mistake, MistakeReport
 from jungle_eval.overlaps import overlap_in_words
 from jungle_eval.runner.bundles import Bundle
-from jungle_eval.runner.entrants import Entrant
+from jungle_eval.runner.entrants import Entrant, headers_of, weights_specs
 from jungle_eval.runner.tally import Tally, language_model_fields
 from jungle_eval.runner.versions import versions
 
@@ -35,7 +39,8 @@ def summarize(
     game = job.judge.game
     layout, family = layouts_of(game), game.family
     (lost, low, high), (score, score_low, score_high) = tally.lost(), tally.score()
-    judge = job.judge.agent()
+    per_decision, per_decision_low, per_decision_high = tally.lost_per_decision()
+    judge, opponent_is_judge = job.judge.agent(), job.opponent_is_judge(tally)
     accuracy = accuracy_of(judge, game)
     by_phase, by_stage, decisions_by_phase, decisions_by_stage = tally.splits()
     return MistakeReport(
@@ -74,23 +79,48 @@ def summarize(
         threshold=accuracy.threshold,
         lost_in_mistakes=tally.lost_in_mistakes(),
         judge_cannot_rank=judge.name in CANNOT_RANK,
-        opponent_is_judge=job.opponent_is_judge(tally),
+        opponent_is_judge=opponent_is_judge,
         rollouts=rollouts,
-        **_origin(job, played),
+        lost_per_decision=per_decision,
+        per_decision_low=per_decision_low,
+        per_decision_high=per_decision_high,
+        judge_command=_judge_command(job.judge, accuracy),
+        **_origin(job, played, opponent_is_judge),
     )
 
 
-def _origin(job: PlayedGamesJob | RecordsJob, played: Tally) -> dict[str, Any]:
+def _judge_command(judge: Judge, accuracy: Accuracy) -> str | None:
+    """Write the command for a better judge, if this one is in doubt and none is at hand."""
+    if accuracy.error is not None and not accuracy.is_poor:
+        return None
+    game, states_accuracy = judge.game, judge.agent().measured is not None
+    command = " && ".join(map(str.strip, how_to_make_judge(game).splitlines()[1:]))
+    if not any(path.is_file() for path in kept_paths(game)):
+        # A family's judge keeps its threshold, but not its error, on other layouts than its own.
+        was_measured = states_accuracy or accuracy.threshold is not None
+        return command if was_measured or find_judge(game) is None else None
+    if not (states_accuracy and accuracy.is_poor):
+        return None
+    header = headers_of(weights_specs([judge.entrant])).get(judge.entrant.label)
+    games = header and header.training.get("games")
+    return f"{command} --resume --games {2 * games if isinstance(games, int) else 'N'}"
+
+
+def _origin(
+    job: PlayedGamesJob | RecordsJob, played: Tally, opponent_is_judge: bool
+) -> dict[str, Any]:
     """The fields that say where the games came from."""
     judge = {"judge": _source(job.judge.entrant, job.judge.bundle)}
     if isinstance(job, RecordsJob):
         return {"records": job.file, "seed": None, "sources": judge}
     agent, opponent = map(_source, job.plan.entrants, job.bundles)
+    # A judge is meant to know the layouts, so its overlap with them is no news.
+    checked = job.plan.entrants[:1] if opponent_is_judge else job.plan.entrants
     return language_model_fields(job.plan, played) | {
         "records": None,
         "seed": job.plan.seed,
         "sources": {"agent": agent, "opponent": opponent} | judge,
-        "overlap": tuple(overlap_in_words(job.plan)),
+        "overlap": tuple(overlap_in_words(replace(job.plan, entrants=checked))),
     }
 
 

@@ -63,9 +63,10 @@ def _by_phase_and_stage() -> Array:
 
 @dataclass
 class CostTally:
-    """`seats`, `wins` and each phase of `block_costs` are by group of blocks.
+    """`seats`, `wins`, `block_decisions` and each phase of `block_costs` are by group of blocks.
 
-    It keeps the `top` costliest decisions.
+    It keeps the `top` costliest decisions. `against_judge` counts the games of a file in which
+    the agent held one seat, and the judge all others.
     """
 
     top: int
@@ -74,9 +75,11 @@ class CostTally:
     left_out: int = 0
     forfeits: int = 0
     opponent_forfeits: int = 0
+    against_judge: int = 0
     seats: Counter[int] = field(default_factory=Counter)
     wins: Counter[int] = field(default_factory=Counter)
     block_costs: list[Counter[int]] = field(default_factory=lambda: [Counter() for _ in PHASES])
+    block_decisions: Counter[int] = field(default_factory=Counter)
     in_mistakes: int = 0
     costs: Array = field(default_factory=_by_phase_and_stage)
     decisions: Array = field(default_factory=_by_phase_and_stage)
@@ -89,10 +92,12 @@ class CostTally:
         self.left_out += other.left_out
         self.forfeits += other.forfeits
         self.opponent_forfeits += other.opponent_forfeits
+        self.against_judge += other.against_judge
         self.seats.update(other.seats)
         self.wins.update(other.wins)
         for ours, theirs in zip(self.block_costs, other.block_costs, strict=True):
             ours.update(theirs)
+        self.block_decisions.update(other.block_decisions)
         self.in_mistakes += other.in_mistakes
         self.costs += other.costs
         self.decisions += other.decisions
@@ -111,9 +116,18 @@ class CostTally:
 
     def lost(self, phases: Iterable[str] = PHASES) -> Interval:
         """The mean cost of a seat in a game, with its interval."""
+        return self._cost_per(self.seats, phases)
+
+    def lost_per_decision(self) -> Interval:
+        """The mean cost of a decision, with its interval."""
+        if not self.block_decisions:
+            return 0.0, None, None
+        return self._cost_per(self.block_decisions, PHASES)
+
+    def _cost_per(self, sizes: Counter[int], phases: Iterable[str]) -> Interval:
         counted = [self.block_costs[PHASES.index(phase)] for phase in phases]
         costs = [sum(of_phase[group] for of_phase in counted) for group in self.seats]
-        mean, low, high = ratio_interval(costs, list(self.seats.values()), _WIN)
+        mean, low, high = ratio_interval(costs, [sizes[group] for group in self.seats], _WIN)
         # A crossed estimate can be below zero, and then so must its interval be.
         return mean, low and (max(low, 0.0) if mean >= 0 else low), high
 
@@ -221,6 +235,7 @@ class CostCounter:
 
         kinds = states["phase"] * len(STAGES) + _stages(self._game, states)
         tally.decisions += _sums(kinds, None, tally.costs.size).reshape(tally.costs.shape)
+        tally.block_decisions.update(self._groups[game] for game in games.tolist())
         tally.costs += _sums(kinds, units, tally.costs.size).reshape(tally.costs.shape)
         by_game = _sums(games * len(PHASES) + states["phase"], units, 0)
         for cell in np.flatnonzero(by_game).tolist():

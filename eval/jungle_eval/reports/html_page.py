@@ -42,15 +42,15 @@ def html_page(results: Results) -> str:
 
 
 def mistakes_page(report: MistakeReport) -> str:
-    costs = report.by_phase, report.by_stage
-    shares = [
-        [min(1, max(0, cost / (report.lost or 1))) for cost in split.values()] for split in costs
+    bars = [
+        [max(0, share) for share in mistake_text.shares(report, costs).values()]
+        for costs in (report.by_phase, report.by_stage)
     ]
     return _template("mistakes.html").render(
         headline=mistake_text.headline(report),
         verdict=mistake_text.verdict(report),
         remarks=mistake_text.remarks(report),
-        splits=zip(mistake_text.splits(report), shares, strict=True),
+        splits=zip(mistake_text.splits(report), bars, strict=True),
         lessons=mistake_text.lessons(report),
         sources=mistake_text.sources(report),
         draw_sheet=draw_sheet,

@@ -1,8 +1,9 @@
 """The tables and sentences of a report of mistakes, for the terminal and the page alike."""
 
 from dataclasses import dataclass
-from typing import cast
+from typing import Any
 
+from jungle_agents.judges.accuracy import Accuracy
 from jungle_env import State
 from jungle_env.internal import events_of, snapshot_of
 from jungle_env.snapshot import Crossed
@@ -46,15 +47,64 @@ def headline(report: MistakeReport) -> str:
     return f"{report.agent} in {games} {where}: {setting}"
 
 
-def verdict(report: MistakeReport) -> str:
-    cost = (
-        f"{report.agent} gives away {_points(report.lost)} points of win chance a game "
-        f"(95% interval: {_span(report.low, report.high)})."
+def verdict(report: MistakeReport) -> list[str]:
+    """The main figures in sentences, of which the first leads."""
+    total = (
+        f"{_points(report.lost)} points of win chance a game{_interval(report.low, report.high)}"
     )
+    ends = _interval(report.per_decision_low, report.per_decision_high)
+    each = f"{_points(report.lost_per_decision)} points of win chance a decision{ends}"
+    per_game = f"{report.agent} gives away {total}."
+    if _is_near_zero(report):
+        per_game = f"The cost of {report.agent} is within the judge's error of zero: {total}."
+    if report.forfeits or report.opponent_forfeits:
+        lead = f"{report.agent} gives away {each}."
+        reason = "Forfeits shortened the games, so compare agents by that cost, not by a game's."
+        return [lead, f"{reason} {per_game}", *_by_play(report)]
+    return [per_game, f"That is {each}.", *_by_play(report)]
+
+
+def _is_near_zero(report: MistakeReport) -> bool:
+    """No true cost is negative, so a total below zero is all error, measured or not."""
+    return not report.exact and report.lost <= (report.judge_error or 0)
+
+
+def _by_play(report: MistakeReport) -> list[str]:
+    """The score. Against the judge, what it lacks of an equal share should be the cost."""
     if report.score is None:
-        return cost
+        return []
     interval = span(report.score_low, report.score_high, ".1%")
-    return f"{cost} It scores {report.score:.1%} in the same games ({interval})."
+    score = f"It scores {report.score:.1%} in the same games ({interval})"
+    if not report.opponent_is_judge:
+        return [f"{score}. Only a score against the judge can check the cost."]
+    loss, low, high = _loss_by_play(report)
+    return [
+        f"{score}, so by play it loses {_points(loss)} points a game to the judge"
+        f"{_interval(low, high)}. But for luck, a true cost equals that loss."
+    ]
+
+
+def _loss_by_play(report: MistakeReport) -> list[Any]:
+    """How far the score lies below an equal share, and the ends of its interval."""
+    scores = report.score, report.score_high, report.score_low
+    return [None if score is None else 1 / report.players - score for score in scores]
+
+
+def _disagreement(report: MistakeReport) -> list[str]:
+    """A warning, unless luck and the error of a good judge explain the gap between the two."""
+    _, low, high = _loss_by_play(report)
+    if not report.opponent_is_judge or report.unfinished:
+        return []
+    if report.low is None or report.high is None or None in (low, high):
+        return []
+    allowed = 0 if _is_poor(report) else report.judge_error or 0
+    if max(low - report.high, report.low - high) <= allowed:
+        return []
+    return ["Warning: the cost and the loss by play disagree. Trust the loss by play."]
+
+
+def _is_poor(report: MistakeReport) -> bool:
+    return Accuracy(report.judge_error, report.threshold).is_poor
 
 
 def _trust(report: MistakeReport) -> list[str]:
@@ -73,41 +123,37 @@ def _trust(report: MistakeReport) -> list[str]:
             f"These totals cannot rank agents: {report.judge} charges for good moves that it "
             "would not make, so a stronger agent may get a higher cost."
         )
+    elif _is_poor(report):
+        found.append("This judge is poor, so take its costs as rough.")
+    if command := report.judge_command:
+        aim = (
+            "To train it on more games"
+            if " --resume " in command
+            else "To make a judge for this game"
+        )
+        found.append(f"{aim}, run: {command}")
     if report.lost < 0:
         found.append(
-            "A total below zero is within that error: this judge's estimate is lowest for agents "
-            "that play just like it."
+            "No true cost is below zero. This judge's estimate is lowest for agents that play just "
+            "like it."
         )
-    elif report.threshold is not None and report.lost_in_mistakes is not None:
-        found.append(
-            f"Only a move that costs over {100 * report.threshold:g} points is called a mistake. "
-            f"Mistakes hold {_points(report.lost_in_mistakes)} of the {_points(report.lost)} "
-            "points, and the rest lies in close calls."
-        )
+    if report.threshold is not None:
+        rule = f"Only a move that costs over {100 * report.threshold:g} points is called a mistake."
+        held = report.lost_in_mistakes
+        if held is not None and 0 <= held < report.lost and not _is_near_zero(report):
+            rule += (
+                f" Mistakes hold {_points(held)} of the {_points(report.lost)} points, and the "
+                "rest lies in close calls."
+            )
+        found.append(rule)
     return found
-
-
-def _disagreement(report: MistakeReport) -> list[str]:
-    """Against the judge, the cost should be what the agent scores below an equal share."""
-    ends = report.low, report.high, report.score_low, report.score_high
-    if not report.opponent_is_judge or report.score is None or None in ends:
-        return []
-    low, high, score_low, score_high = cast(tuple[float, ...], ends)
-    share = 1 / report.players
-    if share - score_high <= high and low <= share - score_low:
-        return []
-    return [
-        f"Warning: the cost and the score disagree. Against the judge itself, the cost should be "
-        f"what {report.agent} scores below {share:.1%}, which is {_points(share - report.score)} "
-        f"points ({_span(share - score_high, share - score_low)}). Trust the score."
-    ]
 
 
 def remarks(report: MistakeReport) -> list[str]:
     """What a reader must not miss."""
     found = [*_disagreement(report), *_trust(report), *report.overlap]
     if report.low is None:
-        found.append("There is no interval, because these games all had the same dice.")
+        found.append("The cost has no interval, because these games all had the same dice.")
     if report.forfeits:
         found.append(
             f"{report.agent} forfeited {report.forfeits:,} of the games by illegal moves. "
@@ -138,6 +184,13 @@ def remarks(report: MistakeReport) -> list[str]:
     return found
 
 
+def shares(report: MistakeReport, costs: dict[str, float]) -> dict[str, float]:
+    """Each part's share of the total. There are none where parts of both signs cancel out."""
+    if report.lost <= 0 or _is_near_zero(report) or max(costs.values(), default=0) > report.lost:
+        return {}
+    return {part: cost / report.lost for part, cost in costs.items()}
+
+
 def splits(report: MistakeReport) -> list[Section]:
     def section(
         title: str,
@@ -147,17 +200,17 @@ def splits(report: MistakeReport) -> list[Section]:
         decisions: dict[str, float],
         intervals: dict[str, tuple[float | None, float | None]],
     ) -> Section:
-        header = [name, "cost", *["95% interval"] * bool(intervals), "share", "decisions"]
-        rows = [
-            [
-                DECISIONS.get(part, part),
-                _points(cost),
-                *([_span(*intervals.get(part, (None, None)))] if intervals else []),
-                f"{cost / (report.lost or 1):.0%}",
-                f"{decisions.get(part, 0):.1f}",
-            ]
-            for part, cost in costs.items()
-        ]
+        columns = {
+            name: [DECISIONS.get(part, part) for part in costs],
+            "cost": [_points(cost) for cost in costs.values()],
+            "95% interval": [
+                _span(*intervals.get(part, (None, None))) for part in costs if intervals
+            ],
+            "share": [f"{share:z.0%}" for share in shares(report, costs).values()],
+            "decisions": [f"{decisions.get(part, 0):.1f}" for part in costs],
+        }
+        header = [heading for heading, cells in columns.items() if cells]
+        rows = [list(row) for row in zip(*filter(None, columns.values()), strict=True)]
         return Section(title, note, header, rows)
 
     return [
@@ -222,8 +275,8 @@ def _checks(report: MistakeReport, mistake: Mistake) -> list[str]:
     if mistake.rollout_cost is not None:
         found.append(
             f"Played to the end {report.rollouts:,} times on the same dice, it cost "
-            f"{_points(mistake.rollout_cost)} points "
-            f"(95% interval: {_span(mistake.rollout_low, mistake.rollout_high)})."
+            f"{_points(mistake.rollout_cost)} points"
+            f"{_interval(mistake.rollout_low, mistake.rollout_high)}."
         )
     return found
 
@@ -249,9 +302,13 @@ def _opponent(report: MistakeReport) -> str:
 
 
 def _points(chance: float) -> str:
-    return f"{100 * chance:.2f}"
+    return f"{100 * chance:z.2f}"
 
 
 def _span(low: float | None, high: float | None) -> str:
     low, high = (None if end is None else 100 * end for end in (low, high))
-    return span(low, high, ".2f")
+    return span(low, high, "z.2f")
+
+
+def _interval(low: float | None, high: float | None) -> str:
+    return "" if low is None and high is None else f" (95% interval: {_span(low, high)})"

@@ -51,7 +51,8 @@ def _mistakes(report: MistakeReport) -> RenderableType:
     parts.append(Text(printable(mistake_text.headline(report))))
     for section in mistake_text.splits(report):
         parts += _section(section)
-    parts += [Text(), Text(printable(mistake_text.verdict(report)), "bold")]
+    lead, *figures = map(printable, mistake_text.verdict(report))
+    parts += [Text(), Text(lead, "bold"), *map(Text, figures), Text()]
     return Group(*parts, *(Text(printable(remark)) for remark in mistake_text.remarks(report)))
 
 

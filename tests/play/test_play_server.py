@@ -76,7 +76,14 @@ class Page:
 def test_the_offer_has_the_named_and_the_shipped_agents_and_layouts(client):
     layouts = {layout["name"]: layout["agents"] for layout in client.get("offer").json()["layouts"]}
     assert list(layouts) == ["mine", "standard", "patterns", "mini"]
-    assert layouts["mine"]["4"] == ["random", "greedy", "heuristic", "mcts", "broken"]
+    assert layouts["mine"]["4"] == [
+        "random",
+        "greedy",
+        "heuristic",
+        "mcts",
+        "expert-patterns",
+        "broken",
+    ]
     assert "expert" in layouts["standard"]["2"]
     assert "perfect" in layouts["mini"]["2"]
     assert "perfect" not in layouts["mini"]["3"] + layouts["standard"]["2"]
@@ -148,7 +155,9 @@ def test_an_illegal_or_stale_move_is_refused_and_harms_nothing(client):
     assert page.fetch() == page.view
 
 
-@pytest.mark.parametrize(("layout", "judge"), [("standard", "expert-v2"), ("mine", "expert-patterns")])
+@pytest.mark.parametrize(
+    ("layout", "judge"), [("standard", "expert-v2"), ("mine", "expert-patterns")]
+)
 def test_a_hint_has_a_chance_for_each_choice(client, layout, judge):
     page = Page(client, layout=layout)
     hint = page.send("hint").json()

@@ -134,6 +134,6 @@ def test_a_count_that_the_layout_cannot_supply_leaves_no_file(tmp_path, capsys):
     die = '["butterfly:red", "flower:hibiscus", "coconut:half", "banana", "elephant", "joker"]'
     (layout := tmp_path / "dull.toml").write_text(text.replace(die, json.dumps(["banana"] * 6), 4))
     with pytest.raises(SystemExit):
-        main(["--out", str(tmp_path / "data"), "--layout", str(layout)])
+        main(["--out", str(tmp_path / "data"), "--layout", str(layout), "--judge", "mcts"])
     assert "cannot supply 1,000 distinct test positions" in capsys.readouterr().err
     assert not list((tmp_path / "data").iterdir())

@@ -55,6 +55,8 @@ class Replay:
     @property
     def seats_of_judge(self) -> list[int]:
         """Those that bear its name, also with options or with the number that a copy is given."""
+        if self.adviser.warning:
+            return []
         own = self.adviser.name
         names = [own, JUDGE] if own == OWN_JUDGE or own in BUILT_IN_AGENTS else [own]
         name = re.compile(rf"({'|'.join(map(re.escape, names))})(,.*)?( #\d+)?", re.IGNORECASE)

@@ -35,7 +35,7 @@ def layered(
         run = folder.find_run(settings.out, method)
         return replace(over(folder.saved_settings(run, shape, method)), out=run)
     start = import_extra("jungle_train.runs.start", "train")
-    game = Game(*settings.players[:1], layout=settings.layout)
+    game = Game(next(iter(settings.players), 2), settings.layout)
     if source := start.load_start(settings.init, [game]):
         defaults: dict[str, Any] = {"players": start.trained_players(source.header)}
         return over(shape(**defaults | shape.defaults_after(source)))

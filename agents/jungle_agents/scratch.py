@@ -9,6 +9,7 @@ import numpy as np
 
 from jungle_env.kernels.schema import Array
 
+_CACHE_LINE = 64
 _of_thread = threading.local()
 
 
@@ -16,7 +17,10 @@ def scratch(name: str, struct_type: np.dtype[Any]) -> Array:
     """One record that belongs to the calling thread, since kernels run without the GIL."""
     records = vars(_of_thread)
     if name not in records:
-        records[name] = np.zeros(1, struct_type)
+        # A vector that straddles cache lines takes longer to load.
+        memory = np.zeros(struct_type.itemsize + _CACHE_LINE, np.uint8)
+        aligned = memory[-memory.ctypes.data % _CACHE_LINE :][: struct_type.itemsize]
+        records[name] = aligned.view(struct_type)
     return records[name]
 
 

@@ -39,7 +39,6 @@ GAMES = {
 # What to ask of each pickle. `asdict` reads every field, the newer ones too.
 PICKLED = {
     "policy": choices_of,
-    "value": choices_of,
     "stable-baselines3": choices_of,
     "gymnasium": gymnasium_games,
     "batch": rest_of_batch,

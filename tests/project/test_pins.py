@@ -102,15 +102,15 @@ def gymnasium_games(env):
     seen = []
     for seed in (3, None, None, 4):
         observation, info = env.reset(seed=seed)
-        seen.append((observation, info))
+        seen.append((observation.astype(int), info))
         while info["action_mask"].any() and not any(seen[-1][2:4]):
-            *_, info = step = env.step(pick(info["action_mask"], len(seen)))
-            seen.append(step)
+            observation, *step, info = env.step(pick(info["action_mask"], len(seen)))
+            seen.append((observation.astype(int), *step, info))
     return digest(seen)
 
 
 def vector_games(**settings):
-    envs = gymnasium.make_vec("Junglefeest-v0", 6, reward=MIXED_REWARD, **settings)
+    envs = gymnasium.make_vec("Junglefeest-v0", 6, reward=MIXED_REWARD, dtype="int8", **settings)
     seen = []
     for seed in (3, 4):
         _, info = envs.reset(seed=seed)
@@ -122,7 +122,9 @@ def vector_games(**settings):
 
 def sb3_games():
     opponents = ["greedy", "random", BOTS["Remembering"]]
-    envs = jungle_train.VersusVecEnv(7, opponents, [2, 3, 4], reward=MIXED_REWARD, seed=3)
+    envs = jungle_train.VersusVecEnv(
+        7, opponents, [2, 3, 4], reward=MIXED_REWARD, seed=3, dtype="int8"
+    )
     seen = [envs.reset()]
     for turn in range(80):
         *step, infos = envs.step(np.array([pick(mask, turn) for mask in envs.action_masks()]))
@@ -218,7 +220,6 @@ PICKLED = {
     ),
     "batch": (started_batch, rest_of_batch),
     "heuristic": (lambda: jungle_agents.load("heuristic", Game(), 1), choices_of),
-    "mcts": (lambda: jungle_agents.load("mcts", Game(), 1), choices_of),
     "results": (
         lambda: jungle_eval.tournament({"a": ["random"] * 2, "b": "greedy"}, games=4),
         lambda results: (

@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 
 from jungle_env.compiler.decorators import inlined, kernel
-from jungle_env.kernels.bits import intrinsic, shift_down
+from jungle_env.kernels.bits import intrinsic, lowest_bit, shift_down, without_lowest
 from jungle_env.kernels.schema import Array, Struct, struct_type
 
 MAX_WIDTH = 2048
@@ -18,10 +18,10 @@ MAX_WIDTH = 2048
 STRIP = 32
 
 SCRATCH = struct_type(
+    activations=("f4", MAX_WIDTH),
     count="i8",  # of the inputs that are listed
     inputs=("i4", MAX_WIDTH + 1),
     factors=("f4", MAX_WIDTH + 1),
-    activations=("f4", MAX_WIDTH),
 )
 
 
@@ -82,6 +82,35 @@ def list_inputs(scratch: Struct, values: Array) -> None:
     scratch.count = count
 
 
+@intrinsic
+def positive_units(typing_context: Any, strip: Any) -> Any:
+    """A bit for each unit of the strip that an array starts with, set if it is above zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(strip)(context, builder, arguments[0]).data
+        kind = ir.VectorType(ir.FloatType(), STRIP)
+        units = builder.load(builder.bitcast(data, kind.as_pointer()), align=4)
+        bits = builder.bitcast(builder.fcmp_ordered(">", units, kind(None)), ir.IntType(STRIP))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(strip), generate
+
+
+@inlined
+def list_active(scratch: Struct, width: int, first_input: int) -> None:
+    """List the activations that the ReLU lets through. Most are off, and are never visited."""
+    count = 0
+    for first in range(0, width, 2 * STRIP):
+        units = positive_units(scratch.activations[first:])
+        if first + STRIP < width:
+            units |= positive_units(scratch.activations[first + STRIP :]) << STRIP
+        while units:
+            unit, at = np.uint32(first + lowest_bit(units)), np.uint32(count)
+            scratch.inputs[at], scratch.factors[at] = first_input + unit, scratch.activations[unit]
+            count, units = count + 1, without_lowest(units)
+    scratch.count = count
+
+
 @kernel
 def apply_layer(weights: Array, sizes: Array, scratch: Struct, start: Array, totals: Array) -> None:
     """Add the listed inputs to `start`, or to the bias if `start` is empty.
@@ -101,7 +130,7 @@ def apply_later_layers(weights: Array, sizes: Array, scratch: Struct) -> None:
     activations, row = scratch.activations[:], 0
     for layer in range(1, len(sizes) - 1):
         row += (sizes[layer - 1] + 1) * strip_count(sizes[layer])
-        list_inputs(scratch, activations[: sizes[layer]])
+        list_active(scratch, sizes[layer], 0)
         apply_layer(weights[row:], sizes[layer:], scratch, activations[:0], activations)
 
 

@@ -3,14 +3,13 @@
 import math
 from typing import Any, NamedTuple
 
-from jungle_agents.kernels.dense import MAX_WIDTH, apply_later_layers, apply_layer
+from jungle_agents.kernels.dense import MAX_WIDTH, STRIP, apply_later_layers, apply_layer
 from jungle_agents.kernels.features import (
     add_fixed_features,
     add_turn_features,
-    list_standing,
     player_at,
 )
-from jungle_agents.kernels.sheet_network import READINGS, SheetReader, add_sheets
+from jungle_agents.kernels.sheet_network import READINGS, Networks, Reader, forget, read_position
 from jungle_agents.kernels.static_evaluation import EVALUATION_WEIGHTS, prospects, write_logits
 from jungle_agents.kernels.turn_tree import MAX_NODES
 from jungle_env.compiler.decorators import expanded, inlined, kernel
@@ -26,7 +25,6 @@ from jungle_env.layout import MAX_PLAYERS
 # A network has a logit of the win for each seat, then each seat's gain in margin from here on.
 OUTPUTS = 2 * MAX_PLAYERS
 STARS_PER_OUTPUT = 4.0
-MOST_NETWORKS = 2
 
 JUDGE = struct_type(
     weights=EVALUATION_WEIGHTS,
@@ -35,8 +33,8 @@ JUDGE = struct_type(
 
 # What an evaluation writes to.
 NOTES = struct_type(
+    readings=READINGS,
     cleared=STATE,
-    readings=(READINGS, MOST_NETWORKS),
     sheet_at_start="i8",
     chances=("f8", MAX_PLAYERS),
     margins=("f8", MAX_PLAYERS),
@@ -49,14 +47,12 @@ NOTES = struct_type(
 
 
 class Search(NamedTuple):
-    """All that a search reads and writes. Without a network, `sizes` is empty."""
+    """All that a search reads and writes."""
 
     layout: Struct
     odds: Struct
     judge: Struct
-    strips: Array
-    sizes: Array
-    reader: SheetReader
+    networks: Networks
     tree: Struct
     notes: Struct
     scratch: Struct
@@ -64,11 +60,9 @@ class Search(NamedTuple):
 
 @expanded
 def open_search(arrays: tuple[Any, ...], state: Struct) -> Search:
-    layouts, odds, judges, strips, sizes, reader, trees, notes, scratches = arrays
+    layouts, odds, judges, networks, trees, notes, scratches = arrays
     layout = layouts[state.layout]
-    return Search(
-        layout, odds[0], judges[0], strips, sizes, reader, trees[0], notes[0], scratches[0]
-    )
+    return Search(layout, odds[0], judges[0], networks, trees[0], notes[0], scratches[0])
 
 
 @inlined
@@ -82,16 +76,15 @@ def margin(state: Struct, player: int) -> float:
 @kernel
 def prepare(search: Search, start: Struct) -> None:
     """Work out what is the same for every way to finish the turn that `start` is in."""
-    notes, sizes = search.notes, search.sizes
+    notes, networks = search.notes, search.networks
     notes.sheet_at_start = start.sheets[start.player]
-    if len(search.reader.sizes):
-        for network in range(search.reader.networks):
-            notes.readings[network].turn += 1
-    elif len(sizes):
+    if len(networks.sheet_sizes):
+        forget(notes.readings)
+    elif networks.number:
         search.scratch.count = 0
         add_fixed_features(search.layout, search.scratch, start)
         fixed = notes.fixed_activations[:]
-        apply_layer(search.strips, sizes, search.scratch, fixed[:0], fixed)
+        apply_layer(networks.strips, networks.sizes, search.scratch, fixed[:0], fixed)
     else:
         for player in range(start.players):
             notes.credits[player] = prospects(
@@ -112,40 +105,32 @@ def softmax(values: Array, count: int) -> None:
 
 
 @inlined
-def run_network(search: Search, state: Struct, network: int) -> None:
-    """Leave its outputs in the activations. The networks' strips stand one after the other."""
-    notes, scratch, sizes, reader = search.notes, search.scratch, search.sizes, search.reader
-    fixed, hidden = notes.fixed_activations[:], scratch.activations[:]
-    strips = search.strips[network * len(search.strips) // MOST_NETWORKS :]
-    if len(reader.sizes):
-        own_strips = reader.strips[network * len(reader.strips) // MOST_NETWORKS :]
-        own, readings = (
-            SheetReader(own_strips, reader.sizes, reader.lines, 1),
-            notes.readings[network],
-        )
-        add_sheets(search.layout, own, strips, sizes, readings, scratch, state, fixed)
-        list_standing(scratch, state)
-    else:
-        scratch.count = 0
-        add_turn_features(search.layout, scratch, notes.sheet_at_start, state)
-    apply_layer(strips, sizes, scratch, fixed, hidden)
-    apply_later_layers(strips, sizes, scratch)
+def add_opinion(notes: Struct, state: Struct, outputs: Array, share: float) -> None:
+    """Add one network's share to the chances and the margins."""
+    for seat in range(state.players):
+        player = player_at(state, seat)
+        notes.opinion[player] = outputs[seat]
+        notes.margins[player] += share * STARS_PER_OUTPUT * outputs[MAX_PLAYERS + seat]
+    softmax(notes.opinion, state.players)
+    for player in range(state.players):
+        notes.chances[player] += share * notes.opinion[player]
 
 
 @inlined
 def ask_networks(search: Search, state: Struct) -> None:
-    notes, outputs, share = search.notes, search.scratch.activations, 1 / search.reader.networks
+    notes, scratch, networks = search.notes, search.scratch, search.networks
     for player in range(state.players):
         notes.chances[player] = 0
-    for network in range(search.reader.networks):
-        run_network(search, state, network)
-        for seat in range(state.players):
-            player = player_at(state, seat)
-            notes.opinion[player] = outputs[seat]
-            notes.margins[player] += share * STARS_PER_OUTPUT * outputs[MAX_PLAYERS + seat]
-        softmax(notes.opinion, state.players)
-        for player in range(state.players):
-            notes.chances[player] += share * notes.opinion[player]
+    if len(networks.sheet_sizes):
+        part = read_position(search.layout, Reader(networks, notes.readings, scratch), state)
+        outputs = notes.readings.values[part:]
+    else:
+        scratch.count, outputs = 0, scratch.activations[:]
+        add_turn_features(search.layout, scratch, notes.sheet_at_start, state)
+        apply_layer(networks.strips, networks.sizes, scratch, notes.fixed_activations[:], outputs)
+        apply_later_layers(networks.strips, networks.sizes, scratch)
+    for network in range(networks.number):
+        add_opinion(notes, state, outputs[network * STRIP :], 1 / networks.number)
     notes.doubt = notes.chances[state.player] - notes.opinion[state.player]
 
 
@@ -170,7 +155,7 @@ def estimate(search: Search, state: Struct) -> None:
         return
     copy_struct(notes.cleared, state)
     clear_spent_dice(notes.cleared)
-    if len(search.sizes):
+    if search.networks.number:
         ask_networks(search, notes.cleared)
     else:
         evaluate_statically(search, notes.cleared)

@@ -124,11 +124,11 @@ def play_game(
 def write_features(search: Search, state: Struct, examples: Examples, row: int) -> None:
     layout, scratch = search.layout, search.scratch
     clear_spent_dice(state)
-    if len(search.reader.sizes):
+    if len(search.networks.sheet_sizes):
         for seat in range(state.players):
             scratch.count = 0
             for color in range(COLOR_COUNT):
-                add_color_features(layout, search.reader.lines[0], scratch, state, seat, color)
+                add_color_features(layout, search.networks.lines[0], scratch, state, seat, color)
             examples.sheet_counts[row, seat] = scratch.count
             for index in range(scratch.count):
                 examples.sheet_features[row, seat, index] = scratch.inputs[index]

@@ -19,7 +19,7 @@ from jungle_agents.kernels.look_ahead import (
     value_actions_by_search,
 )
 from jungle_agents.kernels.sheet_features import LINES
-from jungle_agents.kernels.sheet_network import SheetReader
+from jungle_agents.kernels.sheet_network import Networks
 from jungle_agents.kernels.turn_tree import TREE
 from jungle_agents.networks.weights_file import ValueLayers, packed
 from jungle_agents.scratch import scratch
@@ -40,29 +40,21 @@ POSITION_SAMPLES = 12
 _LONG_BUDGET = 128
 # From these budgets on, a playout goes through one more round. Fewer would mostly find luck.
 _BUDGETS_FOR_ROUNDS = (16, 256)
+_NO_LAYERS = np.zeros((0, 0), np.float32), np.zeros(0, np.int64)
 
 
 class SearchAgent(JudgingAgent):
     """`budget` is the number of playouts for a decision that is close. Others get none."""
 
     games_worth_a_thread = 8
-    _reader = SheetReader(
-        np.zeros((0, 0), np.float32), np.zeros(0, np.int64), np.zeros(0, LINES), 1
-    )
 
     def __init__(self, game: Game, seed: int, budget: int) -> None:
         super().__init__(game, seed)
-        self._strips, self._sizes = np.zeros((0, 0), np.float32), np.zeros(0, np.int64)
+        self._networks = Networks(0, *_NO_LAYERS, *_NO_LAYERS, np.zeros(0, LINES))
         self._judge = np.zeros(1, JUDGE)
         self._effort = np.zeros(1, EFFORT)
         self._effort["budget"] = whole_number("budget", budget, 0, MAX_BUDGET)
         self._effort["rounds"] = sum(budget >= least for least in _BUDGETS_FOR_ROUNDS)
-
-    def __setstate__(self, attributes: dict[str, Any]) -> None:
-        vars(self).update(attributes)
-        if self._judge.dtype != JUDGE:  # pickled by release 1.0, whose agents all had these values
-            self._judge, self._effort = np.zeros(1, JUDGE), self._effort.view(EFFORT)
-            self._judge["weights"] = EvaluationWeights().compiled()
 
     def action_values(self, layouts: Array, states: Array, games: Array) -> Array:
         return self._valued(layouts, states, games, 0)[0]
@@ -70,7 +62,7 @@ class SearchAgent(JudgingAgent):
     def values_and_charges(
         self, layouts: Array, states: Array, games: Array
     ) -> tuple[Array, Array]:
-        if self._reader.networks == 1:
+        if self._networks.number < 2:
             return super().values_and_charges(layouts, states, games)
         return self._valued(layouts, states, games, len(games))
 
@@ -128,7 +120,7 @@ class SearchAgent(JudgingAgent):
         """The fields of a `Search`, for kernels that run in the calling thread."""
         odds = fountain_odds(tables_of(self.game))
         return (
-            *(self._described(layouts), odds, self._judge, self._strips, self._sizes, self._reader),
+            *(self._described(layouts), odds, self._judge, self._networks),
             *(scratch("tree", TREE), scratch("notes", NOTES), scratch("dense", SCRATCH)),
         )
 
@@ -147,19 +139,19 @@ class MonteCarloAgent(SearchAgent):
 
 
 class ValueAgent(SearchAgent):
-    """Judges positions by a network from `train/value.py`, or by the mean of two."""
+    """Judges positions by a network from `jungle value`, or by the mean of two."""
 
     def __init__(
         self, networks: Sequence[ValueLayers], game: Game, seed: int, *, budget: int = 0
     ) -> None:
         super().__init__(game, seed, budget)
-        first, *others = networks
+        (first, *others), lines, sheet = networks, sheet_lines(tables_of(game)), _NO_LAYERS
         if widths := [len(bias) for _, bias in first.sheet]:
-            lines, more = sheet_lines(tables_of(game)), (other.sheet for other in others)
-            strips, sizes = packed(first.sheet, lines.feature_count, widths[-1], *more)
-            self._reader = SheetReader(strips, sizes, lines.compiled, len(networks))
+            more = (other.sheet for other in others)
+            sheet = packed(first.sheet, lines.feature_count, widths[-1], *more)
         needed, more = (value_inputs(game, widths), OUTPUTS), (other.later for other in others)
-        self._strips, self._sizes = packed(first.later, *needed, *more)
+        later = packed(first.later, *needed, *more)
+        self._networks = Networks(len(networks), *later, *sheet, lines.compiled)
         self._effort["window"], self._effort["prior_playouts"] = 0.03, 32
 
     def set_margin_weight(self, wins_per_star: float) -> None:

@@ -18,6 +18,7 @@ SUBCOMMANDS = {
     "value": ("jungle_cli.commands.value:main", "Train a value network by self-play."),
     "curves": ("jungle_cli.commands.curves:main", "Plot the learning curves of training runs."),
     "layout": ("jungle_cli.commands.layout:main", "Write, check, draw and try out layouts."),
+    "judge": ("jungle_cli.commands.judge:main", "Make the judge of a layout, for true costs."),
     "solve": ("jungle_cli.commands.solve:main", "Solve a small layout for perfect play."),
     "compile": ("jungle_cli.commands.compile:main", "Fill the cache of machine code ahead of use."),
 }

@@ -18,7 +18,7 @@ import jungle_eval
 from jungle_agents import TextEnv, load, win_chances
 from jungle_agents.judges.accuracy import POOR_ERROR, Accuracy, accuracy_of
 from jungle_agents.judges.chances import default_judge, load_judge
-from jungle_agents.judges.kept import kept_paths
+from jungle_agents.loading.kept_judges import kept_paths
 from jungle_agents.solver.cache import cached_solution
 from jungle_cli.commands import layout as layout_command
 from jungle_cli.commands import prompts, records

@@ -183,7 +183,7 @@ def test_a_kept_judge_is_named_by_its_file_and_a_poor_one_is_called_so(
     )
     assert report.sources["judge"].startswith(f"{path}, SHA-256 ")
     assert f"The judge is {path}." in text_of(report)
-    for words in "This judge is poor", "jungle judge standard --players 2 --resume --games 600":
+    for words in "This judge is poor", "jungle judge standard --players 2 --resume --games 60000":
         assert (words in text_of(report)) == is_poor
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from jungle_agents.judges.kept import kept_paths
 from jungle_agents.kernels.evaluation import OUTPUTS
 from jungle_agents.loading import kept_judges
+from jungle_agents.loading.kept_judges import kept_paths
 from jungle_agents.networks.weights_file import SHEET_KIND, ValueLayers, pair_tensors, save_weights
 from jungle_agents.search.agents import value_inputs
 from jungle_agents.search.sheet_lines import sheet_lines

@@ -6,13 +6,15 @@ The names in `__all__` are the public interface. The modules behind them may cha
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jungle_train.judge.making import train_judge
     from jungle_train.ppo.vec_env import VersusVecEnv
     from jungle_train.train_functions import train_ppo, train_value
 
-__all__ = ["VersusVecEnv", "train_ppo", "train_value"]
+__all__ = ["VersusVecEnv", "train_judge", "train_ppo", "train_value"]
 
 _MODULES = {
     "VersusVecEnv": "ppo.vec_env",
+    "train_judge": "judge.making",
     "train_ppo": "train_functions",
     "train_value": "train_functions",
 }

@@ -1,7 +1,8 @@
 """Running a way of training, for the commands and the functions alike."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,17 +21,23 @@ def run_training(
     callback: Callable[[dict[str, Any]], object] | None = None,
 ) -> Path:
     """`override` applies the caller's own settings to those that lie beneath them."""
-    with _ONE_RUN:
-        settings = layered(shape, method, override)
-        training = import_extra(f"jungle_train.{method}.training", "train")
-        import torch
+    settings = layered(shape, method, override)
+    training = import_extra(f"jungle_train.{method}.training", "train")
+    with training_alone():
+        return training.train(settings, callback)
 
-        from jungle_train.runs.generators import kept_generators
 
+@contextmanager
+def training_alone() -> Iterator[None]:
+    """Wait for other runs, and leave PyTorch's threads and the global generators as they were."""
+    import torch
+
+    from jungle_train.runs.generators import kept_generators
+
+    with _ONE_RUN, kept_generators(), torch.enable_grad():
         threads = torch.get_num_threads()
         try:
-            with kept_generators(), torch.enable_grad():
-                return training.train(settings, callback)
+            yield
         except MemoryError as error:
             refusal = JungleError(f"these settings need more memory than there is: {error}")
             refusal.__notes__ = getattr(error, "__notes__", [])

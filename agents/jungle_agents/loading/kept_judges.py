@@ -21,6 +21,9 @@ from jungle_env.layouts.generating import MAX_SEED
 from jungle_env.layouts.loading import source_of
 
 FOLDERS = [root / "judges" for root in KEPT_ROOTS]
+# The games of self-play that each network of a judge gets by default.
+JUDGE_GAMES = 60_000
+_NO_FILE = "FILE.toml"
 
 
 def kept_paths(game: Game) -> list[Path]:
@@ -56,22 +59,33 @@ def family_judge(game: Game) -> str | None:
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
-def how_to_make_judge(game: Game, overwrite: bool = False) -> str:
-    """A sentence that ends with the command which makes this game's judge, on a line of its own."""
-    layouts, lead_in = layouts_of(game), "To make it anew" if overwrite else "To make one"
+def judge_command(game: Game, *flags: str) -> str:
+    """The shell command that makes this game's judge. A layout with no file gets a placeholder."""
+    layouts = layouts_of(game)
     like = layouts if isinstance(layouts, Layout) else layouts.like
     seeds = "" if isinstance(layouts, Layout) else f"@{spelled_seeds(layouts.seeds)}"
-    commands, source = [], source_of(like)
+    source, writing = source_of(like), ""
     if source is None and (seed := _random_seed(like)) is not None:
         source = f"random-{seed}.toml"
-        commands.append(f"jungle layout new {source} --seed {seed}")
-    if source is None:
+        writing = f"jungle layout new {source} --seed {seed} && "
+    words = ["jungle", "judge", (source or _NO_FILE) + seeds, "--players", str(game.players)]
+    return writing + shlex.join([*words, *flags])
+
+
+def train_on_command(game: Game, header: Header) -> str:
+    """The command that gives a kept judge twice the games that it has had."""
+    games = max(2 * header.training.get("games", 0), JUDGE_GAMES)
+    return judge_command(game, "--resume", "--games", str(games))
+
+
+def how_to_make_judge(game: Game, overwrite: bool = False) -> str:
+    """A sentence that ends with the command which makes this game's judge, on a line of its own."""
+    command = judge_command(game, "--overwrite") if overwrite else judge_command(game)
+    lead_in = "To make it anew" if overwrite else "To make one"
+    if _NO_FILE in command:
         keywords = f"players=({game.players},)" + (", overwrite=True" if overwrite else "")
         lead_in += f", call jungle_train.train_judge(layout, {keywords}), or with the layout's file"
-        source = "FILE.toml"
-    words = ["jungle", "judge", source + seeds, "--players", str(game.players)]
-    commands.append(shlex.join([*words, "--overwrite"] if overwrite else words))
-    return f"{lead_in}, run:\n  " + "\n  ".join(commands)
+    return f"{lead_in}, run:\n  {command}"
 
 
 def _random_seed(layout: Layout) -> int | None:

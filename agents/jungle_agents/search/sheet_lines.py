@@ -47,7 +47,7 @@ def sheet_lines(tables: Tables) -> SheetLines:
         *((cells, BLUE, _REACH_OF_COLUMN) for cells in layout.column_cells),
         *((cells, GREEN, _REACH_OF_FLOWERS) for cells in alike),
     ]
-    sizes = [FIRST_PRIZE + reach * REWARDS for *_, reach in lines[:_MOST_LINES]]
+    sizes = [_line_size(reach) for *_, reach in lines[:_MOST_LINES]]
     firsts = np.cumsum([FIRST_LINE, *sizes])
     compiled["count"] = len(lines)
     for index, (cells, color, reach) in enumerate(lines):
@@ -55,3 +55,21 @@ def sheet_lines(tables: Tables) -> SheetLines:
         compiled["of_cell"][0, indexes_of(int(cells))] = index
     of_sheet = 1 + COLOR_COUNT + MAX_BUNCH + len(flowers)
     return SheetLines(compiled, int(firsts[-1]), of_sheet + 2 * (len(lines) + layout.prize_count))
+
+
+def carried_over(weight: Array, feature_count: int) -> Array:
+    """Fit the first layer of another layout's network to a layout with so many features.
+
+    Only the lines of flowers differ, and they come last. If their number does too, each starts as
+    the mean of the other layout's.
+    """
+    reaches = (*_REACH_OF_COLOR, *[_REACH_OF_COLUMN] * COLOR_COUNT)
+    first, size = FIRST_LINE + sum(map(_line_size, reaches)), _line_size(_REACH_OF_FLOWERS)
+    if len(weight) == feature_count or len(weight) <= first or (len(weight) - first) % size:
+        return weight
+    mean = weight[first:].reshape(-1, size, weight.shape[1]).mean(axis=0)
+    return np.vstack([weight[:first], *[mean] * ((feature_count - first) // size)])
+
+
+def _line_size(reach: int) -> int:
+    return FIRST_PRIZE + reach * REWARDS

@@ -1,11 +1,7 @@
 """`jungle solve`. It imports late, so that --help does not wait for Numba."""
 
-import sys
-import threading
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -30,6 +26,7 @@ class Solve:
         from jungle_agents.solver.size import check_solvable, count_positions
         from jungle_env import Game, JungleError, load_layout
         from jungle_env.errors import printable, whole_number
+        from jungle_env.runtime.progress import shown_stages
         from jungle_env.runtime.threads import MAX_THREADS
 
         game, began = Game(self.players, load_layout(self.layout)), time.perf_counter()
@@ -37,7 +34,7 @@ class Solve:
             whole_number("--threads", self.threads, 1, MAX_THREADS)
         check_solvable(game)
         print(f"{printable(game.layout.name)}: {count_positions(game):,} positions", flush=True)
-        with _shown_progress() as progress:
+        with shown_stages() as progress:
             solution, path, is_new = cached_solution(game, self.threads, progress)
         took = f"in {time.perf_counter() - began:.1f} seconds" if is_new else "already"
         print(f"Solved {took}.")
@@ -45,30 +42,6 @@ class Solve:
         if path is None:
             raise JungleError("the table could not be kept, so `perfect` will solve it again")
         print("The table is in", printable(str(path)))
-
-
-@contextmanager
-def _shown_progress() -> Iterator[Callable[[str, float], None]]:
-    """A bar for each stage on a terminal, and a line for each tenth in a log."""
-    from rich.console import Console
-    from rich.progress import Progress, TaskID
-
-    console, one_thread = Console(stderr=True), threading.Lock()
-    done: dict[str, float] = defaultdict(float)
-    tasks: dict[str, TaskID] = {}
-
-    def advance(stage: str, fraction: float) -> None:
-        with one_thread:
-            if stage not in tasks:
-                tasks[stage] = bars.add_task(stage, total=1)
-            tenths_before = int(10 * done[stage] + 1e-6)
-            done[stage] += fraction
-            bars.update(tasks[stage], completed=done[stage])
-            if not console.is_terminal and int(10 * done[stage] + 1e-6) > tenths_before:
-                print(f"{stage}: {done[stage]:.0%}", file=sys.stderr, flush=True)
-
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:
-        yield advance
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 
 from jungle_agents.judges.accuracy import CANNOT_RANK, Accuracy, accuracy_of
 from jungle_agents.loading.default_judge import find_judge
-from jungle_agents.loading.kept_judges import how_to_make_judge, kept_paths
+from jungle_agents.loading.kept_judges import judge_command, kept_paths, train_on_command
+from jungle_agents.networks.weights_file import read_header
 from jungle_env import Game
 from jungle_env.internal import layouts_of
 from jungle_env.kernels.schema import NONE
@@ -19,7 +20,7 @@ from jungle_eval.costs.tally import Costly, CostTally
 from jungle_eval.mistake_report import FORFEIT, Mistake, MistakeReport
 from jungle_eval.overlaps import overlap_in_words
 from jungle_eval.runner.bundles import Bundle
-from jungle_eval.runner.entrants import Entrant, headers_of, weights_specs
+from jungle_eval.runner.entrants import Entrant
 from jungle_eval.runner.tally import Tally, language_model_fields
 from jungle_eval.runner.versions import versions
 
@@ -85,6 +86,7 @@ def summarize(
         per_decision_low=per_decision_low,
         per_decision_high=per_decision_high,
         judge_command=_judge_command(job.judge, accuracy),
+        explored=tally.explored,
         **_origin(job, played, opponent_is_judge),
     )
 
@@ -94,16 +96,13 @@ def _judge_command(judge: Judge, accuracy: Accuracy) -> str | None:
     if accuracy.error is not None and not accuracy.is_poor:
         return None
     game, states_accuracy = judge.game, judge.agent().measured is not None
-    command = " && ".join(map(str.strip, how_to_make_judge(game).splitlines()[1:]))
-    if not any(path.is_file() for path in kept_paths(game)):
+    if not (kept := [path for path in kept_paths(game) if path.is_file()]):
         # A family's judge keeps its threshold, but not its error, on other layouts than its own.
         was_measured = states_accuracy or accuracy.threshold is not None
-        return command if was_measured or find_judge(game) is None else None
+        return judge_command(game) if was_measured or find_judge(game) is None else None
     if not (states_accuracy and accuracy.is_poor):
         return None
-    header = headers_of(weights_specs([judge.entrant])).get(judge.entrant.label)
-    games = header and header.training.get("games")
-    return f"{command} --resume --games {2 * games if isinstance(games, int) else 'N'}"
+    return train_on_command(game, read_header(kept[0]))
 
 
 def _origin(

@@ -29,6 +29,13 @@ class Muon(torch.optim.AdamW):
         super().__init__(parameters, weight_decay=weight_decay, **options)
         self._matrices, self._map = matrices, map_on_threads
 
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """Load the moments. A parameter that had the other optimiser starts without any."""
+        super().load_state_dict(state_dict)
+        for parameter, moments in self.state.items():
+            if ("momentum" in moments) != any(parameter is matrix for matrix in self._matrices):
+                moments.clear()
+
     def step(self, closure: Any = None) -> Any:
         self._map(self._move, [matrix for matrix in self._matrices if matrix.grad is not None])
         return super().step(closure)

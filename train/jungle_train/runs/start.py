@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from jungle_agents.loading.default_judge import resolved_name
 from jungle_agents.loading.specs import AGENT_FILE, parse_spec
 from jungle_agents.networks.weights_file import (
     MAX_FILE_BYTES,
     SHEET_KIND,
     Header,
     Layers,
-    load_weights_and_module,
+    misfit,
+    read_weights,
     value_networks,
 )
 from jungle_env import Game, JungleError
@@ -33,6 +35,8 @@ class Start:
     """The tensors of a user's network. Ours have none."""
     checkpoint: checkpoints.Tensors
     """Those of the checkpoint that the agent was saved with, if it is still beside it."""
+    fits: bool
+    """Whether it plays the run's layout as it is, and need not be carried over."""
     source: dict[str, Any]
     """What the new run records: the agent's name, its SHA-256 and its steps or games."""
 
@@ -48,9 +52,13 @@ def load_start(init: str | None, games: list[Game]) -> Start | None:
     if init is None:
         return None
     try:
-        path = _weights_path(init)
-        header, layers, module = load_weights_and_module(path, games[0])
-        if header.family and not games[0].family and header.kind != SHEET_KIND:
+        path = _weights_path(resolved_name(init, games[0]))
+        header, layers, module = read_weights(path)
+        # A network that reads sheets can be carried over to any layout.
+        reason, is_bound = misfit(header, games[0]), header.kind != SHEET_KIND
+        if is_bound and reason:
+            raise JungleError(f"{path}: {reason}")
+        if is_bound and header.family and not games[0].family:
             raise JungleError(
                 f"{init} takes the observation of a family; train it on with a family "
                 f"as --layout, such as its own, {header.layout}"
@@ -60,7 +68,7 @@ def load_start(init: str | None, games: list[Game]) -> Start | None:
         raise JungleError(f"--init: {error}") from None
     done = {unit: header.training[unit] for unit in _UNITS if unit in header.training}
     source = {"name": init, "sha256": digest, **done}
-    return Start(header, layers, module, _own_checkpoint(path, layers), source)
+    return Start(header, layers, module, _own_checkpoint(path, layers), not reason, source)
 
 
 def trained_players(header: Header) -> tuple[int, ...]:

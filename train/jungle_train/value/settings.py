@@ -1,4 +1,4 @@
-"""The settings of `jungle-value`."""
+"""The settings of `jungle value`."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -21,6 +21,12 @@ class ValueSettings(RunSettings):
         "optimizer": "adam",
     }
 
+    evaluations: int = 10
+    """Points on the learning curve. Each also saves a checkpoint and the agent so far."""
+    evaluation_games: int = 500
+    """Games against greedy for each point. They cost about as much as games of training."""
+    final_games: int = 2000
+    """Games for each row of the closing table."""
     games: int = 60_000
     """Games of self-play, rounded up to whole updates."""
     games_per_update: int = 100
@@ -44,9 +50,10 @@ class ValueSettings(RunSettings):
     optimizer: Literal["muon", "adam"] = "muon"
     """For the hidden layers' weights, but for the first that reads a sheet. All else has AdamW."""
     learning_rate: float = 0.003
-    """Falls to zero over the last --decay of the run. With --init, the default is 0.0001."""
+    """Falls to zero over the last --decay of the run. With --init of the same layout, the
+    default is 0.0001."""
     weight_decay: float = 0.05
-    """That of AdamW."""
+    """Weight decay of the AdamW optimiser."""
     decay: float = 0.9
     """The share of the run in which the learning rate falls; 0 keeps it constant."""
 
@@ -55,7 +62,7 @@ class ValueSettings(RunSettings):
         if not start.header.kind.endswith("value"):  # The learner refuses it by its kind.
             return {}
         # The full rate would undo what the end of the source's run has settled.
-        defaults = cls.widths_of(start) | {"learning_rate": 0.0001}
+        defaults = cls.widths_of(start) | ({"learning_rate": 0.0001} if start.fits else {})
         return defaults | {"optimizer": "muon" if start.sheet_layers else "adam"}
 
     @staticmethod

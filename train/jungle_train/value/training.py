@@ -12,8 +12,10 @@ from jungle_agents.kernels.dense import MAX_WIDTH
 from jungle_agents.kernels.features import STANDING_FEATURES
 from jungle_agents.networks.weights_file import SHEET_KIND, Layers, ValueLayers, layer_tensors
 from jungle_agents.search.agents import ValueAgent
+from jungle_agents.search.sheet_lines import carried_over, sheet_lines
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
+from jungle_env.internal import tables_of
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import MAX_PLAYERS
 from jungle_train.runs import checkpoints, checks
@@ -46,6 +48,7 @@ class ValueLearner:
     def __init__(self, settings: ValueSettings, games: list[Game]) -> None:
         _check(settings)
         self._settings, self._games = settings, {game.players: game for game in games}
+        self._game = games[0]
         self.kind = SHEET_KIND if settings.sheet_hidden else "value"
         self._device = checked_device(settings.device, settings.bfloat16)
         self._memory = Memory(
@@ -85,10 +88,11 @@ class ValueLearner:
     def layers(self) -> Layers:
         return self._network.layers()
 
+    def network(self) -> ValueLayers:
+        return ValueLayers(self._network.sheet_layers(), self.layers())
+
     def agent(self, game: Game) -> ValueAgent:
-        return ValueAgent(
-            [ValueLayers(self._network.sheet_layers(), self.layers())], game, 0, budget=0
-        )
+        return ValueAgent([self.network()], game, 0)
 
     def tensors(self) -> checkpoints.Tensors:
         return checkpoints.learner_tensors(self._network, self._optimizer)
@@ -97,7 +101,7 @@ class ValueLearner:
         checkpoints.restore_learner(self._network, self._optimizer, tensors)
 
     def start_from(self, start: Start) -> None:
-        name, network = f"--init {self._settings.init}", self._network
+        name = f"--init {self._settings.init}"
         if start.header.kind not in ("value", SHEET_KIND):
             raise JungleError(
                 f"{name}: holds a {start.header.kind} network, not a value network; "
@@ -109,12 +113,22 @@ class ValueLearner:
                     f"{name}: has {setting.replace('_', ' ')} layers of {widths}, not {asked}; "
                     f"leave out {flag(setting)}"
                 )
-        theirs = [weight.shape for weight, _ in start.sheet_layers + start.layers]
-        if theirs != [weight.shape for weight, _ in network.sheet_layers() + network.layers()]:
-            raise JungleError(f"{name}: its inputs or outputs are not those of a value network")
-        if start.checkpoint:  # It has the optimiser too.
+        if start.checkpoint and start.fits:  # It has the optimiser too.
             self.restore(start.checkpoint)
-        network.load_layers(start.sheet_layers, start.layers)
+        try:
+            self.load(ValueLayers(start.sheet_layers, start.layers))
+        except JungleError as error:
+            raise JungleError(f"{name}: {error}") from None
+
+    def load(self, network: ValueLayers) -> None:
+        """Take a network's weights. One that reads sheets may be of any layout."""
+        if network.sheet:
+            (weight, bias), *later = network.sheet
+            weight = carried_over(weight, sheet_lines(tables_of(self._game)).feature_count)
+            network = ValueLayers([(weight, bias), *later], network.later)
+        if network.shapes != self.network().shapes:
+            raise JungleError("its inputs or outputs are not those of a value network")
+        self._network.load_layers(*network)
 
     def _play(self, numbers: range) -> int:
         """Play these games into the memory, and return how many turns they had."""

@@ -145,9 +145,10 @@ def bot(name: str, size: int) -> Play:
 
 
 def vector(opponent: str, size: int, threads: int = 1) -> Play:
-    """The Gymnasium vector env. Only the learner's decisions count."""
+    """The Gymnasium vector env, with int8 observations. Only the learner's decisions count."""
+    options: dict[str, Any] = {"autoreset_mode": "SameStep", "dtype": "int8"}
     envs = gymnasium.make_vec(
-        "Junglefeest-v0", size, opponents=opponent, threads=threads, autoreset_mode="SameStep"
+        "Junglefeest-v0", size, opponents=opponent, threads=threads, **options
     )
     info, generator = envs.reset(seed=0)[1], np.random.default_rng(0)
     preferences = cycle(generator.integers(1, 128, (61, *info["action_mask"].shape), np.int8))

@@ -35,7 +35,8 @@ class VersusEnv(gymnasium.Env):
         max_rounds: A game is truncated after this many rounds.
         on_illegal: `"raise"` refuses an illegal action. With `"forfeit"` it loses the game.
         render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
-        dtype: The type of the observations. Wrappers that rescale them need `"float32"`.
+        dtype: The type of the observations. `"int8"` is smaller, but does not suit wrappers that
+            rescale them.
 
     Raises:
         JungleError: An argument is unknown or out of range, or the layout is refused.
@@ -53,7 +54,7 @@ class VersusEnv(gymnasium.Env):
         max_rounds: int = MAX_ROUNDS,
         on_illegal: str = "raise",
         render_mode: str | None = None,
-        dtype: DTypeLike = "int8",
+        dtype: DTypeLike = "float32",
     ) -> None:
         self.game = Game(players, layout)
         self.observation_space = spaces.observation_box(self.game, dtype)
@@ -130,18 +131,8 @@ class VersusEnv(gymnasium.Env):
             AgentError: An opponent raised or played illegally.
             JungleError: No game is under way.
         """
-        self._require_reset()
-        episode = self._episode
-        if episode.ended:
-            raise JungleError("the game is over: call reset()")
-        if episode.position.turn_player != self._seat:
-            raise JungleError("an opponent failed in this game: call reset()")
-        episode.clear_log()
-        self._unpaid += episode.step(action)[self._seat]
-        self._let_opponents_play()
-        reward, self._unpaid = self._unpaid, 0.0
-        observation, info = self._observe()
-        return observation, reward, episode.terminated, episode.truncated, info
+        self._begin_step()
+        return self._finish_step(self._episode.step(action))
 
     def action_masks(self) -> Array:
         """Find the legal actions, under the name that `MaskablePPO` calls.
@@ -178,13 +169,30 @@ class VersusEnv(gymnasium.Env):
     def _draw_seats(self, natural_seat: int | None) -> None:
         drawn = int(self.np_random.integers(self.game.players))
         self._seat = next(s for s in (self._fixed_seat, natural_seat, drawn) if s is not None)
-        self._seated = {
-            seat: choices[self.np_random.integers(len(choices))]
-            for seat, choices in enumerate(self._opponents)
-            if seat != self._seat
-        }
+        self._seated = {}
+        for seat, choices in enumerate(self._opponents):
+            if seat != self._seat:
+                opponent = choices[self.np_random.integers(len(choices))]
+                opponent.keep_apart_from([other.agent for other in self._seated.values()])
+                self._seated[seat] = opponent
         for opponent in self._seated.values():
             opponent.reset(int(self.np_random.integers(2**32)), self.position)
+
+    def _begin_step(self) -> None:
+        self._require_reset()
+        if self._episode.ended:
+            raise JungleError("the game is over: call reset()")
+        if self._episode.position.turn_player != self._seat:
+            raise JungleError("an opponent failed in this game: call reset()")
+        self._episode.clear_log()
+
+    def _finish_step(self, rewards: list[float]) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Go on from the learner's move, which paid each seat these rewards."""
+        self._unpaid += rewards[self._seat]
+        self._let_opponents_play()
+        reward, self._unpaid = self._unpaid, 0.0
+        observation, info = self._observe()
+        return observation, reward, self._episode.terminated, self._episode.truncated, info
 
     def _let_opponents_play(self) -> None:
         for rewards in self._episode.let_agents_play(self._seated):
@@ -193,6 +201,9 @@ class VersusEnv(gymnasium.Env):
     def _observe(self) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
+        return self._view()
+
+    def _view(self) -> tuple[Any, dict[str, Any]]:
         observation, mask = self._episode.observe(self._seat)
         observation = observation.astype(self.observation_space.dtype, copy=False)
         return observation, {"action_mask": mask, "seat": self._seat}

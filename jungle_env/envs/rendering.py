@@ -10,7 +10,7 @@ from jungle_env.errors import JungleError, suggest
 from jungle_env.internal import snapshot_of
 from jungle_env.state import State
 from jungle_env.stepping.one_game import EventLog, GameStepper
-from jungle_env.words.log import cut_short_ending, describe, forfeit_ending
+from jungle_env.words.log import describe
 
 __all__ = ["NARRATED_MODES", "Renderer", "render_metadata", "to_png"]
 
@@ -41,13 +41,8 @@ class Renderer:
         return EventLog() if self.mode in NARRATED_MODES else None
 
     def render_episode(self, episode: GameStepper) -> Any:
-        ending = None
-        if episode.forfeited:
-            ending = forfeit_ending(episode.position.turn_player)
-        elif episode.truncated:
-            ending = cut_short_ending(episode.settings.max_rounds)
         log = episode.observer if isinstance(episode.observer, EventLog) else ()
-        return self.render(episode.position, log, ending)
+        return self.render(episode.position, log, episode.early_ending)
 
     def render(self, state: State, log: Sequence[str] = (), ending: str | None = None) -> Any:
         """`log` tells what led to the state. `ending` is the headline of a stopped game."""

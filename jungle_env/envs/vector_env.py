@@ -34,7 +34,8 @@ class VersusVectorEnv(VectorEnv):
         on_illegal: `"raise"` refuses an illegal action. With `"forfeit"` it loses the game.
         render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
         autoreset_mode: When a finished game is replaced, as an `AutoresetMode` or its value.
-        dtype: The type of the observations. Wrappers that rescale them need `"float32"`.
+        dtype: The type of the observations. `"int8"` is smaller, but does not suit wrappers that
+            rescale them.
         max_episode_steps: A game is truncated after this many of the learner's steps, as by
             Gymnasium's `TimeLimit`. None and -1 set no limit.
         threads: How many threads share the games, if every opponent is built in or is a weights
@@ -58,7 +59,7 @@ class VersusVectorEnv(VectorEnv):
         on_illegal: str = "raise",
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        dtype: DTypeLike = "int8",
+        dtype: DTypeLike = "float32",
         max_episode_steps: int | None = None,
         threads: int = 1,
     ) -> None:

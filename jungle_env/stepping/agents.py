@@ -1,6 +1,7 @@
 """Asking agents for their moves, without importing the package that makes them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from copy import deepcopy
 from functools import cache, cached_property
 from importlib.metadata import entry_points
 from typing import Any, Protocol, runtime_checkable
@@ -73,6 +74,17 @@ class SeatedAgent:
     def has_memory(self) -> bool:
         """Whether it must see each game from its start, and only that game."""
         return hasattr(self.agent, "reset") and not self.is_compiled
+
+    def keep_apart_from(self, seated: Container[object]) -> None:
+        """Go on with a copy of the agent, if it has a memory and is one of those already seated."""
+        if self.has_memory and self.agent in seated:
+            try:
+                self.agent = deepcopy(self.agent)
+            except Exception as error:
+                raise JungleError(
+                    f"agent {self.name!r} has reset(), so each seat needs its own copy, but it "
+                    f"cannot be copied ({error}); give a factory(game, seed) in its place"
+                ) from error
 
     def reset(self, seed: int, state: State) -> None:
         if hasattr(self.agent, "reset"):

@@ -177,7 +177,8 @@ class BatchStepper:
             game = int(games[index])
             state = self.position(game)
             error = IllegalActionError(f"env {game}: {illegal_action(state, int(actions[index]))}")
-            rewards[game] = self.settings.forfeit(state, self.episodes[game].paid_stars, error)
+            self.settings.report_illegal(error)
+            rewards[game] = self.settings.forfeit_rewards(state, self.episodes[game].paid_stars)
         return rewards
 
     def _start(self, games: Array) -> None:

@@ -26,7 +26,7 @@ from jungle_env.state import State
 from jungle_env.stepping.agents import SeatedAgent
 from jungle_env.stepping.layout_rows import drawn_game
 from jungle_env.stepping.settings import Settings, checked_seed, no_decisions
-from jungle_env.words.log import log_line
+from jungle_env.words.log import cut_short_ending, forfeit_ending, log_line
 
 MAX_FORCED_ROLLS = 100_000
 _NO_REWARDS = np.zeros(0)
@@ -67,6 +67,13 @@ class GameStepper:
     def ended(self) -> bool:
         return self.terminated or self.truncated
 
+    @property
+    def early_ending(self) -> str | None:
+        """The headline of a game that was forfeited or cut short, and None for any other."""
+        if self.forfeited:
+            return forfeit_ending(self.position.turn_player)
+        return cut_short_ending(self.settings.max_rounds) if self.truncated else None
+
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         """Start the seed's first game, or with no seed the next one. See `_read_options`."""
         start, faces = self._read_options({} if options is None else options)
@@ -94,11 +101,15 @@ class GameStepper:
         position = self.position
         number = action if type(action) is int else action_number(position, action)
         if not is_legal(position, number):
-            paid_stars = self._episodes["paid_stars"][0]
-            rewards = self.settings.forfeit(position, paid_stars, illegal_action(position, action))
-            self.terminated = self.forfeited = True
-            return rewards.tolist()
+            self.settings.report_illegal(illegal_action(position, action))
+            return self.forfeit()
         return self._run(number, np.zeros(self.game.players))
+
+    def forfeit(self) -> list[float]:
+        """End the game as a loss for the mover. Returns each seat's reward."""
+        self.terminated = self.forfeited = True
+        paid_stars = self._episodes["paid_stars"][0]
+        return self.settings.forfeit_rewards(self.position, paid_stars).tolist()
 
     def let_agents_play(self, agents: Mapping[int, SeatedAgent]) -> list[list[float]]:
         """Play on while a seat in `agents` is to move. Returns the rewards of each step."""

@@ -1,12 +1,11 @@
 """Which agent holds which seat in the games of a batch, for environments and tournaments."""
 
 from collections.abc import Callable, Hashable, Sequence
-from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
-from jungle_env.errors import JungleError, whole_number
+from jungle_env.errors import whole_number
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.runtime.threads import MAX_THREADS, in_slices
 from jungle_env.stepping.agents import AgentLike, SeatedAgent
@@ -37,9 +36,8 @@ class Seating:
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.slots, self._sources = slots, sources
         self._names = names or [str(source) for source in sources]
-        self.agents: list[SeatedAgent] = []
-        for index, seed in enumerate(seeds):
-            self.agents.append(self._make(index, seed))
+        self._memories: set[object] = set()
+        self.agents = [self._make(index, seed) for index, seed in enumerate(seeds)]
         # The last column stays NONE, so that a finished game's mover, -1, finds no agent.
         self.line_ups = np.full((slots.count, slots.game.players + 1), NONE, np.int16)
         self._instances: dict[tuple[int, Hashable], SeatedAgent] = {}
@@ -122,12 +120,7 @@ class Seating:
 
     def _make(self, index: int, seed: int) -> SeatedAgent:
         made = SeatedAgent(self._sources[index], self.slots.game, seed, self._names[index])
-        if made.has_memory and any(made.agent == other.agent for other in self.agents):
-            try:
-                made.agent = deepcopy(made.agent)
-            except Exception as error:
-                raise JungleError(
-                    f"agent {made.name!r} has reset(), so each seat needs its own copy, but it "
-                    f"cannot be copied ({error}); give a factory(game, seed) in its place"
-                ) from error
+        if made.has_memory:
+            made.keep_apart_from(self._memories)
+            self._memories.add(made.agent)
         return made

@@ -75,12 +75,11 @@ class Settings:
     def seed_dice(self, seed: int) -> None:
         self.compiled["dice_seed"] = stream_key(seed, "dice")
 
-    def forfeit(self, state: State, paid_stars: Array, error: IllegalActionError) -> Array:
-        """Raise the error, or warn and return the last rewards of the forfeited game."""
+    def report_illegal(self, error: IllegalActionError) -> None:
+        """Raise the error, or warn that the game is forfeited."""
         if not self.forfeits:
             raise error
         warnings.warn(f"{error}; the game is forfeited", RuntimeWarning, stacklevel=4)
-        return self.forfeit_rewards(state, paid_stars)
 
     def forfeit_rewards(self, state: State, paid_stars: Array) -> Array:
         """The others share the win. The mover's return is the least that any game could pay."""

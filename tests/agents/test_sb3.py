@@ -292,7 +292,7 @@ def test_a_normalized_model_plays_only_with_its_statistics(algorithm, dtype, tmp
 @pytest.mark.filterwarnings("error:.*raw observations")
 def test_a_model_that_learned_from_raw_observations_plays_without_a_word(tmp_path):
     models = [normalized(PPO, dtype, norm_obs=False)[0] for dtype in ("int8", "float32")]
-    for model in *models, made(DQN).learn(8), made(DQN, env(dtype="float32")).learn(8):
+    for model in *models, made(DQN).learn(8), made(DQN, env(dtype="int8")).learn(8):
         path = saved(model, tmp_path)
         for source in model, path, type(model).load(path):
             assert played(load(source, GAME)) == predicted(model)
@@ -301,7 +301,7 @@ def test_a_model_that_learned_from_raw_observations_plays_without_a_word(tmp_pat
 def test_a_file_that_leaves_the_scale_open_plays_with_a_warning(tmp_path):
     rescaled = made(PPO, gymnasium.wrappers.NormalizeObservation(env()), net_arch=[])
     moved = normalized(DQN, "float32")[0]
-    moved.set_env(env(dtype="float32"))  # This drops its last observation.
+    moved.set_env(env())  # This drops its last observation.
     for model in moved, rescaled:
         with pytest.warns(UserWarning, match="played on raw observations.* leaves open"):
             load(saved(model, tmp_path), GAME)
@@ -311,7 +311,7 @@ def test_a_file_that_leaves_the_scale_open_plays_with_a_warning(tmp_path):
 
 def test_a_file_that_cannot_tell_what_was_normalized_says_so(tmp_path):
     model = normalized(PPO, "float32")[0]
-    model.set_env(env(dtype="float32"))
+    model.set_env(env())
     assert "leaves open whether observations or only" in refusal(saved(model, tmp_path))
 
 

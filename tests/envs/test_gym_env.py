@@ -1,6 +1,8 @@
 """One seat against agents, through Gymnasium."""
 
 import copy
+import functools
+import threading
 
 import gymnasium
 import numpy as np
@@ -90,6 +92,42 @@ def test_a_seed_or_a_copy_repeats_dice_seats_and_opponents():
     env.reset(seed=4)
     assert two_games(env) == ends == two_games(twin)
     assert ends[0] != ends[1]
+
+
+class OneSeat:
+    def reset(self, seed):
+        self.seats = set()
+
+    def act(self, state):
+        self.seats.add(state.current_player)
+        assert len(self.seats) == 1
+        return state.legal_actions()[0]
+
+
+@pytest.mark.parametrize(
+    "opponents", [OneSeat(), [OneSeat()] * 2, functools.cache(lambda game, seed: OneSeat())]
+)
+def test_an_opponent_with_a_memory_never_holds_two_seats(opponents):
+    env = make(opponents=opponents, players=4, layout="mini")
+    for seed in (0, None, None, 1):
+        env.reset(seed=seed)
+        assert finish(env)[2]
+    envs = gymnasium.make_vec("Junglefeest-v0", 2, opponents=opponents, players=4, layout="mini")
+    _, info = envs.reset(seed=0)
+    for _ in range(20):
+        *_, info = envs.step(info["action_mask"].argmax(1))
+
+
+def test_an_opponent_with_a_memory_is_copied_only_for_a_second_seat():
+    agent = OneSeat()
+    agent.lock = threading.Lock()
+    env = make(opponents=agent, layout="mini")
+    for seed in range(4):
+        seat = env.reset(seed=seed)[1]["seat"]
+        finish(env)
+        assert agent.seats == {1 - seat}
+    with pytest.raises(JungleError, match=r"cannot be copied.*give a factory"):
+        make(opponents=agent, players=3).reset(seed=0)
 
 
 def test_a_seed_gives_the_dice_of_the_aec_environment():

@@ -86,7 +86,7 @@ def test_the_step_limit_truncates_as_gymnasiums_own_does(mode):
 
 
 def test_the_step_limit_and_the_dtype_travel_in_a_spec():
-    single = gymnasium.make(ID, max_episode_steps=4, dtype="float32")
+    single = gymnasium.make(ID, max_episode_steps=4, dtype="float64")
     envs = gymnasium.make_vec(type(single.spec).from_json(single.spec.to_json()), 2)
     for each in (envs, gymnasium.make_vec(envs.spec)):
         assert lengths(each) == [4] * 6
@@ -137,5 +137,6 @@ def test_a_dtype_that_cannot_hold_an_observation_is_refused(dtype):
 
 
 def test_rescaled_observations_keep_their_fractions():
-    envs = vector.NormalizeObservation(gymnasium.make_vec(ID, 8, dtype="float32"))
-    assert (envs.reset(seed=0)[0] % 1).any()
+    single = gymnasium.wrappers.RescaleObservation(gymnasium.make(ID), *np.float32([0.25, 0.75]))
+    for env in single, vector.NormalizeObservation(gymnasium.make_vec(ID, 8)):
+        assert (env.reset(seed=0)[0] % 1).any()

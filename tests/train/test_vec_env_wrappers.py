@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from functools import partial
 from unittest.mock import Mock
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3.common import vec_env
+from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.monitor import Monitor
 
 from jungle_env import JungleError
@@ -19,8 +21,9 @@ def step(env):
     return env.step(np.stack(env.env_method("action_masks")).argmax(axis=1))
 
 
-def test_a_normalised_env_stores_the_observations_that_were_acted_on():
-    env = vec_env.VecNormalize(VersusVecEnv(4, "random", dtype="float32"))
+@pytest.mark.parametrize("make", [VersusVecEnv, partial(make_vec_env, "Junglefeest-v0")])
+def test_a_normalised_env_stores_the_observations_that_were_acted_on(make):
+    env = vec_env.VecNormalize(make(4))
     model = MaskablePPO("MlpPolicy", env, n_steps=8, batch_size=32, n_epochs=1, seed=0)
     acted = []
     model.policy.register_forward_pre_hook(lambda _, given: acted.append(given[0].numpy().copy()))
@@ -29,7 +32,7 @@ def test_a_normalised_env_stores_the_observations_that_were_acted_on():
 
 
 def test_evaluation_reports_the_games_own_returns_under_normalised_rewards():
-    env = vec_env.VecNormalize(VersusVecEnv(4, "random", reward="stars", dtype="float32"))
+    env = vec_env.VecNormalize(VersusVecEnv(4, "random", reward="stars"))
     model = MaskablePPO("MlpPolicy", env, n_steps=8, batch_size=32, seed=0)
     returns, _ = evaluate_policy(model, env, 4, return_episode_rewards=True)
     assert all(stars == int(stars) and 0 < stars <= 22 for stars in returns)
@@ -37,12 +40,12 @@ def test_evaluation_reports_the_games_own_returns_under_normalised_rewards():
 
 @pytest.mark.filterwarnings("ignore:The environment is already wrapped")
 def test_stacked_checked_and_monitored_games_end_in_the_chosen_dtype(tmp_path):
-    games = VersusVecEnv(4, players=[2, 3], seat=1, max_rounds=2, dtype="float32")
+    games = VersusVecEnv(4, players=[2, 3], seat=1, max_rounds=2, dtype="int8")
     env = vec_env.VecMonitor(games, str(tmp_path), info_keywords=("seat",))
     env = vec_env.VecCheckNan(vec_env.VecFrameStack(env, 2), raise_exception=True)
     assert env.reset()[0] in env.observation_space
     infos = [info for _ in range(30) for info in step(env)[3] if info]
-    assert {info["terminal_observation"].dtype.name for info in infos} == {"float32"}
+    assert {info["terminal_observation"].dtype.name for info in infos} == {"int8"}
     env.close()
     rows = csv.DictReader((tmp_path / "monitor.csv").read_text().splitlines()[1:])
     assert [row["seat"] for row in rows] == ["1"] * len(infos)

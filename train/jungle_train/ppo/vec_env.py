@@ -47,7 +47,7 @@ class VersusVecEnv(VecEnv):
         max_rounds: The number of rounds after which a game is truncated.
         on_illegal: Whether an illegal action should `"raise"` an error or `"forfeit"` the game.
         render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
-        dtype: The type of the observations. `VecNormalize` needs `"float32"`.
+        dtype: The type of the observations. `"int8"` is smaller, but does not suit `VecNormalize`.
         threads: How many threads share the games, if every opponent is built in or is a weights
             file. The results do not depend on it.
 
@@ -69,7 +69,7 @@ class VersusVecEnv(VecEnv):
         max_rounds: int = MAX_ROUNDS,
         on_illegal: str = "raise",
         render_mode: str | None = None,
-        dtype: DTypeLike = "int8",
+        dtype: DTypeLike = "float32",
         threads: int = 1,
     ) -> None:
         counts: list[Any] = list(players) if isinstance(players, list | tuple) else [players]

@@ -3,6 +3,8 @@
 The names in `__all__` are the public interface. The modules behind them may change.
 """
 
+import gymnasium
+
 from jungle_agents.agent import Agent
 from jungle_agents.judges.chances import win_chances
 from jungle_agents.loading.factories import built_in_names, load
@@ -27,3 +29,5 @@ __all__ = [
     "save_policy",
     "win_chances",
 ]
+
+gymnasium.register("JunglefeestText-v0", entry_point="jungle_agents:TextEnv")

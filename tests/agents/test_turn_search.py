@@ -134,11 +134,20 @@ def test_the_search_of_a_family_sees_a_single_layout_with_the_familys_observatio
         (lambda ends: None, "shape"),
         (lambda ends: np.full((len(ends), 2), np.nan), "NaN"),
         (lambda ends: np.full((len(ends), 2), -np.inf), "infinity"),
+        (lambda ends: 100 * by_crosses(ends), "from 0 to 1"),
+        (lambda ends: np.tile([0.25, -0.25], (len(ends), 1)), r"-0.25, .*\(v \+ 1\) / 2"),
     ],
 )
 def test_a_bad_result_is_an_error_that_says_so(evaluate, message):
     with pytest.raises(JungleError, match=message):
         jungle_eval.score(TurnSearch(evaluate, Game()), "random", 2)
+
+
+def test_a_share_that_rounding_took_past_its_range_is_taken():
+    state = Game().position(table=["joker"] * 5)
+    for share in np.float32([1 + 2e-7, -2e-7]):
+        search = TurnSearch(lambda ends, share=share: np.full((len(ends), 2), share), state.game)
+        assert set(win_chances(state, search).values()) == {round(share)}
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -27,6 +27,8 @@ from jungle_env.positions import arrays_in, positions_of
 from jungle_env.runtime.interrupts import stop_if_cancelled
 
 _LARGEST_CALL = 2 * ENOUGH_ENDS
+# How far rounding may take a float32 share past 0 or 1.
+_ROUNDING = 1e-5
 
 
 class TurnSearch(JudgingAgent):
@@ -37,15 +39,16 @@ class TurnSearch(JudgingAgent):
     a reroll is sampled 48 times. Of equally good actions, the first is played.
 
     Args:
-        evaluate: Takes `Positions`, and returns each seat's expected share of the win as an array
-            of shape (positions, players), by seat number. A call has the distinct ends of many
-            waiting games, up to 16,384. The function may keep them.
+        evaluate: Takes `Positions`, and returns each seat's expected share of the win, from 0 to
+            1, as an array of shape (positions, players), by seat number. A call has the distinct
+            ends of many waiting games, up to 16,384. The function may keep them.
         game: The game to play, which may be a family's.
         seed: The seed of the sampled rerolls.
 
     Raises:
         JungleError: An argument is of the wrong kind. In play, also if `evaluate` raises an
-            exception, which is then the cause, or returns the wrong shape, NaN or infinity.
+            exception, which is then the cause, or returns the wrong shape or a value that is
+            not from 0 to 1.
     """
 
     def __init__(self, evaluate: Callable[[Positions], Any], game: Game, seed: int = 0) -> None:
@@ -115,8 +118,13 @@ class TurnSearch(JudgingAgent):
             raise JungleError(f"{wanted}, but its result is none: {error}") from error
         if shares.shape != shape or shares.dtype.kind not in "biuf":
             raise JungleError(f"{wanted}, but returned {shares.dtype} of shape {shares.shape}")
-        if not np.isfinite(shares).all():
-            row = int(np.isfinite(shares).all(axis=1).argmin())
-            what = "NaN" if np.isnan(shares[row]).any() else "infinity"
-            raise JungleError(f"evaluate returned {what} for row {row}: {ends[row].to_json()}")
+        is_share = (shares >= -_ROUNDING) & (shares <= 1 + _ROUNDING)
+        if not is_share.all():
+            row, seat = np.argwhere(~is_share)[0]
+            value = f"{shares[row, seat]:g}".replace("nan", "NaN").replace("inf", "infinity")
+            raise JungleError(
+                f"evaluate returned {value}, but a share of the win runs from 0 to 1. Convert a "
+                "value v that runs from -1 to 1 with (v + 1) / 2, and clip one that only "
+                f"overshoots. It is in row {row}: {ends[row].to_json()}"
+            )
         return shares

@@ -20,6 +20,7 @@ from jungle_env.stepping.held_layouts import built_layouts
 from jungle_env.stepping.layout_rows import KEPT_LAYOUTS
 from jungle_env.stepping.many_games import observe
 from jungle_env.stepping.settings import MAX_ROUNDS, Settings
+from jungle_env.version import ENV_VERSION
 
 __all__ = ["Env", "EnvState", "make"]
 
@@ -50,6 +51,11 @@ class EnvState:
     _struct: Any = dataclasses.field(repr=False)
     _game: Game = dataclasses.field(repr=False, metadata={"static": True})
 
+    @property
+    def env_id(self) -> str:
+        """The `id` of the environment."""
+        return Env.id
+
     def replace(self, **fields: Any) -> "EnvState":
         """A copy with other values in these fields, as Pgx's wrappers ask for."""
         return dataclasses.replace(self, **fields)
@@ -59,11 +65,15 @@ class Env:
     """Pure functions over an `EnvState`, for `jit`, `vmap` and `scan`. `make` gives one.
 
     Attributes:
+        id: `"junglefeest"`.
+        version: `"v0"`, which fixes the rules, the observations and the action ids.
         game: The `Game`, which names the actions and the entries of an observation.
         num_players: The number of seats.
         num_actions: The length of a mask.
         observation_shape: The shape of one observation.
     """
+
+    id, version = ENV_VERSION.split("_")
 
     def __init__(self, game: Game, max_rounds: int) -> None:
         self.game = game
@@ -103,14 +113,7 @@ class Env:
         Raises:
             JungleError: The state is of another game, or the action is not one whole number.
         """
-        self._check(state)
-        action = jnp.asarray(action)
-        if action.shape or state.terminated.shape or not jnp.issubdtype(action.dtype, jnp.integer):
-            raise JungleError(
-                f"step takes one game and one whole number, not games of shape "
-                f"{state.terminated.shape} and {action.dtype} of shape {action.shape}; "
-                "use jax.vmap(env.step) for many"
-            )
+        action = self._checked_number("step", state, action)
         is_live = ~(state.terminated | state.truncated)
         is_legal = jnp.any(state.legal_action_mask & (jnp.arange(self.num_actions) == action))
         is_played, is_forfeit = is_live & is_legal, is_live & ~is_legal
@@ -124,6 +127,27 @@ class Env:
             terminated=after.terminated | state.terminated | is_forfeit,
             truncated=after.truncated | state.truncated,
         )
+
+    def observe(self, state: EnvState, player_id: Any = None) -> Any:
+        """See a game from any seat.
+
+        Args:
+            state: One game. Use `vmap` for many.
+            player_id: The seat, by default the one that decides. It counts on round the table, so
+                `state.current_player + 1` is always the next player.
+
+        Returns:
+            What that seat sees, as `int8`.
+
+        Raises:
+            JungleError: The state is of another game, or the seat is not one whole number.
+        """
+        if player_id is None:
+            self._check(state)
+            return state.observation
+        seat = self._checked_number("observe", state, player_id) % self.num_players
+        like, struct = jax.ShapeDtypeStruct(self.observation_shape, np.int8), state._struct  # noqa: SLF001
+        return jax.pure_callback(self._observe, like, struct, seat, vmap_method="broadcast_all")
 
     def positions(self, state: EnvState) -> Positions:
         """Copy games out of JAX, to draw them or to ask an agent. It does not work under `jit`.
@@ -148,6 +172,17 @@ class Env:
             raise JungleError(f"expected a state from init or step, not {type(state).__name__}")
         if (game := state._game) != self.game:  # noqa: SLF001
             raise JungleError(f"this env plays {self.game}, but the state is of {game}")
+
+    def _checked_number(self, method: str, state: EnvState, number: Any) -> Any:
+        self._check(state)
+        number = jnp.asarray(number)
+        if number.shape or state.terminated.shape or not jnp.issubdtype(number.dtype, jnp.integer):
+            raise JungleError(
+                f"{method} takes one game and one whole number, not games of shape "
+                f"{state.terminated.shape} and {number.dtype} of shape {number.shape}; "
+                f"use jax.vmap(env.{method}) for many"
+            )
+        return number
 
     def _call_host(self, function: Any, *arguments: Any) -> EnvState:
         like = jax.ShapeDtypeStruct
@@ -176,6 +211,11 @@ class Env:
     def _play(self, keys: Any, structs: Any, actions: Any) -> tuple[Array, ...]:
         flat_actions = np.asarray(actions).astype(np.int64).ravel()
         return self._run(_states(structs), _episodes(keys), flat_actions, keys.shape[:-1])
+
+    def _observe(self, structs: Any, seats: Any) -> Array:
+        states, observers = _states(structs), np.asarray(seats).ravel()
+        seen, _ = observe(self.game, self._layouts, states, np.arange(len(states)), observers)
+        return seen.reshape(seats.shape + self.observation_shape)
 
     def _run(
         self, states: Array, episodes: Array, actions: Array, shape: tuple[int, ...]

@@ -108,6 +108,22 @@ def test_a_state_has_the_shapes_that_the_env_names():
     assert (state.current_player.shape, state.current_player.dtype) == ((), np.int32)
 
 
+def test_the_env_names_itself_as_those_of_pgx_do():
+    assert (MINI.id, MINI.version) == (INIT(jax.random.key(0)).env_id, "v0")
+    assert MINI.id == "junglefeest"
+
+
+def test_any_seat_can_observe_and_seats_count_round_the_table():
+    env, seats = make(3, "mini@0:9"), np.arange(-1, 5)
+    states = jax.vmap(env.init)(jax.random.split(jax.random.key(0), 4))
+    from_each_seat = jax.vmap(env.observe, (None, 0))
+    seen = jax.jit(jax.vmap(from_each_seat, (0, None)))(states, seats)
+    positions = env.positions(states)
+    assert np.array_equal(seen, np.stack([positions.observation(s % 3) for s in seats], axis=1))
+    first = pick(states, 0)
+    assert np.array_equal(env.observe(first), env.observe(first, first.current_player))
+
+
 def test_a_game_depends_on_its_key_alone_whatever_its_kind_or_batch():
     state = INIT(jax.random.key(3))
     batch = jax.vmap(INIT)(np.stack([jax.random.PRNGKey(seed) for seed in (4, 3)]))
@@ -161,6 +177,7 @@ def test_bad_arguments_are_named():
         ("one whole number", lambda: MINI.step(state, 1.0, key)),
         ("vmap", lambda: MINI.step(state, np.arange(2), key)),
         ("vmap", lambda: MINI.step(pick(state, None), 0, key)),
+        (r"vmap\(env.observe\)", lambda: MINI.observe(pick(state, None), 0)),
         ("from init or step, not State", lambda: MINI.step(MINI.game.new_state(), 0, key)),
         ("the state is of .*mini", lambda: make().step(state, 0, key)),
         ("the state is of .*mini", lambda: make().positions(state)),

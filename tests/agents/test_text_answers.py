@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import jungle_env
 from generated_layouts import shipped_layout
-from jungle_agents import TextAgent, read_move
+from jungle_agents import TextAgent, move_reward, read_move
 from jungle_env.layouts.loading import layout_from_dict
 from positions import BANANA, ELEPHANT, FLOWER, JOKER, LEFT, RIGHT, USELESS, Position
 
@@ -15,6 +15,7 @@ FUZZ = settings(max_examples=200, derandomize=True, deadline=None, database=None
 COLOR = Position([BANANA, JOKER, BANANA, ELEPHANT, JOKER]).state
 ROLE = Position([BANANA, JOKER, BANANA, ELEPHANT, JOKER]).play("color:pink").state
 REROLL = Position(USELESS).state
+CROSS = Position([BANANA] * 5).play("color:purple").state
 GREEN_BONUS = (
     Position([LEFT, RIGHT, ELEPHANT, ELEPHANT, ELEPHANT], crossed=["coconut:0", "coconut:1"])
     .play("color:pink", "coconut")
@@ -73,6 +74,17 @@ def read(state, answer):
         "I considered color:pink. My final answer is color:blue.",
         '{"move": "color:blue", "reason": "color:pink or color:green is worse"}',
         "Move: color:pink\nNo, that is wrong.\nFinal move: color:blue",
+        "Move: color:pink\n\nBlue wins a star.\n\nMove: color:blue",
+        "Move: color:pink\n\nBlue wins a star.\n\n**Move: color:blue** 🎲",
+        "- Move: color:blue\n  A star.\n- Move: color:pink\n  Less.\n\nMove: color:blue",
+        "Blue wins a star.\n\n✅ **Move: color:blue**",
+        "➡️ Move: 🔵 color:blue ✔️",
+        "蓝色最好。Move: color:blue。",
+        "Move：「color:blue」！",
+        "哪个最好？Move: color:blue",
+        "«Move: color:blue»",
+        "नीला। Move: color:blue।",
+        "**Move: color:blue**<|im_end|>",
     ],
 )
 def test_the_move_is_found_in_a_talkative_answer(answer):
@@ -93,7 +105,14 @@ def test_the_move_is_found_in_a_talkative_answer(answer):
         ("Move: color:blue or color:pink", "more than one move"),
         ("Move: color:blue or pink", "more than one move (color:blue, color:pink)"),
         ("Move: **color:blue**/**pink**", "more than one move"),
-        ("Move: color:blue\nMove: color:pink", "more than one move"),
+        ("- Move: color:blue\n- Move: color:pink", "more than one move"),
+        ("🔵 Move: color:blue\n🌸 Move: color:pink", "more than one move"),
+        ("✅ Move: color:blue\nA star.\n❌ Move: color:pink", "more than one move"),
+        ("❌ Move: color:pink", "does not clearly choose"),
+        ("Move: color:pink ❌", "does not clearly choose"),
+        ("Move: color:pink？", "does not clearly choose"),
+        ("Move: color:pink。不对，喷泉更好。", "does not clearly choose"),
+        ("color:pink 🤮", "does not clearly choose"),
         ("Move: color:blue\nActually, color:pink.", "more than one move"),
         ("One good move: color:blue.\nAnother is color:pink.", "more than one move"),
         ("color:red, since color:blue is weak", "more than one move"),
@@ -196,6 +215,57 @@ def test_the_strict_reading_takes_only_a_last_line_with_the_move(answer, counts)
     assert read_move(answer, COLOR, strict=True) == (blue if counts else None)
 
 
+@pytest.mark.parametrize(
+    "end",
+    ["<|im_end|>\n", "<|eot_id|>", " </s>", "<|return|>", "<end_of_turn>", "<｜end▁of▁sentence｜>"],
+)
+def test_the_tokens_that_end_and_pad_a_turn_are_dropped(end):
+    answer = f"Move: color:blue{end}{'<pad>' * 50}"
+    assert read_move(answer, COLOR, strict=True) == COLOR.game.action_id("color:blue")
+    assert move_reward([answer], [["color:blue"]], [[0.25]]) == [-0.25]
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        "Move: {a}\nMove: {b}",
+        "Move: {a}\nMove: {b}\nMove: {b}",
+        "Move: {a} first\n\nThen, if I still can:\nMove: {b}",
+        "**Move: {a}**\nAnd with the rest:\n**Move: {b}**",
+        "1. Move: {a}\n2. Move: {b}",
+        "Move 1: {a}\nMove 2: {b}\nFinal move: {b}",
+        "Step 1: Move: {a}\nStep 2: Move: {b}",
+        "- First move: {a}\n- Final move: {b}",
+        "Move: {a} → {b}",
+    ],
+)
+@pytest.mark.parametrize("state", [CROSS, ROLE])
+def test_a_plan_is_never_read_as_its_last_move(state, plan):
+    a, *_, b = names = [state.game.action_names[action] for action in state.legal_actions()]
+    answer = plan.format(a=a, b=b)
+    assert "more than one move" in read(state, answer)
+    assert move_reward([answer], [names], [[0.0] * len(names)]) == [-1]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Move: {a}\nWait, that wastes one.\nMove: {b}",
+        "- Move: {a}\n  One.\n- Move: {b}\n  Two.\n\nMove: {b}",
+        "One possible move: {a}\nMove: {b}",
+        "Move: {b}\nMove: {a}\nSo, to begin:\nMove: {b}",
+    ],
+)
+def test_a_correction_or_a_list_of_options_is_no_plan(answer):
+    a, *_, b = [CROSS.game.action_names[action] for action in CROSS.legal_actions()]
+    assert read_move(answer.format(a=a, b=b), CROSS, strict=True) == CROSS.game.action_id(b)
+
+
+def test_move_reward_leaves_out_the_rows_of_another_task():
+    moves, costs = [["pass", "coconut"], None], [[0.25, 0.0], None]
+    assert move_reward(["Move: pass", {"any": "form"}], moves, costs) == [-0.25, None]
+
+
 def test_read_move_refuses_what_is_no_answer_or_no_decision():
     with pytest.raises(jungle_env.JungleError, match="must be a string"):
         read_move(None, COLOR)
@@ -250,6 +320,16 @@ def test_one_move_is_found_however_it_is_written_and_two_are_never_guessed_betwe
 def test_no_text_before_the_final_move_hides_it_or_causes_a_crash(text):
     assert read(COLOR, text).startswith(("color:", "no move in 1 try"))
     assert read(COLOR, f"{text}</think>\nFinal move: color:blue") == "color:blue"
+
+
+@FUZZ
+@given(st.sampled_from(STATES), st.data())
+def test_the_lenient_reading_takes_whatever_the_strict_one_takes(state, data):
+    names = [state.game.action_names[action] for action in state.legal_actions()]
+    moves = st.sampled_from(names).map("Move: {}".format)
+    lines = data.draw(st.lists(moves | moves.map("- {}?".format) | TALK | st.text(), max_size=4))
+    answer = "\n".join([*lines, data.draw(moves)])
+    assert read_move(answer, state, strict=True) in (None, read_move(answer, state))
 
 
 @pytest.mark.parametrize("filler", ["<think>", " ", "\n", "*", "color: ", "Move:", "pass ", "a"])

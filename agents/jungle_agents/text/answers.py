@@ -20,8 +20,14 @@ _THINKING_TAG = re.compile(
           | <channel\|> | <\|channel\|>final<\|message\|> | <\|end_of_thought\|>)""",
     re.IGNORECASE | re.VERBOSE,
 )
+# A decoder may leave on the tokens that end or pad a turn.
+_SPECIAL_TOKEN = re.compile(
+    r"<[|｜][\w▁]{1,40}[|｜]>|\[\|\w{1,40}\|\]|<(?:/s|(?:seed:)?eos|pad|end_of_turn|turn\|)>"
+)
 _STRICT_LINE = re.compile(r"move:[ \t]*(\S{1,200})")
 _PLAIN = str.maketrans("：‘’“”\r\t\xa0", ":''\"\"\n  ", "\u200b\ufeff")
+# Unlike other signs, these question a move or turn it down.
+_DOUBTING_SIGNS = "¿❓❔⁉❌❎✖✗✘×≠🚫⛔🛑👎🙅"
 _BOX = re.compile(r"<(?:move|answer)>|\\boxed\{")
 _MARKUP = re.compile(r"\\text[a-z]{0,2}|~~[^~]{1,200}~~|[\\~]")
 
@@ -48,19 +54,26 @@ _MARK = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 
+# The start of a line with a move, which may be an `item` of a list or have a `word` such as "next".
+_STEP = re.compile(
+    r"""^\ ?(?P<item>[-+*•]\ |\d{1,2}[.)]\ )?[^\w\n]{0,12}(?P<word>(?:\w{1,12}:?\ ){1,2})?
+        move(?:\ \d)?[*_`\ ]{0,4}:[^\w\n]{0,12}""",
+    re.VERBOSE | re.MULTILINE,
+)
+
 # A mark counts against another if its name ends a clause, or a reason follows.
 _CLEAN_END = re.compile(
-    r"""[*_`"'\]}$ ]{0,12}(?:$|[\n.!,;<–—-]|[(=] ?\w+ |(?<= )(?:because|since|as|to)\b)"""
+    r"""[*_`"'\]}$ ]{0,12}(?:$|[\n.!,;<-]|[(=] ?\w+ |(?<= )(?:because|since|as|to)\b)"""
 )
 # A reason that is given as one may name other moves.
 _REASON = re.compile(
     r"""^[*_`, ]{0,6}(?:because|since) [^.!?;\n]*"""
     r"""|\b(?:reason|reasoning|explanation)(?:" ?: ?"[^"]*|\*{0,2}:[^\n]*)"""
 )
-_SECOND_THOUGHTS = re.compile(
-    r"\b(?:actually|wait|maybe|but|if|correction|second thought|instead(?! of)|no(?! \w))\b"
-    r"|[,.!(\n] ?or\b"
+_RETRACTION = re.compile(
+    r"\b(?:actually|wait|correction|second thought|instead(?! of)|no(?! \w))\b"
 )
+_SECOND_THOUGHTS = re.compile(rf"{_RETRACTION.pattern}|\b(?:maybe|but|if)\b|[,.!(\n] ?or\b")
 _SENTENCE_END = re.compile(r"[.!?;\n]")
 _CLAUSE_START = re.compile(r"[.,;!?]|(?<!:)(?<!:\n)\n|\bso\b")
 # The only words that may stand after a move, or before one without a mark.
@@ -106,8 +119,9 @@ def reading_of(answer: str, state: State, strict: bool = False) -> Reading:
     if not isinstance(answer, str):
         raise JungleError(f"an answer must be a string, not {type(answer).__name__}")
     legal = legal_moves(state)
-    if strict:
-        return read_last_line(answer, legal)
+    reading = read_last_line(answer, legal)
+    if strict or reading.move:
+        return reading
     return read_answer(answer, legal, frozenset(state.game.action_names))
 
 
@@ -118,10 +132,11 @@ def checked_strict(strict: bool) -> bool:
 
 
 def read_last_line(answer: str, legal: Collection[str]) -> Reading:
-    """The strict reading."""
-    last = "".join(without_thinking(answer).splitlines()[-1:]).strip("\ufeff \t")
+    """Read an answer strictly."""
+    text = without_thinking(answer)
+    last = "".join(text.splitlines()[-1:]).strip("\ufeff \t")
     if found := _STRICT_LINE.fullmatch(unicodedata.normalize("NFC", last.lower())):
-        return _only_move([found[1]], legal)
+        return _only_move([*_plan_before(found[1], _plain(text), legal), found[1]], legal)
     return Reading(problem='does not end with a line that has only "Move:" and a move\'s name')
 
 
@@ -129,20 +144,23 @@ def read_answer(answer: str, legal: Collection[str], known: Collection[str]) -> 
     """The move that an answer marks, or else the only one that it names, and plainly chooses."""
     text = _plain(without_thinking(answer))
     mentions = {mention.start: mention for mention in _mentions(text, known)}
+    bare = text.translate({ord(sign): _in_ascii(sign) for sign in set(text)})
+    marks = list(_MARK.finditer(bare))
     marked: list[_Mention] = []
-    last_mark = 0
-    for mark in _MARK.finditer(text):
+    for mark in marks:
         if mark["final"] or mark["final_key"]:
             marked = []
-        last_mark = mark.end()
-        if (mention := mentions.get(last_mark)) and _CLEAN_END.match(text, mention.end):
+        if (mention := mentions.get(mark.end())) and _CLEAN_END.match(bare, mention.end):
             marked.append(mention)
+    last_mark = marks[-1].end() if marks else 0
     if marked:
-        names, rest = [mention.name for mention in marked], text[marked[-1].end :]
-        names += _rivals(_REASON.sub("", rest), names[-1], legal, known)
+        chosen = marked[-1]
+        names = [chosen.name] if _stands_apart(chosen, text) else [one.name for one in marked]
+        names += _rivals(_REASON.sub("", bare[chosen.end :]), chosen.name, legal, known)
+        names += _plan_before(chosen.name, text, legal)
         reading = _only_move(names, legal)
-        is_clear = marked[-1].start == last_mark and _is_last_word(text, marked[-1])
-        return reading if is_clear or reading.problem else _unclear(names[-1])
+        is_clear = chosen.start == last_mark and _is_last_word(bare, chosen)
+        return reading if is_clear or reading.problem else _unclear(chosen.name)
     # A mark without a name does not make a choice of earlier talk.
     named = [mention for mention in mentions.values() if mention.start >= last_mark]
     if not named:
@@ -160,7 +178,7 @@ def read_answer(answer: str, legal: Collection[str], known: Collection[str]) -> 
 
 
 def without_thinking(answer: str) -> str:
-    """The text outside think tags. A server may drop the first tag, or cut off the last."""
+    """Remove think blocks and special tokens. A block may lack its first or its last tag."""
     kept: list[str] = []
     start, is_thinking = 0, False
     for tag in _THINKING_TAG.finditer(answer):
@@ -170,7 +188,8 @@ def without_thinking(answer: str) -> str:
             else:
                 kept.append(answer[start : tag.start()])
         start, is_thinking = tag.end(), not tag["end"]
-    return "\n".join(kept if is_thinking else [*kept, answer[start:]]).strip()
+    text = "\n".join(kept if is_thinking else [*kept, answer[start:]])
+    return _SPECIAL_TOKEN.sub("\n", text).strip()
 
 
 def _plain(text: str) -> str:
@@ -178,6 +197,42 @@ def _plain(text: str) -> str:
     text = unicodedata.normalize("NFC", text.lower()).translate(_PLAIN)
     text = _MARKUP.sub("", _BOX.sub("\nmove: ", text).replace("\\n", "\n"))
     return re.sub(" +", " ", text)
+
+
+def _in_ascii(sign: str) -> str:
+    """Give a stop or a dash for another script's, and a space for an emoji or another sign."""
+    kind = unicodedata.category(sign)
+    is_sign = kind[0] in "SPZ" or kind == "Cf" or sign == "\N{VARIATION SELECTOR-16}"
+    if sign.isascii() or not is_sign or sign in _DOUBTING_SIGNS:
+        return sign
+    return "?" if sign in "？؟" else {"Po": ".", "Pd": "-"}.get(kind, " ")
+
+
+def _stands_apart(chosen: _Mention, text: str) -> bool:
+    """Tell whether the last line is `Move: NAME`, but for signs, and ends no list of such lines."""
+    before, _, line = text[: chosen.start].rpartition("\n")
+    step = _STEP.fullmatch(line)
+    in_list = _STEP.match(before.rstrip().rpartition("\n")[2])
+    is_last = not re.search(r"[^\W_]", text[chosen.end :])
+    return bool(step and not step["item"] and not step["word"] and not in_list and is_last)
+
+
+def _plan_before(chosen: str, text: str, legal: Collection[str]) -> list[str]:
+    """Give the first move of a plan that ends with the chosen one, if the text may be such a plan.
+
+    Its steps are the lines with a legal move since the last retraction, but for those that are set
+    off as options. A turn has one colour, so two are no plan.
+    """
+    text = _RETRACTION.split(text)[-1]
+    steps = [
+        (name, {part for part, found in step.groupdict().items() if found})
+        for step in _STEP.finditer(text)
+        if (written := _NAME.match(text, step.end()))
+        and (name := _spelling(written[0], legal)) in legal
+    ]
+    if not steps or steps[-1][0] != chosen or chosen.startswith("color:"):
+        return []
+    return [next(name for name, form in steps if form <= steps[-1][1])]
 
 
 def _mentions(text: str, known: Collection[str]) -> Iterator[_Mention]:

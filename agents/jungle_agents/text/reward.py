@@ -12,10 +12,10 @@ NO_MOVE_REWARD = -1.0
 
 def move_reward(
     completions: Sequence[str | Sequence[Mapping[str, Any]]],
-    moves: Sequence[Sequence[str]],
-    costs: Sequence[Sequence[float]],
+    moves: Sequence[Sequence[str] | None],
+    costs: Sequence[Sequence[float] | None],
     **others: Any,
-) -> list[float]:
+) -> list[float | None]:
     """Score completions against rows of `jungle prompts`. It fits TRL's `reward_funcs`.
 
     Args:
@@ -26,15 +26,19 @@ def move_reward(
         **others: Further columns, and what else a trainer passes. They are ignored.
 
     Returns:
-        For each completion, minus the cost of its move, or -1 without a legal move.
+        For each completion, minus the cost of its move, or -1 without a legal move. A row of
+        another task, whose `moves` or `costs` are None, gets None, which TRL leaves out.
 
     Raises:
         JungleError: If a completion is of another form, or the lists do not match.
     """
     if isinstance(completions, str) or not len(completions) == len(moves) == len(costs):
         raise JungleError("completions, moves and costs must be lists of the same length")
-    rewards = []
+    rewards: list[float | None] = []
     for row, (completion, names, prices) in enumerate(zip(completions, moves, costs, strict=True)):
+        if names is None or prices is None:
+            rewards.append(None)
+            continue
         if isinstance(names, str) or not hasattr(prices, "__len__") or len(names) != len(prices):
             raise JungleError(f"row {row}: needs a list of moves, and a list with the cost of each")
         move = read_last_line(_text_of(completion, row), names).move

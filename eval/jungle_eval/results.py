@@ -112,7 +112,8 @@ class Standing(Score):
         prompt_version: The version of its prompt if it is a `TextAgent`, or else None.
         facts: Empty unless it called a language model. Then it has the `reading` of its answers,
             "lenient" or "strict", and the `calls` in these games. `chat` adds its `model`, and the
-            `prompt_tokens` and `completion_tokens` if the server gave them for every call.
+            `prompt_tokens` and `completion_tokens`, with thinking, that the server reported. If it
+            did not always, `calls_without_tokens` says how often.
     """
 
     margin: Margin

@@ -24,8 +24,13 @@ _STRING_OR_LOOSE_SPELLING = re.compile(
 Shape = TypeVar("Shape")
 
 
-def parse_object(text: str | bytes, source: str, limit: int) -> dict[str, Any]:
-    """A JSON object with its keys in lower case."""
+def parse_object(
+    text: str | bytes, source: str, limit: int, keeps_case: bool = False
+) -> dict[str, Any]:
+    """Parse a JSON object, and put its own keys, which people may type, in lower case.
+
+    Keys further in stay as they are, because they may be names that a user chose.
+    """
     if not isinstance(text, str | bytes):
         raise JungleError(f"{source}: expected JSON text, not {type(text).__name__}")
     if len(text) > limit:
@@ -39,7 +44,9 @@ def parse_object(text: str | bytes, source: str, limit: int) -> dict[str, Any]:
         if depth > MAX_NESTING:
             raise JungleError(f"{source}: nests deeper than the limit of {MAX_NESTING} levels")
     try:
-        document = _load(text)
+        if isinstance(document := _load(text), dict):
+            plain = [(key.strip().lower(), one) for key, one in document.items()]
+            return document if keeps_case else _without_repeats(plain)
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if "\n" in text else ""
         near = text[max(0, error.pos - 15) : error.pos + 15].strip()
@@ -49,9 +56,7 @@ def parse_object(text: str | bytes, source: str, limit: int) -> dict[str, Any]:
         ) from None
     except ValueError as error:
         raise JungleError(f"{source}: {error}") from None
-    if not isinstance(document, dict):
-        raise JungleError(f"{source}: expected a JSON object")
-    return document
+    raise JungleError(f"{source}: expected a JSON object")
 
 
 def check_format(document: dict[str, Any], source: str, newest: int) -> None:
@@ -82,7 +87,7 @@ def _keys_of(shape: Any) -> list[str]:
 
 def _load(text: str) -> Any:
     parse_int = _short_int if len(text) > _MOST_DIGITS else None  # A hook is slow.
-    decoder = json.JSONDecoder(object_pairs_hook=_with_plain_keys, parse_int=parse_int)
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_int=parse_int)
     try:
         return decoder.decode(text)
     except json.JSONDecodeError:
@@ -100,10 +105,10 @@ def _short_int(digits: str) -> int:
     return int(digits)
 
 
-def _with_plain_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     document = {}
     for key, value in pairs:
-        if (plain := key.strip().lower()) in document:
-            raise ValueError(f"the key {plain!r:.80} appears twice")
-        document[plain] = value
+        if key in document:
+            raise ValueError(f"the key {key!r:.80} appears twice")
+        document[key] = value
     return document

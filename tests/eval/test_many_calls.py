@@ -141,6 +141,29 @@ def test_a_bad_concurrency_is_refused(options):
         play(answer, **options)
 
 
+@pytest.mark.parametrize(("hard", "raised_to", "threads"), [(1000, 72, 4), (68, 68, 2)])
+def test_the_limit_on_open_files_is_raised_and_then_kept(monkeypatch, hard, raised_to, threads):
+    limits, callers, meet = [], set(), meeting(threads)
+    monkeypatch.setattr("resource.getrlimit", lambda _: (20, hard))
+    monkeypatch.setattr("resource.setrlimit", lambda _, new: limits.append(new))
+    play(lambda sent: callers.add(threading.current_thread()) or meet(sent), concurrency=1000)
+    assert (limits, len(callers)) == ([(raised_to, hard)], threads)
+
+
+def test_more_threads_than_the_machine_starts_are_refused_before_any_call(monkeypatch):
+    calls, starts, start = [], count(), threading.Thread.start
+
+    def start_two(thread):
+        if next(starts) >= 2:
+            raise RuntimeError("can't start new thread")
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", start_two)
+    with pytest.raises(JungleError, match="only 2 of 4 threads: lower --concurrency"):
+        play(calls.append, concurrency=4)
+    assert not calls
+
+
 def test_a_run_that_an_illegal_answer_stopped_goes_on_with_forfeits(tmp_path):
     seen = []
     options = {"out": tmp_path, "progress": lambda done, _: seen.append(done)}

@@ -86,7 +86,8 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
             return make_with(spec, partial(_make, game, seed, spec.options | options))
     entry = spec.path or (chat_agent if spec.target == CHAT else BUILT_IN_AGENTS[spec.target])
     factory, game = _network_factory(entry, game) if isinstance(entry, Path) else (entry, game)
-    with _naming(name):
+    # A key may have been typed among the options of `chat` by mistake.
+    with _naming(CHAT if entry is chat_agent else name):
         agent = _make(game, seed, spec.options | options, factory)
     if spec.kind == "built_in" and isinstance(agent, JudgingAgent):
         agent.name = spec.target

@@ -97,6 +97,11 @@ def has_options(text: str) -> bool:
     return bool(_OPTION.search(text))
 
 
+def without_options(text: str, names: tuple[str, ...]) -> str:
+    """Remove these options from an agent's name."""
+    return re.sub(rf",\s*(?:{'|'.join(names)})\s*=[^,]*", "", text)
+
+
 def parse_factory(text: str) -> Spec:
     """Take `module:factory` or `path/file.py:factory` apart."""
     if not (named := _FACTORY.fullmatch(text.strip())):

@@ -126,6 +126,8 @@ class TextAgent:
                 if inspect.isawaitable(answer):
                     answer = awaited(answer)
         except Exception as error:
+            if type(error) is JungleError:  # It is already written for the user.
+                raise
             raise JungleError(f"ask raised {type(error).__name__}: {error}") from error
         if not isinstance(answer, str | Reply):
             raise JungleError(f"ask must return the answer's text, not {type(answer).__name__}")

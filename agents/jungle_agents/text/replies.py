@@ -1,5 +1,6 @@
 """What a model replied, in the shapes that servers give to the OpenAI chat protocol."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +13,16 @@ _ENDINGS = {
     **dict.fromkeys(("length", "model_length", "max_tokens"), _CUT_OFF),
     **dict.fromkeys(("tool_calls", "function_call"), _TOOL),
     "repetition": "was cut off because it kept repeating itself",
+    "malformed": "is in a form that the server cannot parse",
 }
+# The words by which OpenAI, Groq, Gemini and Ollama report such an ending as an error.
+_REPORTED_ENDING = re.compile(
+    r"(?P<length>model output limit was reached|max completion tokens reached)"
+    r"|(?P<tool_calls>tool_use_failed|malformed_function_call|unexpected_tool_call"
+    r"|error parsing tool call)"
+    r"|(?P<malformed>output_parse_failed)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -29,16 +39,18 @@ class Reply:
 
 
 def read_reply(body: Any) -> Reply:
-    """The first choice of a chat completion. A `ValueError` means that the server has failed."""
+    """Read a chat completion or an error. A `ValueError` means that the fault is the server's."""
     match body:
         case {"choices": [{"message": dict(message)} as choice, *_]} if not (
             body.get("error") or choice.get("error")
         ):
             ending = str(choice.get("finish_reason") or "").lower()
         case _:
-            raise ValueError(f"the reply holds no chat completion: {body!r}")
+            message, ending = {}, "error"
     if ending not in _ENDINGS:
-        raise ValueError(f"the server ended the answer with the finish_reason {ending!r}")
+        if not (reported := _REPORTED_ENDING.search(str(body))):
+            raise ValueError(ending)
+        ending = str(reported.lastgroup)
     content = message.get("content")
     text = _text_of(content, "text")
     thought = message.get("reasoning") or message.get("reasoning_content")
@@ -52,12 +64,21 @@ def read_reply(body: Any) -> Reply:
     if not problem and not text.strip():
         problem = "has nothing after its reasoning" if details["reasoning"] else "is empty"
         problem = _TOOL if details["tool_calls"] else problem
-    tokens = None
-    match body.get("usage"):
-        case {"prompt_tokens": int(prompt), "completion_tokens": int(completion)}:
-            tokens = prompt, completion
-            details["usage"] = {"prompt_tokens": prompt, "completion_tokens": completion}
+    if tokens := _tokens(body):
+        details["usage"] = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]}
     return Reply(text, problem, {key: value for key, value in details.items() if value}, tokens)
+
+
+def _tokens(body: Any) -> tuple[int, int] | None:
+    """Count the prompt's tokens and the model's. Some servers put thinking only in the total."""
+    match body:
+        case {"usage": {"prompt_tokens": int(prompt)} as usage}:
+            made = [usage.get("completion_tokens")]
+            if isinstance(usage.get("total_tokens"), int):
+                made.append(usage["total_tokens"] - prompt)
+            if counts := [count for count in made if isinstance(count, int)]:
+                return prompt, max(counts)
+    return None
 
 
 def _text_of(content: Any, kind: str) -> str:
@@ -65,5 +86,5 @@ def _text_of(content: Any, kind: str) -> str:
     if isinstance(content, list) and all(isinstance(part, dict) for part in content):
         return "".join(_text_of(part.get(kind), "text") for part in content)
     if not isinstance(content, str | None):
-        raise ValueError(f"the reply holds no chat completion, but the content {content!r}")
+        raise ValueError(content)
     return content if content and kind == "text" else ""

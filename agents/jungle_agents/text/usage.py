@@ -27,7 +27,11 @@ def count_call(seat: int, tokens: tuple[int, int] | None) -> None:
 
 
 def usage_facts(counts: Sequence[int]) -> dict[str, int]:
-    """Summed counts by name. Tokens are left out unless every call has reported them."""
+    """Name the summed counts, and say how many calls the tokens leave out."""
     calls, with_tokens, prompt, completion = counts
-    tokens = {"prompt_tokens": prompt, "completion_tokens": completion}
-    return {"calls": calls} | (tokens if with_tokens == calls else {})
+    facts = {"calls": calls}
+    if with_tokens:
+        facts |= {"prompt_tokens": prompt, "completion_tokens": completion}
+    if 0 < with_tokens < calls:
+        facts["calls_without_tokens"] = calls - with_tokens
+    return facts

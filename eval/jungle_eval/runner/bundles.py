@@ -27,9 +27,9 @@ class Bundle:
         self.helper_hashes: dict[str, str] = {}
         folders = [Path.cwd(), *([Path(self.spec.target).parent] if spec.kind == "file" else [])]
         # A served model is often named after its folder, which is for the server to read.
-        options = {} if (spec.kind, spec.target) == ("built_in", CHAT) else spec.options
-        for name, value in options.items():
-            if isinstance(value, str) and value:
+        is_chat = (spec.kind, spec.target) == ("built_in", CHAT)
+        for name, value in spec.options.items():
+            if isinstance(value, str) and value and (name == "extra_body" or not is_chat):
                 self._add_option(name, [one / os.path.expanduser(value) for one in folders], out)  # noqa: PTH111
 
     def _add_option(self, name: str, candidates: list[Path], out: Path | None) -> None:

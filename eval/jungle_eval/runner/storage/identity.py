@@ -3,9 +3,12 @@
 An identity's keys are stored, and are also the words by which a refusal names what has changed.
 """
 
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
+from jungle_agents.loading.specs import without_options
+from jungle_agents.text.chat import INCIDENTAL_OPTIONS
 from jungle_agents.text.transcripts import LENIENT
 from jungle_env import ENV_VERSION, JungleError
 from jungle_env.internal import layouts_of
@@ -53,6 +56,25 @@ def unstated(job: Job) -> dict[str, Any]:
         for entrant in job.plan.entrants
         for name, value in usual.items()
     }
+
+
+def take_saved_names(job: Job, saved: dict[str, Any]) -> None:
+    """Name each language model as the saved run did, if only options that change no answer differ.
+
+    It still plays with today's options, which its bundle holds.
+    """
+    entrants = list(job.plan.entrants)
+    for number, (entrant, label) in enumerate(zip(entrants, saved.get(AGENTS, ()), strict=False)):
+        now, then = entrant.spec, saved.get(f"agent {label!r}")
+        if not (entrant.prompt_version and now and then):
+            continue
+        if without_options(now, INCIDENTAL_OPTIONS) == without_options(then, INCIDENTAL_OPTIONS):
+            # An agent that was given no label has its whole name for one.
+            is_unlabelled = entrant.label.startswith(now) and label.startswith(then)
+            entrants[number] = replace(
+                entrant, source=then, label=label if is_unlabelled else entrant.label
+            )
+    job.plan = replace(job.plan, entrants=tuple(entrants))
 
 
 def _fact_setting(name: str, entrant: Entrant) -> str:

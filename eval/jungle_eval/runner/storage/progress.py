@@ -29,6 +29,7 @@ from jungle_eval.runner.storage.identity import (
     RELEASE,
     check_unchanged,
     identity,
+    take_saved_names,
     unstated,
 )
 from jungle_eval.runner.storage.lock import locked
@@ -69,10 +70,12 @@ class ProgressFile:
         self._folder, self._path, self._job = folder, folder / PROGRESS_FILE, job
         self.saved: list[ChunkResult] = []
         self.command, self.resumed = command, False
+        lines = len(list(islice(_lines(self._path), 2))) if self._path.exists() else 0
+        if resume and lines == 2:
+            take_saved_names(job, _header(self._path).settings)
         settings, usual = identity(job) | {_GZIP: bool(gzip)}, unstated(job)
         stated = dict(item for item in settings.items() if item not in usual.items())
         header = Header(FORMAT if stated.keys() & usual else FIRST_FORMAT, command, stated)
-        lines = len(list(islice(_lines(self._path), 2))) if self._path.exists() else 0
         if resume and lines == 2:
             saved = _header(self._path)
             begins_forfeits = job.plan.forfeits and ON_ILLEGAL not in saved.settings

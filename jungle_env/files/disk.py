@@ -1,23 +1,29 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
+import glob
 import io
 import os
 import secrets
 import stat
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from json import detect_encoding
 from pathlib import Path
 
 from jungle_env.errors import JungleError
+from jungle_env.files.locks import file_lock
 
 PathLike = str | os.PathLike[str]
 Stamp = tuple[int, int, int, int]
 
 ADVICE = "choose another name"
 GIVE_OVERWRITE = "give --overwrite to replace it"
-# The names of `replacing`'s scratch files, as a glob. A writer that is killed leaves one behind.
-SCRATCH_FILES = f".*.{'[0-9a-f]' * 8}.partial*"
+# The names of `replacing`'s scratch files and of their locks, as a glob. A kill leaves them behind.
+_SCRATCH_ENDING = f".{'[0-9a-f]' * 8}.partial*"
+SCRATCH_FILES = f".*{_SCRATCH_ENDING}"
+_LOCK_ENDING = "-lock"
+# Only `clear_leftovers` can hold the lock of a new scratch file, and not for long.
+_LOCK_SECONDS = 60
 
 
 class NameTakenError(JungleError, FileExistsError):
@@ -90,14 +96,11 @@ def replacing(path: PathLike, overwrite: bool = True, advice: str = ADVICE) -> I
     """
     check_destination(path, overwrite, advice)
     target = Path(path)
-    # Shortened, because the target's name may be as long as the system allows.
-    name = f".{target.stem[:32]}.{secrets.token_hex(4)}.partial{target.suffix[:16]}"
-    scratch = target.with_name(name)
     try:
-        yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
-        with ExitStack() as undo:
+        with _scratch_for(target) as scratch, ExitStack() as undo:
+            yield scratch
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
             if not overwrite:
                 # Only one writer can create the name. A hard link would fail on FAT drives.
                 target.touch(exist_ok=False)
@@ -108,8 +111,30 @@ def replacing(path: PathLike, overwrite: bool = True, advice: str = ADVICE) -> I
         check_destination(path, overwrite, advice)
         # The user knows the target, not our scratch file.
         raise OSError(error.errno, error.strerror or str(error), str(target)) from error
-    finally:
-        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def _scratch_for(target: Path) -> Iterator[Path]:
+    """Yield a new name beside the target, whose lock shows that its writer is alive."""
+    # Shortened, because the target's name may be as long as the system allows.
+    stem = f".{target.stem[:32]}"
+    target.parent.stat()  # Or the lock would make a folder that is missing.
+    clear_leftovers(target.parent, glob.escape(stem) + _SCRATCH_ENDING)
+    scratch = target.with_name(f"{stem}.{secrets.token_hex(4)}.partial{target.suffix[:16]}")
+    with file_lock(Path(f"{scratch}{_LOCK_ENDING}"), _LOCK_SECONDS):
+        try:
+            yield scratch
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def clear_leftovers(folder: Path, pattern: str = SCRATCH_FILES) -> None:
+    """Remove the scratch files of writers that were killed, and leave those of living ones."""
+    for name in {path.name.removesuffix(_LOCK_ENDING) for path in folder.glob(pattern)}:
+        # A leftover is no reason to stop.
+        with suppress(OSError), file_lock(folder / f"{name}{_LOCK_ENDING}") as has_locks:
+            if has_locks:
+                (folder / name).unlink()
 
 
 def write_atomically(

@@ -5,17 +5,18 @@ from itertools import count
 from pathlib import Path
 
 from jungle_env import AgentError, JungleError
-from jungle_env.files.disk import PathLike, write_atomically
+from jungle_env.files.disk import PathLike, clear_leftovers, write_atomically
 
 
 def prepare_folder(out: PathLike) -> Path:
-    """Refuse an unusable folder now, and not after the games."""
+    """Refuse an unusable folder now and not after the games, and clear what a kill left in it."""
     folder = Path(out).expanduser()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise JungleError(f"{folder}: cannot be the output folder: {error.strerror}") from None
+    clear_leftovers(folder)
     return folder
 
 

@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import os
 import pickle
 import zipfile
@@ -123,3 +124,12 @@ def test_records_and_transcripts_are_known_under_any_name(holds, kind, tmp_path)
 
 def test_packed_records_are_known_under_any_name(tmp_path):
     assert holds_records(saved(gzip.compress(FILES["a file of game records"]), tmp_path))
+
+
+def test_names_that_are_keys_in_our_files_keep_their_letter_case(tmp_path):
+    document = json.loads((DATA / "results-unseen-v2.json").read_text())
+    document["generalisation"]["trained_on"] = {"PPO": "mini@0:4", "ppo": None}
+    document["agents"][0]["option_sha256"] = {"Book": "00"}
+    results = load_results(saved(json.dumps(document).encode(), tmp_path))
+    assert results.generalisation.trained_on == {"PPO": "mini@0:4", "ppo": None}
+    assert results.agents[0].option_sha256 == {"Book": "00"}

@@ -105,7 +105,8 @@ class MistakeReport:
         lost_in_mistakes: The part of `lost` that lies in the moves called mistakes.
         judge_cannot_rank: Whether the judge is known to give weaker agents lower costs.
         opponent_is_judge: Whether the agent held one seat of each game, and the judge all others.
-            The cost should then be what the agent scores below an equal share.
+            The cost should then be what the agent scores below an equal share, so with `explored`
+            moves it is False.
         rollouts: How often each of `costliest` and its better move were played to the end.
         overlap: In sentences, how many of the layouts played each network was trained on. It
             leaves out the judge as opponent, and is empty for a file.
@@ -119,6 +120,8 @@ class MistakeReport:
         per_decision_high: The upper end.
         judge_command: The command that makes a better judge for this game, if this one is poor or
             its error here is unknown, and otherwise None.
+        explored: How many moves of all seats in the judged games were the random ones of
+            `jungle records make --explore`. They are no decisions, and cost nothing.
     """
 
     agent: str
@@ -167,6 +170,7 @@ class MistakeReport:
     per_decision_low: float | None = None
     per_decision_high: float | None = None
     judge_command: str | None = field(default=None, repr=False)
+    explored: int = 0
 
     __setstate__ = fill_in_newer_fields
 

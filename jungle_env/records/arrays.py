@@ -28,11 +28,7 @@ from jungle_env.stepping.many_games import observe
 from jungle_env.stepping.settings import REWARD_MODES, Reward, Settings
 from jungle_env.version import ENV_VERSION
 
-FORMAT = 1
-# With dropped copies or a judge. It has all the arrays of format 1.
-EXTENDED_FORMAT = 2
-# With forfeited games or a family. It has the arrays of format 2 that were asked for.
-NEWEST_FORMAT = 3
+FORMAT = 4
 
 # A record, its game with the observation that the agents had, and its layout's seed in a family.
 _Seen = tuple[Record, Game, int | None]
@@ -77,7 +73,7 @@ def write_arrays(
     agent_ids: dict[str, int] = {}
     judges: dict[int, Judge] = {}
     seen: set[bytes] = set()
-    games = rows = forfeits = 0
+    games = rows = 0
     with (
         replacing(out, overwrite, GIVE_OVERWRITE) as scratch,
         _Spool(scratch.parent) as spool,
@@ -93,14 +89,14 @@ def write_arrays(
             if (digest := _digest_of(record)) in seen and drop_copies:
                 continue
             seen.add(digest)
-            states, actions, _ = decisions_of(record, forced_moves)
+            states, actions, steps = decisions_of(record, forced_moves)
             arrays = _arrays_of(record, game, states, actions, settings, first_row=rows)
             arrays["game"] = np.full(len(actions), games, np.int64)
+            arrays["explored"] = np.isin(steps, record.explored)
             arrays |= _row_of_game(record, agent_ids)
+            arrays["source_game"] = np.array([number], np.int64)
             if seed is not None:
                 arrays["layout_seed"] = np.array([seed], np.uint64)
-            if drop_copies:
-                arrays["source_game"] = np.array([number], np.int64)
             if judge_for:
                 if (players := game.players) not in judges:
                     judges[players] = judge_for(Game(players, game.family) if game.family else game)
@@ -108,16 +104,9 @@ def write_arrays(
                 arrays |= _judged(compiled, states[:-1], judges[players], _names_of(judges))
             spool.append(arrays)
             games, rows = games + 1, rows + len(actions)
-            forfeits += record.forfeited is not None
         if not games:
             raise JungleError("there are no records to turn into arrays")
         legend = _legend(game, settings, list(agent_ids), forced_moves)
-        if drop_copies or judge_for:
-            legend["format"] = np.array(EXTENDED_FORMAT)
-        if forfeits or game.family:
-            legend["format"] = np.array(NEWEST_FORMAT)
-        if not forfeits:
-            spool.drop("forfeited")
         if judge_for:
             legend["judge_names"] = np.array(_names_of(judges))
         spool.save(scratch, legend)
@@ -270,9 +259,6 @@ class _Spool(ExitStack):
                 self._files[name] = self.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
             self._files[name].write(array.tobytes())
         self._latest = arrays
-
-    def drop(self, name: str) -> None:
-        del self._files[name]
 
     def save(self, path: Path, small_arrays: Mapping[str, Array]) -> None:
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from typing import Any, SupportsIndex
 
-from jungle_env.errors import IllegalActionError, JungleError, suggest, whole_number
+from jungle_env.errors import IllegalActionError, JungleError, listed, suggest, whole_number
 from jungle_env.files import json_text
 from jungle_env.files.disk import expecting
 from jungle_env.game import Game
@@ -20,9 +21,9 @@ from jungle_env.stepping.one_game import GameStepper
 from jungle_env.stepping.settings import Settings
 from jungle_env.version import ENV_VERSION
 
-FORMAT = 2
-# A record that needs nothing newer keeps this format, which every release reads.
-FIRST_FORMAT = 1
+FORMAT = 3
+# A record has the oldest format that has its keys, so that a seed keeps the bytes of its games.
+_FORMAT_OF_KEY = {"forfeited": 2, "explored": 3}
 # Room for a game of four that stalls until the highest `max_rounds`.
 MAX_LINE = 2**25
 
@@ -50,6 +51,7 @@ class Record:
         steps: The values that were passed to `State.apply`, dice and forced moves included.
         agents: A name for each seat. By default they are `player_0`, `player_1` and so on.
         forfeited: The seat that lost the game by an illegal move after the last step, if any.
+        explored: The indexes in `steps` of the moves that were random, and not their agent's own.
 
     Attributes:
         game: The game that was played, on its own layout and without a family.
@@ -58,10 +60,12 @@ class Record:
         stars: Each seat's score after the last step.
         finished: Whether the rules ended the game. They did not end a forfeited one.
         forfeited: The seat that forfeited the game, counting from 0, or None.
+        explored: The indexes in `steps` of the random moves, in order.
 
     Raises:
         JungleError: `game` is that of a whole family, a step is illegal, `agents` does not name
-            every seat, or `forfeited` is not the seat that is to move after the last step.
+            every seat, `forfeited` is not the seat that is to move after the last step, or an
+            index in `explored` is not that of a move.
     """
 
     game: Game
@@ -70,6 +74,7 @@ class Record:
     stars: tuple[int, ...]
     finished: bool
     forfeited: int | None = None
+    explored: tuple[int, ...] = ()
 
     def __init__(
         self,
@@ -78,12 +83,14 @@ class Record:
         agents: Sequence[str] | None = None,
         *,
         forfeited: int | None = None,
+        explored: Iterable[SupportsIndex] = (),
     ) -> None:
         if not isinstance(game, Game):
             raise JungleError(f"game must be a Game, not {type(game).__name__}")
         if isinstance(steps, str | bytes) or not isinstance(steps, Iterable):
             raise JungleError(f"steps must be a list of faces and actions, not {steps!r:.80}")
-        _fill(self, *_replay(_without_family(game), steps, ids_allowed=True), agents, forfeited)
+        end, spelled = _replay(_without_family(game), steps, ids_allowed=True)
+        _fill(self, end, spelled, agents, forfeited, explored)
 
     def positions(self) -> Iterator[State]:
         """Replay the game.
@@ -105,9 +112,10 @@ class Record:
         """
         layout = self.game.layout
         named = NAMED_LAYOUTS.get(layout.name) == layout.fingerprint
-        newer = {} if self.forfeited is None else {"forfeited": self.forfeited}
+        optional = {"forfeited": self.forfeited, "explored": self.explored or None}
+        newer = {key: value for key, value in optional.items() if value is not None}
         document = {
-            "format": FORMAT if newer else FIRST_FORMAT,
+            "format": max((_FORMAT_OF_KEY[key] for key in newer), default=1),
             "env": ENV_VERSION,
             "layout": layout.name if named else _layout_document(layout),
             "fingerprint": layout.fingerprint,
@@ -135,10 +143,12 @@ def record_from_decisions(
     agents: Sequence[str],
     max_rounds: int,
     forfeited: int | None = None,
+    is_explored: Iterable[bool] = (),
 ) -> Record:
     """The record of an environment's game, from the ids of its real choices in order.
 
     It stops at the end, after `max_rounds`, or at the first choice that has no action left.
+    `is_explored` says of each action whether it was a random one.
     """
     names = game.action_names
     steps: list[Step] = []
@@ -148,11 +158,14 @@ def record_from_decisions(
         lambda state, step: steps.append(step if state.is_chance else names[step]),
     )
     stepper.start_with(dice_key)
+    choices = []
     for action in actions:
         if stepper.ended:
             raise JungleError("actions: there are more than the game has choices")
+        choices.append(len(steps))
         stepper.step(action)
-    return _fill(object.__new__(Record), stepper.position, steps, agents, forfeited)
+    explored = compress(choices, is_explored)
+    return _fill(object.__new__(Record), stepper.position, steps, agents, forfeited, explored)
 
 
 def _without_family(game: Game) -> Game:
@@ -171,6 +184,7 @@ def _fill(
     steps: list[Step],
     agents: Sequence[str] | None,
     forfeited: int | None,
+    explored: Iterable[SupportsIndex],
 ) -> Record:
     """Set the fields of a frozen record from steps that are known to be legal."""
     vars(record).update(
@@ -179,10 +193,21 @@ def _fill(
         agents=_checked_agents(agents, end.game.players),
         stars=end.stars,
         finished=end.is_terminal,
+        explored=_checked_explored(explored, steps),
     )
     if forfeited is not None:
         vars(record).update(forfeited=_checked_forfeit(forfeited, end))
     return record
+
+
+def _checked_explored(given: Iterable[SupportsIndex], steps: list[Step]) -> tuple[int, ...]:
+    indexes = {
+        whole_number("each of explored", index, 0, len(steps) - 1)
+        for index in listed("explored", given, len(steps))
+    }
+    if dice := [index for index in indexes if not isinstance(steps[index], str)]:
+        raise JungleError(f"explored: has {min(dice)}, but steps[{min(dice)}] is a die, not a move")
+    return tuple(sorted(indexes))
 
 
 def _checked_forfeit(given: object, end: State) -> int:
@@ -207,6 +232,7 @@ class _Line:
     stars: tuple[int, ...]
     steps: list[Any]
     forfeited: int | None = None
+    explored: tuple[int, ...] = ()
 
 
 def parse_record(text: str, place: str) -> Record:
@@ -217,7 +243,8 @@ def parse_record(text: str, place: str) -> Record:
         line = json_text.convert(document, _Line, place)
     try:
         end, steps = _replay(_game_of(line), line.steps, ids_allowed=False)
-        record = _fill(object.__new__(Record), end, steps, line.agents, line.forfeited)
+        record = object.__new__(Record)
+        _fill(record, end, steps, line.agents, line.forfeited, line.explored)
         _check_outcome(line, record)
     except JungleError as error:
         raise JungleError("\n".join(f"{place}: {f}" for f in str(error).split("\n"))) from None
@@ -260,11 +287,11 @@ _layout_document = lru_cache(maxsize=16)(Layout.to_dict)
 def _replay(game: Game, steps: Iterable[Any], ids_allowed: bool) -> tuple[State, list[Step]]:
     """The last position, and the steps as a record spells them."""
     names, ids = game.action_names, tables_of(game).action_ids
-    listed = steps if isinstance(steps, list | tuple) else ()  # An iterator may never end.
-    state, count = plain_start(game, listed)
-    spelled: list[Step] = list(listed[:count])
+    finite = steps if isinstance(steps, list | tuple) else ()  # An iterator may never end.
+    state, count = plain_start(game, finite)
+    spelled: list[Step] = list(finite[:count])
     # Whatever is left is spelled loosely, or is at fault.
-    for step in listed[count:] if listed else steps:
+    for step in finite[count:] if finite else steps:
         is_die = state.is_chance
         if isinstance(step, str) and not is_die:
             number = ids.get(step if step in ids else "".join(step.split()).lower(), schema.NONE)

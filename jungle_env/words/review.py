@@ -9,6 +9,7 @@ from jungle_env.words.names import counted
 NOTHING = 0.0005
 _WORTH_A_WORD = 0.01
 UNJUDGED_MOVE = "With no judge, the move is not rated."
+EXPLORED_MOVE = "The move was a random one, and is charged to nobody."
 
 
 def cost_in_words(cost: float) -> str:

@@ -199,8 +199,7 @@ def test_arrays_pay_a_forfeit_as_the_environments_do(tmp_path, capsys):
     assert "2 forfeited" in capsys.readouterr().out
     records_command.main(["arrays", sample, "--out", str(out)])
     with np.load(out) as arrays, np.load(DATA / "arrays-v3.npz") as stored:
-        assert arrays["format"] == 3
-        assert all(np.array_equal(arrays[name], stored[name]) for name in stored)
+        assert all(np.array_equal(arrays[name], stored[name]) for name in {*stored} - {"format"})
         is_offender = arrays["player"] == arrays["forfeited"][arrays["game"]]
         assert np.array_equal(arrays["returns"], np.where(is_offender, -1, 1))
         assert np.array_equal(arrays["rewards"] != 0, arrays["terminated"])
@@ -223,6 +222,9 @@ def test_the_stored_samples_open_whole():
     for load, name in (load_results, "results-v2.json"), (load_mistakes, "mistakes-v2.json"):
         found = load(DATA / name)
         assert found.forfeits > 0
-        assert json.loads(found.to_json()) == json.loads((DATA / name).read_text())
+        stored, written = json.loads((DATA / name).read_text()), json.loads(found.to_json())
+        for old, new in zip(stored.pop("costliest", ()), written.get("costliest", ()), strict=True):
+            assert old.items() <= new.items()
+        assert (stored | {"format": written["format"]}).items() <= written.items()
     lines = [record.to_json() for record in read_records(DATA / "records-v2.jsonl")]
     assert lines == (DATA / "records-v2.jsonl").read_text().splitlines()

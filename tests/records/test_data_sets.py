@@ -16,6 +16,9 @@ import jungle_agents
 import jungle_eval
 from jungle_cli.commands.records import main
 from jungle_env import Game, Record, read_records, write_records
+from jungle_play.session.catalog import Catalog
+from jungle_play.session.replay import Replay
+from jungle_play.web.review_views import reasons_view, review_view
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests/data"
@@ -119,7 +122,48 @@ def test_exploration_plays_a_random_legal_move_that_often_and_keeps_the_dice(cha
     other = sum(agent.act(state) != action for state, action in moves)
     odds = np.array([chance * (1 - 1 / len(state.legal_actions())) for state, _ in moves])
     assert abs(other - odds.sum()) <= 4 * np.sqrt((odds * (1 - odds)).sum())
+    marked = sum(len(record.explored) for record in records)
+    assert abs(marked - chance * len(moves)) <= 4 * np.sqrt(chance * (1 - chance) * len(moves))
     assert [*map(tables, records)] == [*map(tables, make(tmp_path, "greedy", "--games", 30))]
+
+
+def test_exploring_moves_are_marked_in_arrays_and_charged_to_nobody(tmp_path):
+    records = make(tmp_path, "perfect", "--layout", "mini", "--games", 20, "--explore", 0.3)
+    arrays = arrays_of(records, tmp_path, "--judge", "--forced-moves")
+    values, explored = arrays["action_values"], arrays["explored"]
+    costs = np.nanmax(values, axis=1) - values[np.arange(len(values)), arrays["actions"]]
+    assert costs[~explored].max() < 1e-6 < 0.05 < costs[explored].max()
+    is_choice = arrays["masks"].sum(axis=1) > 1
+    assert is_choice[explored].all()
+
+    report = jungle_eval.mistakes(tmp_path / "made.jsonl", out=tmp_path / "report")
+    assert (report.lost, report.costliest, report.explored) == (0, (), explored.sum())
+    own = (is_choice & ~explored).sum()
+    assert sum(report.decisions_by_phase.values()) == pytest.approx(own / (2 * 20))
+    assert f"--explore: {report.explored} of" in (tmp_path / "report/mistakes.html").read_text()
+
+    replay = Replay(max(records, key=lambda record: len(record.explored)), Catalog())
+    assert review_view(replay)["costly"] == []
+    round_number = replay.history.positions[replay.explored[0]].round
+    assert "a random one" in str(reasons_view(replay, round_number))
+
+
+def test_a_score_with_exploring_moves_does_not_check_the_cost(tmp_path):
+    for chance in 0, 0.5:
+        make(tmp_path, "a=perfect", "perfect", "--layout=mini", "--games=4", "--explore", chance)
+        report = jungle_eval.mistakes(tmp_path / "made.jsonl", name="a")
+        assert report.opponent_is_judge == (chance == 0)
+
+
+def test_the_samples_with_exploring_moves_open_and_are_written_back_unchanged(tmp_path):
+    records = list(read_records(DATA / "records-v3.jsonl"))
+    assert [one.to_json() for one in records] == (DATA / "records-v3.jsonl").read_text().split()
+    for record in records:
+        marks = np.array(record.explored[::-1])
+        assert Record(record.game, record.steps, record.agents, explored=marks) == record
+    with np.load(DATA / "arrays-v4.npz", allow_pickle=False) as stored:
+        assert stored["explored"].sum() == sum(len(record.explored) for record in records) > 0
+        np.testing.assert_equal(dict(stored), arrays_of(records, tmp_path))
 
 
 def test_workers_and_gzip_change_nothing(tmp_path):
@@ -183,12 +227,11 @@ def test_the_twins_of_a_tournament_are_counted_and_can_be_dropped(tmp_path, caps
     assert records[0].agents != records[1].agents
     kept = arrays_of(records, tmp_path)
     assert "3 of 6 games; --drop-copies leaves them out" in capsys.readouterr().out
-    with np.load(DATA / "arrays-v1.npz") as released:
-        assert (list(kept), kept["format"], len(kept["stars"])) == (list(released), 1, 6)
+    assert kept["source_game"].tolist() == [*range(6)]
 
     dropped = arrays_of(records, tmp_path, "--drop-copies")
     assert "3 of 6 games; they are left out" in capsys.readouterr().out
-    expected = arrays_of(records[::2], tmp_path) | {"format": 2, "source_game": [0, 2, 4]}
+    expected = arrays_of(records[::2], tmp_path) | {"source_game": [0, 2, 4]}
     assert capsys.readouterr().out.endswith("copies of earlier games: 0 of 3 games\n")
     np.testing.assert_equal(dropped, expected)
 
@@ -220,7 +263,7 @@ def test_the_values_are_the_judges_win_chances(layout, options, judge, tmp_path)
         legal = {action: value for action, value in enumerate(values) if not np.isnan(value)}
         assert legal == pytest.approx(jungle_agents.win_chances(state, judge), abs=1e-6)
     assert arrays["judge_names"][arrays["judge"]].tolist() == [judge] * 2
-    assert (arrays["format"], arrays["judge_is_exact"].tolist()) == (2, [False] * 2)
+    assert arrays["judge_is_exact"].tolist() == [False] * 2
 
 
 def test_a_judge_needs_win_chances(tmp_path, capsys):
@@ -230,7 +273,9 @@ def test_a_judge_needs_win_chances(tmp_path, capsys):
 
 
 def test_the_arrays_of_format_2_never_change(tmp_path):
-    arrays = arrays_of(SAMPLE[:1] * 2, tmp_path, "--drop-copies", "--judge", "expert")
+    arrays = arrays_of(SAMPLE[:1] * 2, tmp_path, "--drop-copies", "--judge", "expert") | {
+        "format": np.array(2)
+    }
     with np.load(DATA / "arrays-v2.npz", allow_pickle=False) as stored:
         assert stored["format"] == 2
         for name, array in stored.items():

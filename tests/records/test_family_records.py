@@ -110,8 +110,8 @@ def test_arrays_hold_what_the_agents_saw_and_each_games_seed(played, tmp_path):
     ]
     assert arrays["final_observations"][-1, 1].tolist() == end
     legend = arrays["format"], arrays["layout"], arrays["fingerprint"]
-    assert legend == (3, SPELLED, FAMILY.fingerprint)
-    assert "forfeited" not in arrays
+    assert legend == (4, SPELLED, FAMILY.fingerprint)
+    assert (arrays["forfeited"] == -1).all()
 
 
 def test_the_judge_values_each_game_on_its_own_layout(played, tmp_path):
@@ -137,7 +137,9 @@ def test_the_same_steps_on_another_layout_are_no_copy(tmp_path):
     assert arrays["source_game"].tolist() == [0, 2]
     assert arrays["layout_seed"].tolist() == [3, 2**64 - 1]
     with np.load(ROOT / "tests/data/arrays-v3-family.npz", allow_pickle=False) as sample:
-        np.testing.assert_equal(dict(sample), arrays)
+        np.testing.assert_equal(
+            dict(sample), {name: arrays[name] for name in sample} | {"format": 3}
+        )
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def random_record(players, rounds):
 
 
 def test_the_arrays_of_format_1_never_change(tmp_path):
-    arrays = arrays_of(list(read_records(SAMPLE))[:1], tmp_path)
+    arrays = arrays_of(list(read_records(SAMPLE))[:1], tmp_path) | {"format": np.array(1)}
     with np.load(SAMPLE.with_name("arrays-v1.npz"), allow_pickle=False) as stored:
         assert stored["format"] == 1
         for name, array in stored.items():

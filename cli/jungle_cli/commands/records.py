@@ -41,7 +41,8 @@ class Make:
     seed: int = 0
     """Fixes the dice, the exploration and the agents' own random numbers."""
     explore: float = 0.0
-    """The chance, from 0 to 1, that a random legal move takes the place of an agent's."""
+    """The chance, from 0 to 1, that a random legal move takes the place of an agent's. The record
+    marks it, so that no report charges it to the agent."""
     max_rounds: int = 200
     """A longer game is cut off, and saved as unfinished."""
     on_illegal: Literal["raise", "forfeit"] = "raise"

@@ -44,7 +44,7 @@ class Account:
 
     From `after` of one frame, the next one's `rolls` and `unexplained` lead to its `chances`, and
     its move's `effects` to its `after`. A move that costs no more than `threshold` has no effect,
-    so its cost is left unexplained. `decisions` has None where there was no choice.
+    so its cost is left unexplained. `decisions` has None for a forced or explored move.
 
     Weighing a roll takes over a thousand searches, so that is left until it is asked for.
     """

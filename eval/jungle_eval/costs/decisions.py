@@ -27,8 +27,8 @@ class JudgedDecision:
 
 
 def judge_record(record: Record, judge: JudgingAgent) -> list[JudgedDecision]:
-    """Every seat's decisions in order, without forced moves. The judge is from `load_judge`."""
-    states, actions, steps = decisions_with_forfeit(record)
+    """Judge every seat's `own_decisions`, in order. The judge is from `load_judge`."""
+    states, actions, steps = own_decisions(record)
     layouts = tables_of(record.game).compiled
     chances, best, costs, _ = judge_actions(judge, layouts, states, np.array(actions, np.int64))
     return [
@@ -44,12 +44,17 @@ def judge_record(record: Record, judge: JudgingAgent) -> list[JudgedDecision]:
     ]
 
 
-def decisions_with_forfeit(record: Record) -> tuple[Array, list[int], list[int]]:
-    """Each decision's state, action and index in steps. A forfeit is one, with the action NONE."""
+def own_decisions(record: Record) -> tuple[Array, list[int], list[int]]:
+    """Find the state, action and index in steps of each move that was neither forced nor explored.
+
+    A forfeit is one, with the action NONE.
+    """
     states, actions, steps = decisions_of(record)
-    if record.forfeited is None:
-        return states[:-1], actions, steps
-    return states, [*actions, NONE], [*steps, len(record.steps)]
+    if record.forfeited is not None:
+        actions, steps = [*actions, NONE], [*steps, len(record.steps)]
+    explored = set(record.explored)
+    rows = [row for row, step in enumerate(steps) if step not in explored]
+    return states.take(rows), [actions[row] for row in rows], [steps[row] for row in rows]
 
 
 def judge_actions(

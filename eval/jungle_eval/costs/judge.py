@@ -11,7 +11,7 @@ from jungle_env import Game, Record
 from jungle_env.internal import seed_in_family
 from jungle_env.records.outcome import win_shares
 from jungle_env.stepping.agents import AgentLike
-from jungle_eval.costs.decisions import decisions_with_forfeit
+from jungle_eval.costs.decisions import own_decisions
 from jungle_eval.costs.tally import CostCounter
 from jungle_eval.runner.bundles import Bundle
 from jungle_eval.runner.entrants import Entrant, labelled
@@ -48,7 +48,7 @@ class Judge:
         self, counter: CostCounter, record: Record, number: int, block: int, is_own: list[bool]
     ) -> None:
         """`is_own` says which seats are judged."""
-        tally, (states, actions, _) = counter.tally, decisions_with_forfeit(record)
+        tally, (states, actions, _) = counter.tally, own_decisions(record)
         rows = np.flatnonzero(np.take(is_own, states["player"]))
         games = np.full(len(rows), tally.games)
         counter.add_games([number], [block], [record.agents], sum(is_own))
@@ -56,6 +56,7 @@ class Judge:
         if self.game.family and (seed := seed_in_family(self.game, record.game.layout)) is not None:
             counter.layout_seeds.append(seed)
         counter.add_decisions(states.take(rows), games, np.array(actions, np.int64)[rows])
+        tally.explored += len(record.explored)
         if record.forfeited is None:
             tally.unfinished += not record.finished
         elif is_own[record.forfeited]:

@@ -85,7 +85,8 @@ class RecordsJob(Work):
         return played
 
     def opponent_is_judge(self, tally: CostTally) -> bool:
-        return tally.against_judge == tally.games
+        """Random moves change the score, which then cannot check the cost."""
+        return tally.against_judge == tally.games and not tally.explored
 
     def play(self, chunk: Lines) -> CostTally:
         counter = self.judge.counter()

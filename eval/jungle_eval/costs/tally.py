@@ -76,6 +76,7 @@ class CostTally:
     forfeits: int = 0
     opponent_forfeits: int = 0
     against_judge: int = 0
+    explored: int = 0
     seats: Counter[int] = field(default_factory=Counter)
     wins: Counter[int] = field(default_factory=Counter)
     block_costs: list[Counter[int]] = field(default_factory=lambda: [Counter() for _ in PHASES])
@@ -93,6 +94,7 @@ class CostTally:
         self.forfeits += other.forfeits
         self.opponent_forfeits += other.opponent_forfeits
         self.against_judge += other.against_judge
+        self.explored += other.explored
         self.seats.update(other.seats)
         self.wins.update(other.wins)
         for ours, theirs in zip(self.block_costs, other.block_costs, strict=True):

@@ -57,9 +57,12 @@ def verdict(report: MistakeReport) -> list[str]:
     per_game = f"{report.agent} gives away {total}."
     if _is_near_zero(report):
         per_game = f"The cost of {report.agent} is within the judge's error of zero: {total}."
-    if report.forfeits or report.opponent_forfeits:
+    if report.forfeits or report.opponent_forfeits or report.explored:
         lead = f"{report.agent} gives away {each}."
-        reason = "Forfeits shortened the games, so compare agents by that cost, not by a game's."
+        cause = (
+            "Random moves replaced decisions" if report.explored else "Forfeits shortened the games"
+        )
+        reason = f"{cause}, so compare agents by that cost, not by a game's."
         return [lead, f"{reason} {per_game}", *_by_play(report)]
     return [per_game, f"That is {each}.", *_by_play(report)]
 
@@ -75,6 +78,8 @@ def _by_play(report: MistakeReport) -> list[str]:
         return []
     interval = span(report.score_low, report.score_high, ".1%")
     score = f"It scores {report.score:.1%} in the same games ({interval})"
+    if report.explored:
+        return [f"{score}, with the random moves."]
     if not report.opponent_is_judge:
         return [f"{score}. Only a score against the judge can check the cost."]
     loss, low, high = _loss_by_play(report)
@@ -164,6 +169,10 @@ def remarks(report: MistakeReport) -> list[str]:
         found.append(
             f"{others} forfeited {report.opponent_forfeits:,} of the games by illegal moves. Those "
             f"count as far as they went, so {report.agent} had fewer decisions to get wrong."
+        )
+    if report.explored:
+        found.append(
+            f"Left out, as the random ones of --explore: {report.explored:,} of the moves."
         )
     if report.unfinished:
         found.append(

@@ -47,8 +47,8 @@ class Outcomes:
     forfeited: Array
     """The seat that forfeited each game, or NONE."""
     dice_keys: Array | None = None
-    actions: list[Array] | None = None
-    """Each game's real choices in order, if they were asked for."""
+    moves: list[Array] | None = None
+    """If asked for, each game's real choices in order, as rows of (action, is explored)."""
     layout_seeds: Sequence[int] = ()
     """In a family, the seed of the layout that each game was played on."""
     prize_stars: Array | None = None
@@ -65,20 +65,22 @@ class _MoveLog:
         self.colors = np.zeros((slots.count, slots.game.players, COLOR_COUNT), np.int32)
         self._moves: list[tuple[Array, Array]] | None = [] if keeps_actions else None
 
-    def __call__(self, games: Array, actions: Array) -> None:
+    def __call__(self, games: Array, actions: Array, is_explored: Array | bool = False) -> None:
         count_colors(self.colors, self.slots.movers, games, actions)
         if self._watcher:
             self._watcher(self.slots, games, actions)
         if self._moves is not None:
-            self._moves.append((games.astype(np.int32), actions.astype(np.int16)))
+            moves = np.empty((len(games), 2), np.int16)
+            moves[:, 0], moves[:, 1] = actions, is_explored
+            self._moves.append((games.astype(np.int32), moves))
 
-    def actions(self) -> list[Array] | None:
+    def by_game(self) -> list[Array] | None:
         if self._moves is None:
             return None
-        none = np.zeros(0, np.int32), np.zeros(0, np.int16)
-        games, actions = map(np.concatenate, zip(none, *self._moves, strict=True))
+        none = np.zeros(0, np.int32), np.zeros((0, 2), np.int16)
+        games, moves = map(np.concatenate, zip(none, *self._moves, strict=True))
         ends = np.bincount(games, minlength=self.slots.count).cumsum()
-        return np.split(actions[games.argsort(kind="stable")], ends[:-1])
+        return np.split(moves[games.argsort(kind="stable")], ends[:-1])
 
 
 def seat_agents(plan: Plan, chunk: int, entrants: Sequence[int], games: int = 1) -> Seating:
@@ -164,7 +166,7 @@ def _play_chunk(plan: Plan, chunk: int, keep_actions: bool, watcher: Watcher | N
         colors=moves.colors,
         forfeited=seating.forfeited,
         dice_keys=dice_keys,
-        actions=moves.actions(),
+        moves=moves.by_game(),
         layout_seeds=slots.layout_seeds,
         prize_stars=prize_stars(slots.layouts, rows, sheets) if plan.game.family else None,
     )

@@ -1,5 +1,7 @@
 """Random moves in place of some of the agents' own, so that a data set has more varied games."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from jungle_env.kernels.schema import Array
@@ -13,16 +15,17 @@ _BITS = 53
 
 
 def exploring(
-    observer: BatchObserver, slots: BatchStepper, chance: float, keys: Array
+    log: Callable[[Array, Array, Array], object], slots: BatchStepper, chance: float, keys: Array
 ) -> BatchObserver:
-    """Replace each action with this chance, before `observer` sees it. Each game has a key."""
+    """Replace each action with this chance, and tell `log` which were. Each game has a key."""
     streams, random = Streams(keys), SeatedAgent("random", slots.game, seed=0).agent
 
     def explore(games: Array, actions: Array) -> None:
-        rows = np.flatnonzero(streams.draw(games) & (2**_BITS - 1) < chance * 2**_BITS)
+        is_explored = streams.draw(games) & (2**_BITS - 1) < chance * 2**_BITS
+        rows = np.flatnonzero(is_explored)
         actions[rows] = random.act_on_states(
             slots.layouts, slots.states, games[rows], streams.draw(games[rows])
         )
-        observer(games, actions)
+        log(games, actions, is_explored)
 
     return explore

@@ -147,18 +147,20 @@ class Job(Work):
         return ChunkResult(chunk, tally, self._records(chunk, outcomes))
 
     def _records(self, chunk: int, outcomes: Outcomes) -> bytes:
-        if outcomes.actions is None or outcomes.dice_keys is None:
+        if outcomes.moves is None or outcomes.dice_keys is None:
             return b""
         plan, lines = self.plan, bytearray()
         for game, seating in enumerate(plan.seatings_of(plan.games_of(chunk)).tolist()):
             offender, seeds = int(outcomes.forfeited[game]), outcomes.layout_seeds
+            actions, is_explored = outcomes.moves[game].T.tolist()
             record = record_from_decisions(
                 shuffled_game(plan.game, seeds[game]) if plan.game.family else plan.game,
                 int(outcomes.dice_keys[game]),
-                outcomes.actions[game].tolist(),
+                actions,
                 agents=[plan.entrants[entrant].label for entrant in seating],
                 max_rounds=plan.max_rounds,
                 forfeited=None if offender == NONE else offender,
+                is_explored=is_explored,
             )
             lines += record.to_json().rstrip("\n").encode() + b"\n"
         return bytes(lines)

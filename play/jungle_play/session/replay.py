@@ -43,7 +43,7 @@ class Replay:
         if len(record.steps) > MAX_STEPS:
             raise JungleError(f"a replay has at most {MAX_STEPS:,} steps: {len(record.steps):,}")
         self._record, game = record, record.game
-        self.forfeited = record.forfeited
+        self.forfeited, self.explored = record.forfeited, record.explored
         self.history = History(game, record.agents)
         for step in record.steps:
             self.history.add(game.action_id(step) if isinstance(step, str) else step)

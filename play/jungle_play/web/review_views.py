@@ -105,6 +105,8 @@ def _reason(replay: Replay, frame: int) -> str:
         sentences.append(words.effect_in_words("move", decision.seat, effect, names))
     elif decision and replay.adviser.warning:
         sentences.append(words.UNJUDGED_MOVE)
+    elif replay.frames[frame] in replay.explored:
+        sentences.append(words.EXPLORED_MOVE)
     elif frame < len(replay.frames) - 1:
         sentences.append(words.blameless_move(decision.cost if decision else None, review.is_exact))
     sentences.append(

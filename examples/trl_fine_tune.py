@@ -1,7 +1,8 @@
 """Fine-tune a small language model on `mini` with TRL, where every answer has an exact cost.
 
 It first imitates the best moves, as it cannot yet keep the format. Then GRPO pays it minus what
-each answer gives away. The model of each stage is scored on the fixed test split:
+each answer gives away. The model of each stage is scored on the fixed test split, beside the
+bots and a baseline that never sees the board:
 
     pip install ".[trl]"
     jungle prompts --layout mini --count 4000 --out data
@@ -11,6 +12,7 @@ After a stop, the same command goes on from the last checkpoint in `--out`.
 """
 
 import json
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -114,6 +116,19 @@ def answers_of(model, rows, file, bf16):
     return json.loads(file.read_text())
 
 
+def blind_answers(train_rows, rows):
+    """Answer without seeing the board: with the legal name that cost least on average in training.
+
+    Only what a model saves beyond this shows that it reads the position.
+    """
+    seen = defaultdict(list)
+    for moves, costs in zip(train_rows["moves"], train_rows["costs"], strict=True):
+        for move, cost in zip(moves, costs, strict=True):
+            seen[move].append(cost)
+    means = defaultdict(lambda: np.inf, {move: np.mean(costs) for move, costs in seen.items()})
+    return [f"Move: {min(moves, key=means.__getitem__)}" for moves in rows["moves"]]
+
+
 def report(name, answers, rows):
     """An answer without a legal move costs a whole win, which is 100 points."""
     costs = -100 * np.array(jungle_agents.move_reward(answers, rows["moves"], rows["costs"]))
@@ -152,6 +167,8 @@ def main(settings):
     for name in ("random", "greedy", "heuristic"):
         bot = jungle_agents.load(name, GAME, seed=settings.seed)
         report(name, [f"Move: {GAME.action_names[bot.act(s)]}" for s in states_of(test)], test)
+    model_rows = 8 * settings.sft_steps + 4 * settings.grpo_steps
+    report("board-blind", blind_answers(data["train"][:model_rows], test), test)
 
     # GRPO gets positions whose best move the model has not been shown.
     halves = data["train"].train_test_split(0.5, seed=settings.seed)

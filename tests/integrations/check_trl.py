@@ -28,7 +28,7 @@ def test_a_few_steps_teach_the_format_and_costs_then_move_the_weights(tmp_path):
 
     shares = [line.split()[:2] for line in printed.splitlines() if "% legal" in line]
     legal = {name.rstrip(":"): float(share.rstrip("%")) for name, share in shares}
-    assert legal["random"] == legal["greedy"] == 100
+    assert legal["random"] == legal["greedy"] == legal["board-blind"] == 100
     assert legal["untrained"] < min(legal["sft"], legal["grpo"])
     assert -1 < logged(tmp_path / "grpo", "rewards/move_reward/mean")[0] < 0
     before, after = (load_file(tmp_path / stage / "model.safetensors") for stage in ("sft", "grpo"))

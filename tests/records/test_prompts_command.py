@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+import runpy
+import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -54,6 +57,28 @@ def test_positions_are_distinct_varied_and_in_their_own_split_and_a_move_matters
         assert {state.phase for state in states} >= {"color", "joker", "cross", "bonus", "fountain"}
         assert all(min(row["costs"]) == 0 and max(row["costs"]) >= 0.02 for row in rows)
         assert {type(cost) for row in rows for cost in row["costs"]} == {float}
+
+
+def test_no_training_row_is_a_test_row_with_other_dice(splits):
+    def decision(row):
+        state = MINI.state_from_json(row["state"])
+        seat, costs = state.turn_player, [round(cost, 4) for cost in row["costs"]]
+        sheets = state.sheet(seat), state.sheet(1 - seat)
+        return *sheets, seat == state.active_player, state.phase, *row["moves"], *costs
+
+    train, test = ({decision(row) for row in rows} for rows in splits)
+    assert not train & test
+    # The same sheets with dice that matter make another decision, which training may have.
+    assert {one[:4] for one in train} & {one[:4] for one in test}
+
+
+def test_the_examples_board_blind_baseline_names_the_move_that_is_usually_cheapest(monkeypatch):
+    for name in "datasets", "transformers", "transformers.trainer_utils", "trl":
+        monkeypatch.setitem(sys.modules, name, Mock())
+    example = runpy.run_path(str(DATA.parents[1] / "examples/trl_fine_tune.py"))
+    seen = {"moves": [["a", "b"], ["a", "b", "c"]], "costs": [[0, 0.1], [0.5, 0, 0.4]]}
+    asked = {"moves": [["a", "b"], ["c", "a"], ["new", "c"]]}
+    assert example["blind_answers"](seen, asked) == ["Move: b", "Move: a", "Move: c"]
 
 
 def test_the_round_the_seat_the_order_of_dice_and_a_past_re_roll_make_no_new_position():
@@ -123,7 +148,9 @@ def test_files_are_replaced_only_when_asked(tmp_path, capsys, few_test_rows):
         run(tmp_path, options)
     assert "--overwrite" in capsys.readouterr().err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+    (tmp_path / ".results.0123abcd.partial.json").touch()
     train, _ = run(tmp_path, f"{options} --overwrite")
+    assert {path.name for path in tmp_path.iterdir()} == {"train.jsonl", "test.jsonl"}
     assert [row["judge"] for row in train] == ["mcts"] * 5
     assert "# Rules" in train[0]["prompt"][0]["content"]
 

@@ -6,8 +6,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from jungle_agents import win_chances
 from jungle_agents.agent import JudgingAgent
 from jungle_agents.judges.chances import judge_for_data_set, load_judge
@@ -18,9 +16,12 @@ from jungle_env.files.disk import GIVE_OVERWRITE, check_destination, replacing
 from jungle_eval.data_sets.prompts_positions import (
     SPLIT_VERSION,
     TEST_ROWS,
+    HeldOut,
+    costs_of,
     picked_positions,
     picking_judge,
 )
+from jungle_eval.runner.storage.folder import prepare_folder
 
 FORMAT = 1
 MAX_COUNT = 1_000_000
@@ -43,20 +44,20 @@ def write_prompts(
     """
     count, seed = whole_number("count", count, 1, MAX_COUNT), whole_number("seed", seed, 0)
     checked_version(prompt_version)
-    if out.exists() and not out.is_dir():
+    if (out := out.expanduser()).exists() and not out.is_dir():
         raise JungleError(f"{out}: is a file; --out names the folder for the two splits")
     splits = {out / "test.jsonl": (TEST_ROWS, 0), out / "train.jsonl": (count, seed)}
     for path in splits:
         check_destination(path, overwrite, GIVE_OVERWRITE)
     name, judging = judge_for_data_set(judge, game)
-    out.mkdir(parents=True, exist_ok=True)
-    done = 0
+    prepare_folder(out)
+    done, held_out = 0, HeldOut()
     with ExitStack() as files:
         for path, (wanted, split_seed) in splits.items():
             scratch = files.enter_context(replacing(path, overwrite, GIVE_OVERWRITE))
             with scratch.open("w", encoding="utf-8", newline="\n") as file:
                 for row in _rows(
-                    game, path.stem, wanted, split_seed, prompt_version, name, judging
+                    game, path.stem, wanted, split_seed, prompt_version, name, judging, held_out
                 ):
                     file.write(json.dumps(row) + "\n")
                     progress(done := done + 1, count + TEST_ROWS)
@@ -64,14 +65,21 @@ def write_prompts(
 
 
 def _rows(
-    game: Game, split: str, count: int, seed: int, version: int, judge: str, judging: JudgingAgent
+    game: Game,
+    split: str,
+    count: int,
+    seed: int,
+    version: int,
+    judge: str,
+    judging: JudgingAgent,
+    held_out: HeldOut,
 ) -> Iterator[dict[str, Any]]:
     picker = picking_judge(game)
-    for states, chances in picked_positions(game, load_judge(picker, game), split, count, seed):
+    batches = picked_positions(game, load_judge(picker, game), split, count, seed, held_out)
+    for states, chances in batches:
         if states and judge != picker:
             chances = win_chances(Positions(states), judging)
         for state, values in zip(states, chances, strict=True):
-            costs = np.nanmax(values) - values[state.legal_actions()]
             yield {
                 "format": FORMAT,
                 "split_version": SPLIT_VERSION,
@@ -80,5 +88,5 @@ def _rows(
                 "prompt": messages_for(state, version),
                 "state": state.to_json(),
                 "moves": legal_moves(state),
-                "costs": [round(cost, _DIGITS) for cost in costs.tolist()],
+                "costs": [round(cost, _DIGITS) for cost in costs_of(state, values).tolist()],
             }

@@ -1,10 +1,11 @@
 """Which positions a data set of prompts has.
 
-Papers compare on the test split, so any change to what this picks needs a new `SPLIT_VERSION`.
+Papers compare on the test split, so any change to its positions needs a new `SPLIT_VERSION`.
 """
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 
@@ -18,6 +19,7 @@ from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layouts.family import difference
 from jungle_env.positions import arrays_in
+from jungle_env.snapshot import Snapshot
 from jungle_env.stepping.streams import words_of
 
 SPLIT_VERSION = 1
@@ -31,6 +33,8 @@ _PLAYERS = ("random", "greedy", "heuristic", "heuristic")
 _GAMES, _MOST_ROUNDS = 256, 200
 _ONE_IN = 8  # of the moves is random, of the decisions is looked at, and of positions is for tests
 _MOST_DRY_BATCHES = 4
+# Two ways to the same end can differ by rounding.
+_SAME_COST = 1e-5
 
 
 def picking_judge(game: Game) -> str:
@@ -47,15 +51,13 @@ def picking_judge(game: Game) -> str:
 def position_key(state: State) -> bytes:
     """Blind to the round, the seats' numbers, the dice's order and a re-roll that is past."""
     step = snapshot_of(state)
-    seat, roles = step.turn_player, dict(step.hand)
+    roles = dict(step.hand)
     dice = [
         (face or "", roles.get(die, ""), die in step.spent, step.fountain_roll[die] or "")
         for die, face in enumerate(step.table)
     ]
     content = [
-        step.layout.fingerprint,
-        step.sheets[seat:] + step.sheets[:seat],
-        (step.active_player - seat) % step.players,
+        *_sheets_and_roller(step),
         sorted(dice),
         [step.phase, step.color, step.bonus, step.waiting_bonuses],
     ]
@@ -67,10 +69,48 @@ def split_of(key: bytes) -> str:
     return "train" if key[0] % _ONE_IN else "test"
 
 
+class HeldOut:
+    """The test split's decisions, so that training gets none of them again with other dice.
+
+    Which dice still matter is left to the judge: a twin has the same sheets, roller and kind of
+    decision, and the same moves at the same costs.
+    """
+
+    def __init__(self) -> None:
+        self._costs: dict[object, list[Array]] = defaultdict(list)
+
+    def add(self, state: State, chances: Array) -> None:
+        self._costs[_decision_key(state)].append(costs_of(state, chances))
+
+    def has_twin_of(self, state: State, chances: Array) -> bool:
+        others, costs = self._costs.get(_decision_key(state), ()), costs_of(state, chances)
+        return any(abs(other - costs).max() <= _SAME_COST for other in others)
+
+
+def costs_of(state: State, chances: Array) -> Array:
+    """What each legal move gives away, from the win chances of all the actions."""
+    return np.nanmax(chances) - chances[state.legal_actions()]
+
+
+def _decision_key(state: State) -> object:
+    step = snapshot_of(state)
+    return *_sheets_and_roller(step), step.phase, step.legal_actions
+
+
+def _sheets_and_roller(step: Snapshot) -> tuple[object, ...]:
+    """The layout, the sheets and who rolled, with the seats counted from the mover's."""
+    seat = step.turn_player
+    roller = (step.active_player - seat) % step.players
+    return step.layout.fingerprint, step.sheets[seat:] + step.sheets[:seat], roller
+
+
 def picked_positions(
-    game: Game, judge: JudgingAgent, split: str, wanted: int, seed: int
+    game: Game, judge: JudgingAgent, split: str, wanted: int, seed: int, held_out: HeldOut
 ) -> Iterator[tuple[list[State], Array]]:
-    """Batches of distinct positions in which a move matters, with the judge's chances."""
+    """Batches of distinct positions in which a move matters, with the judge's chances.
+
+    The test split comes first and fills `held_out`, whose twins training then leaves out.
+    """
     players = [load(name, game) for name in _PLAYERS]
     seen: set[bytes] = set()
     found = dry_batches = 0
@@ -84,7 +124,12 @@ def picked_positions(
         if states:
             chances = win_chances(Positions(states), judge)
             spreads = np.nanmax(chances, axis=1) - np.nanmin(chances, axis=1)
-            rows = np.flatnonzero(spreads >= LEAST_SPREAD)[: wanted - found].tolist()
+            rows = np.flatnonzero(spreads >= LEAST_SPREAD).tolist()
+            if split == "train":
+                rows = [row for row in rows if not held_out.has_twin_of(states[row], chances[row])]
+            rows = rows[: wanted - found]
+            for row in rows if split == "test" else ():
+                held_out.add(states[row], chances[row])
             yield [states[row] for row in rows], chances[rows]
         if (found := found + len(rows)) == wanted:
             return

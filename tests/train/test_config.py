@@ -81,10 +81,10 @@ def test_the_file_overrides_what_init_brings(parsed):
         ("--steps 100000 --envs 2048 --minibatch 4096", (2048, 4096)),
         ("--config a.toml", (64, 4096)),
         ("--config a.toml --steps 400000", (256, 4096)),
-        ("--steps 100000 --init ppo-v2", (2048, 4096)),
+        ("--steps 100000 --init ppo-v2", (64, 256)),
     ],
 )
-def test_the_sizes_that_are_not_given_follow_the_steps_of_a_new_network(flags, sizes, parsed):
+def test_the_sizes_that_are_not_given_follow_the_steps(flags, sizes, parsed):
     Path("a.toml").write_text("steps = 100_000\nminibatch = 4096")
     got = parsed("ppo", *flags.split())
     assert (got.envs, got.minibatch) == sizes

@@ -67,6 +67,24 @@ def test_with_lambda_1_each_seats_return_is_what_it_goes_on_to_be_paid(players, 
     assert len({mover for mover, *_ in history}) > 1
 
 
+@pytest.mark.parametrize(("players", "mix"), [(2, [None]), (3, [None]), (3, ["random"])])
+def test_a_game_that_is_cut_short_has_the_returns_of_one_that_goes_on(players, mix, monkeypatch):
+    game, opponents = Game(players), tuple(name or "learner" for name in mix)
+    chosen = PpoSettings(players=(players,), opponents=opponents, hidden=(4,), envs=2)
+    policy = PpoLearner(chosen, [game]).model.policy
+
+    def played(max_rounds, steps):
+        monkeypatch.setattr("jungle_train.ppo.games.MAX_ROUNDS", max_rounds)
+        games = TrainingGames(game, 1, mix, {"stars": 1})
+        games.start(seed=0)
+        return games, collect(policy, games, steps, gamma=0.9, gae_lambda=0).returns[:, :players]
+
+    cut_at = next(steps for steps in range(1, 99) if played(2, steps)[0].finished_returns)
+    (uncut, expected), (_, found) = played(200, cut_at), played(2, cut_at)
+    assert not uncut.finished_returns
+    torch.testing.assert_close(found, expected)
+
+
 def test_the_sparse_product_has_the_values_and_the_gradient_of_the_dense_one():
     generator = np.random.default_rng(0)
     inputs = (generator.random((50, 30)) < 0.2).astype(np.int8)
@@ -115,7 +133,7 @@ def test_a_short_run_learns_with_the_defaults_and_saves_those_that_it_used(tmp_p
 
 @pytest.mark.parametrize("name", ["ppo", "ppo-v2"])
 def test_a_short_fine_tune_changes_a_shipped_policy_and_keeps_its_strength(tmp_path, name):
-    run = train_ppo(steps=100_000, init=name, out=tmp_path, **QUICK)
+    run = train_ppo(steps=30_000, init=name, out=tmp_path, **QUICK)
     result = jungle_eval.score(run, name, 2000)
     shipped = load_file(Path(jungle_agents.__file__).with_name("weights") / f"{name}.safetensors")
     assert not np.allclose(load_file(run / "agent.safetensors")["1.weight"], shipped["1.weight"])

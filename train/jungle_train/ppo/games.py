@@ -6,12 +6,12 @@ import numpy as np
 
 from jungle_env import Game
 from jungle_env.kernels.episodes import MOST_EMPTY_GAMES
-from jungle_env.kernels.schema import NONE, OVER, Array
+from jungle_env.kernels.schema import NONE, Array
 from jungle_env.runtime.interrupts import stop_if_cancelled
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.many_games import BatchStepper
 from jungle_env.stepping.seating import Seating
-from jungle_env.stepping.settings import Reward, Settings, no_decisions
+from jungle_env.stepping.settings import MAX_ROUNDS, Reward, Settings, no_decisions
 
 
 class TrainingGames:
@@ -20,7 +20,8 @@ class TrainingGames:
     def __init__(
         self, game: Game, count: int, opponents: Sequence[AgentLike | None], reward: Reward
     ) -> None:
-        self.slots = BatchStepper(game, count, Settings(reward))
+        # A long game is cut at the learner's next decision, as the critic knows no other position.
+        self.slots = BatchStepper(game, count, Settings(reward, max_rounds=2 * MAX_ROUNDS))
         sources = [source for source in opponents if source is not None]
         self.seating = Seating(self.slots, sources, [0] * len(sources))
         self._mix = np.array([*range(len(sources)), *[NONE] * (len(opponents) - len(sources))])
@@ -33,22 +34,25 @@ class TrainingGames:
         self.slots.seed(seed)
         self.slots.seed_luck(seed)
         self.seating.reseed(self.generator.integers(2**32, size=len(self.seating.agents)).tolist())
-        self._restart(self.slots.all)
+        self.restart(self.slots.all)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array]:
-        """Returns every seat's rewards, and which games ended, and which were cut short."""
+        """Play, and return every seat's rewards, which games ended, and which were cut short.
+
+        The games that ended stay as they are until `restart`.
+        """
         stop_if_cancelled()
         slots = self.slots
         slots.play(slots.all, actions)
         self.seating.play(slots.all)
-        rewards, ended = slots.pay(), slots.movers == NONE
-        truncated = ended & (slots.states["phase"] != OVER)
+        rewards, is_over = slots.pay(), slots.movers == NONE
+        truncated = ~is_over & (slots.states["round"] > MAX_ROUNDS)
+        ended = is_over | truncated
         self._returns += rewards[slots.all, self._own_seats]
         self.finished_returns += self._returns[ended].tolist()
-        self._restart(np.flatnonzero(ended))
         return rewards, ended, truncated
 
-    def _restart(self, games: Array) -> None:
+    def restart(self, games: Array) -> None:
         slots, generator, players = self.slots, self.generator, self.slots.game.players
         self._returns[games] = 0
         for _ in range(MOST_EMPTY_GAMES):

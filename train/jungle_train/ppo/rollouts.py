@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from jungle_env.kernels.schema import Array
+from jungle_env.stepping.many_games import BatchStepper
 from jungle_train.ppo.games import TrainingGames
 from jungle_train.ppo.network import MaskedPolicy
 
@@ -42,7 +43,12 @@ def collect(
         if step < steps:
             actions = _sample(log_chances, masks, games.generator)
             decisions.append((observations, masks, actions, log_chances.gather(1, actions)))
-            outcomes.append(games.step(actions[:, 0].numpy()))
+            rewards, ended, truncated = games.step(actions[:, 0].numpy())
+            if len(cut := np.flatnonzero(truncated)):
+                # These games would have gone on, so the critic's estimate stands in for the rest.
+                rewards[cut] += gamma * _values_by_player(policy, slots, cut)
+            games.restart(np.flatnonzero(ended))
+            outcomes.append((rewards, ended))
 
     players, seats = slots.game.players, policy.value_net.out_features
     history = np.stack(movers), np.stack(values), *map(np.stack, zip(*outcomes, strict=True))
@@ -52,6 +58,14 @@ def collect(
     columns = [torch.cat(column) for column in zip(*decisions, strict=True)]
     columns += [torch.from_numpy(advantages[:, :, :1].reshape(-1, 1)), returns]
     return Rollout._make([*columns, weights.expand_as(returns)])
+
+
+def _values_by_player(policy: MaskedPolicy, slots: BatchStepper, games: Array) -> Array:
+    """Estimate what each player is still to earn in these games, or 0 if it is not valued."""
+    players = slots.game.players
+    _, values = policy.outputs(*map(torch.from_numpy, slots.observe(games)))
+    by_seat = np.pad(values.cpu().numpy(), [(0, 0), (0, players)])
+    return _pick(by_seat, (np.arange(players) - slots.movers[games, None]) % players)
 
 
 def _sample(log_chances: Tensor, masks: Tensor, generator: np.random.Generator) -> Tensor:
@@ -65,14 +79,7 @@ def _sample(log_chances: Tensor, masks: Tensor, generator: np.random.Generator) 
 
 
 def _advantages(
-    movers: Array,
-    values: Array,
-    rewards: Array,
-    ended: Array,
-    truncated: Array,
-    *,
-    gamma: float,
-    gae_lambda: float,
+    movers: Array, values: Array, rewards: Array, ended: Array, *, gamma: float, gae_lambda: float
 ) -> Array:
     """Generalised advantage estimates for every valued seat, as (step, game, seat).
 
@@ -82,9 +89,7 @@ def _advantages(
     players, seats = rewards.shape[2], values.shape[2]
     player_at = (movers[:-1, :, None] + np.arange(seats)) % players
     next_seat = np.minimum((player_at - movers[1:, :, None]) % players, seats - 1)
-    # A game that is cut short would have gone on, so its last estimate stands in for the rest.
-    last_values = values[:-1] * truncated[:, :, None]
-    next_values = np.where(ended[:, :, None], last_values, _pick(values[1:], next_seat))
+    next_values = np.where(ended[:, :, None], np.float32(0), _pick(values[1:], next_seat))
     advantages = _pick(rewards, player_at) + np.float32(gamma) * next_values - values[:-1]
     carried = np.float32(gamma * gae_lambda) * ~ended[:, :, None]
     for step in reversed(range(len(advantages) - 1)):

@@ -23,7 +23,7 @@ _MAX_ENTRIES = 10_000
 def layered(
     shape: type[Settings], method: str, override: Callable[[Settings], Settings]
 ) -> Settings:
-    """The defaults, then what --resume, --init or the length brings, --config, and `override`."""
+    """The defaults, then what --resume or the length and --init bring, --config, and `override`."""
     given = override(shape())
     from_file = read_config(given.config, shape, method) if given.config else {}
 
@@ -36,10 +36,10 @@ def layered(
         return replace(over(folder.saved_settings(run, shape, method)), out=run)
     start = import_extra("jungle_train.runs.start", "train")
     game = Game(next(iter(settings.players), 2), settings.layout)
+    defaults = settings.defaults_for_length()
     if source := start.load_start(settings.init, [game]):
-        defaults: dict[str, Any] = {"players": start.trained_players(source.header)}
-        return over(shape(**defaults | shape.defaults_after(source)))
-    return over(shape(**settings.defaults_for_length()))
+        defaults |= {"players": start.trained_players(source.header)} | shape.defaults_after(source)
+    return over(shape(**defaults))
 
 
 def read_config(path: Path, shape: type[RunSettings], method: str) -> dict[str, Any]:

@@ -50,7 +50,7 @@ class RunSettings:
     """Games for each row of the closing table."""
 
     def defaults_for_length(self) -> dict[str, Any]:
-        """The defaults that differ for a run of this length that starts from a new network."""
+        """The defaults that differ for a run of this length."""
         return {}
 
     @classmethod

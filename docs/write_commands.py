@@ -15,8 +15,7 @@ PAGE = Path(__file__).parent / "reference" / "commands.md"
 HEAD = """<!-- Written by docs/write_commands.py. Edit the commands' docstrings, and run it. -->
 # Commands
 
-These are the texts of `--help`, with each default in brackets. Most commands also have a \
-hyphenated name, such as `jungle-tournament`.
+These are the texts of `--help`, with each default in brackets.
 """
 # An entry of a box starts at its edge, and goes on in the indented lines below.
 _ENTRY = re.compile(r"^│ (\S.*?)(?:  +|│\n│ +)(.*│\n(?:│  .*\n)*)", re.MULTILINE)

@@ -14,7 +14,6 @@ from jungle_env.layout import Layout
 from jungle_env.layouts.family import LayoutFamily
 from jungle_env.layouts.generating import random_layout
 from jungle_env.layouts.loading import load_layout
-from jungle_env.moved import resolve_old_paths
 from jungle_env.positions import Positions
 from jungle_env.records import Record, read_records, write_records
 from jungle_env.state import State
@@ -43,8 +42,6 @@ __all__ = [
 ]
 
 env = raw_env = JunglefeestEnv
-
-resolve_old_paths()
 
 gymnasium.register(
     "Junglefeest-v0",

@@ -1,4 +1,4 @@
-"""What `jungle-layout check` says about a valid layout."""
+"""What `jungle layout check` says about a valid layout."""
 
 from collections import Counter
 from collections.abc import Iterable

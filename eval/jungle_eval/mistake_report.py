@@ -7,7 +7,6 @@ from typing import Any
 from jungle_env import Game, LayoutFamily, State
 from jungle_env.layouts.family import parse_seeds
 from jungle_env.layouts.loading import layout_from_dict
-from jungle_env.moved import fill_in_newer_fields
 
 FORMAT = 4
 
@@ -171,8 +170,6 @@ class MistakeReport:
     per_decision_high: float | None = None
     judge_command: str | None = field(default=None, repr=False)
     explored: int = 0
-
-    __setstate__ = fill_in_newer_fields
 
     def state(self, mistake: Mistake) -> State:
         """Open the position of a mistake.

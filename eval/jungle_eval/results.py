@@ -6,7 +6,6 @@ from typing import Any
 
 from jungle_env import JungleError
 from jungle_env.errors import suggest
-from jungle_env.moved import fill_in_newer_fields
 
 RESULTS_FILE = "results.json"
 MAX_FILE_BYTES = 2**26
@@ -126,8 +125,6 @@ class Standing(Score):
     forfeits: int = 0
     prompt_version: int | None = None
     facts: dict[str, str | int] = field(default_factory=dict)
-
-    __setstate__ = fill_in_newer_fields
 
 
 @dataclass(frozen=True)

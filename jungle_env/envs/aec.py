@@ -46,7 +46,6 @@ class JunglefeestEnv(AECEnv):
         **render_metadata(),
         "is_parallelizable": False,
     }
-    _converts = False  # for an env that release 1.0 pickled
 
     def __init__(
         self,

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from jungle_env.drawing import draw_game
-from jungle_env.drawing.raster import can_rasterize, to_array, to_png
+from jungle_env.drawing.raster import can_rasterize, to_array
 from jungle_env.drawing.viewers import FRAMES_PER_SECOND, Viewer, best_viewer
 from jungle_env.errors import JungleError, suggest
 from jungle_env.internal import snapshot_of
 from jungle_env.state import State
 from jungle_env.stepping.one_game import EventLog, GameStepper
 from jungle_env.words.log import describe
-
-__all__ = ["NARRATED_MODES", "Renderer", "render_metadata", "to_png"]
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 # These can show text, which tells the events that led to the position.

@@ -45,8 +45,6 @@ class VersusVectorEnv(VectorEnv):
         JungleError: An argument is unknown or out of range, or the layout is refused.
     """
 
-    _step_limit: int | None = None
-
     def __init__(
         self,
         num_envs: int = 1,
@@ -76,6 +74,7 @@ class VersusVectorEnv(VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._ended = np.zeros(self.num_envs, bool)
+        self._step_limit: int | None = None
         if not isinstance(max_episode_steps, int | None) or max_episode_steps not in (None, -1):
             self._step_limit = whole_number("max_episode_steps", max_episode_steps, 1)
         self._steps = np.zeros(self.num_envs, np.int64)

@@ -7,7 +7,7 @@ from jungle_env.layout import COLORS, FORMAT, Layout
 _INTRODUCTION = """\
 # A layout for junglefeest: the faces of the dice, and the cells and prizes of the score sheet.
 # It starts as a stand-in. If you own the game, replace the values with the printed ones.
-# `jungle-layout check` lists any faults, and `jungle-layout show` draws what you have typed.
+# `jungle layout check` lists any faults, and `jungle layout show` draws what you have typed.
 #
 # A kind is a word of your choice, spelt the same on the dice and on the sheet.
 # A prize is one of:

@@ -38,12 +38,6 @@ class BatchStepper:
         self.luck: Streams | None = None
         self._rows = LayoutRows(game, self.count) if game.family else None
 
-    def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update({"_rows": None} | saved)
-        if self.states.dtype != schema.STATE:  # pickled by release 1.0
-            self.states = self.states.view(schema.STATE)
-            self.states["layout"] = 0
-
     @property
     def layouts(self) -> Array:
         """The compiled layouts, among which each state has its row."""

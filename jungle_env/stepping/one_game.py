@@ -194,10 +194,6 @@ class GameStepper:
         return vars(self) | ({} if self.started else {"position": None})
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        if "_narrated" in saved:  # pickled by release 1.0
-            log = EventLog(saved.pop("events"))
-            saved["observer"] = log if saved.pop("_narrated") else None
-            saved["_episodes"], saved["_must_ask"] = saved.pop("_record"), None
         vars(self).update(saved)
         if not self.started:
             self.position = State(self.game, blank_states(self.game, 1))

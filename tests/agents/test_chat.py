@@ -21,7 +21,6 @@ import jungle_eval
 from jungle_env import AgentError, IllegalActionError, JungleError
 from positions import BANANA, ELEPHANT, JOKER, Position
 
-EXAMPLE = f"{Path(__file__).parents[2] / 'examples/openai_chat.py'}:make_agent"
 KEY = "sk-made/up-0123456789abcdef"
 STATE = Position([BANANA, JOKER, BANANA, ELEPHANT, JOKER]).state
 PATIENCE = 60  # Only a test that fails waits this long.
@@ -325,7 +324,7 @@ def test_there_is_no_default_address(server, monkeypatch):
 
 
 def test_a_tournament_stops_resumes_and_keeps_transcripts_but_never_the_key(server, tmp_path):
-    agents = {"llm": f"{EXAMPLE},transcripts=talk.jsonl", "greedy": "greedy"}
+    agents = {"llm": "chat,transcripts=talk.jsonl", "greedy": "greedy"}
     settings = {"games": 4, "layout": "mini", "out": "out", "on_illegal": "forfeit"}
     refusal = 401, {"error": {"message": f"Wrong key {KEY} ({KEY[:12]}***)"}}
     server.replies = iter([completion("Hmm."), refusal])

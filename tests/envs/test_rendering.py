@@ -17,8 +17,7 @@ import jungle_env
 from env_play import pick, play_out
 from jungle_env import JungleError
 from jungle_env.drawing.markup import Piece, document, text
-from jungle_env.drawing.raster import to_array
-from jungle_env.envs.rendering import to_png
+from jungle_env.drawing.raster import to_array, to_png
 
 GRAPHICS = ("resvg_py", "PIL", "pygame")
 

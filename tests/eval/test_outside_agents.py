@@ -19,7 +19,7 @@ from jungle_agents import TextAgent, load
 from jungle_env import AgentError, Game, JungleError
 from jungle_eval import load_results, tournament
 
-COMPARE = Path(__file__).parents[2] / "eval/compare.py"
+JUNGLE = Path(sys.executable).with_name("jungle")
 STATE = Game().position(table=["joker"] * 5)
 BOT = """
 import importlib, os, pickle, random, sys
@@ -367,6 +367,6 @@ def test_any_exception_is_the_agents_fault(place, kind, ending):
     ],
 )
 def test_compare_gives_no_verdicts_status_without_a_verdict(ending, status):
-    command = [sys.executable, COMPARE, bot(top=ending)]
+    command = [JUNGLE, "compare", bot(top=ending)]
     done = subprocess.run(command, capture_output=True, text=True, start_new_session=True)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (status, "", 1)

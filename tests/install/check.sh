@@ -33,5 +33,5 @@ else
   install --constraint "$project/constraints.txt" "junglefeest @ $url"
   python "$project/tests/install/plain_install.py"
   install --constraint "$project/constraints.txt" "junglefeest[train] @ $url"
-  jungle-ppo --steps 30000 --evaluations 1 --evaluation-games 100 --final-games 100
+  jungle ppo --steps 30000 --evaluations 1 --evaluation-games 100 --final-games 100
 fi

@@ -14,8 +14,8 @@ import jungle_env
 scripts = Path(sys.executable).parent
 
 
-def run(command, *arguments):
-    return subprocess.run([scripts / command, *arguments], capture_output=True, text=True)
+def run(*arguments):
+    return subprocess.run([scripts / "jungle", *arguments], capture_output=True, text=True)
 
 
 assert Path(jungle_env.__file__).is_relative_to(sys.prefix), jungle_env.__file__
@@ -25,15 +25,14 @@ assert any((resources.files("jungle_play.web") / "page").iterdir())
 env = gymnasium.make("Junglefeest-v0", opponents="expert", seat=1)
 env.step(env.reset(seed=0)[1]["action_mask"].argmax())
 
-tournament = run("jungle-tournament", "--games", "4", "--out", "results")
+tournament = run("tournament", "--games", "4", "--out", "results")
 assert tournament.returncode == 0, tournament.stderr
 assert all(name in tournament.stdout for name in jungle_agents.built_in_names(jungle_env.Game()))
-assert "expert-v2" in run("jungle", "mistakes", "greedy", "--games", "2").stdout
-assert run("jungle-layout", "check", "patterns").returncode == 0
-assert "tournament" in run("jungle", "--help").stdout
-assert "patterns: valid" in run("jungle", "layout", "check", "patterns").stdout
+assert "expert-v2" in run("mistakes", "greedy", "--games", "2").stdout
+assert "tournament" in run("--help").stdout
+assert "patterns: valid" in run("layout", "check", "patterns").stdout
 
-for command, extra in ("jungle-ppo", "train"), ("jungle-value", "train"), ("jungle-play", "play"):
+for command, extra in ("ppo", "train"), ("value", "train"), ("play", "play"):
     (message,) = run(command).stderr.splitlines()
     assert f"install the '{extra}' extra" in message, message
 print("The plain install works.")

@@ -43,13 +43,6 @@ def test_the_installed_command_lists_without_the_slow_libraries():
     assert "tournament" in run.stdout
 
 
-def test_each_hyphenated_command_is_also_a_subcommand():
-    scripts = distribution("junglefeest").entry_points.select(group="console_scripts")
-    twins = {script.name: script.value for script in scripts if script.name != "jungle"}
-    assert len(twins) == 7
-    assert twins.items() <= {f"jungle-{name}": to for name, (to, _) in SUBCOMMANDS.items()}.items()
-
-
 @pytest.mark.parametrize("name", SUBCOMMANDS)
 def test_every_command_answers_help_under_its_own_name(jungle, name):
     status, out, _ = jungle(name, "--help")

@@ -1,4 +1,4 @@
-"""jungle-layout, as someone who owns the box uses it."""
+"""jungle layout, as someone who owns the box uses it."""
 
 import io
 import re

@@ -1,4 +1,4 @@
-"""The page of `jungle-play`, in Chromium."""
+"""The page of `jungle play`, in Chromium."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The server behind the page of `jungle-play`, as its page and others reach it."""
+"""The server behind the page of `jungle play`, as its page and others reach it."""
 
 import json
 from importlib.resources import files

@@ -1,4 +1,4 @@
-"""What `jungle-play` tells someone who does not know the game."""
+"""What `jungle play` tells someone who does not know the game."""
 
 import random
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""`jungle-play --terminal`, and what the command refuses."""
+"""`jungle play --terminal`, and what the command refuses."""
 
 import io
 import re

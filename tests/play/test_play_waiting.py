@@ -143,5 +143,5 @@ def test_ctrl_c_does_not_wait_for_a_layout_to_be_solved(start, served):
     page = start("human", "perfect")
     expect(page.locator("#wait")).to_contain_text("step 2 of 2")
     served[0].send_signal(signal.SIGINT)
-    expect(page.get_by_role("alert")).to_contain_text("jungle-play was stopped")
+    expect(page.get_by_role("alert")).to_contain_text("jungle play was stopped")
     assert served[0].wait(PATIENCE_MS / 1000) == 0

@@ -1,4 +1,4 @@
-"""jungle-records, with its arrays compared with what the environment shows and pays."""
+"""jungle records, with its arrays compared with what the environment shows and pays."""
 
 import random
 import tracemalloc

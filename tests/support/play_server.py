@@ -1,4 +1,4 @@
-"""Running `jungle-play` and a browser for a test."""
+"""Running `jungle play` and a browser for a test."""
 
 import shutil
 import subprocess

@@ -42,7 +42,6 @@ class PerfectAgent(JudgingAgent):
 
     games_worth_a_thread = 16
     is_exact = True
-    _is_from_cache = True
 
     def __init__(self, game: Game, seed: int, solution: Solution | None = None) -> None:
         super().__init__(single_game(game), seed)

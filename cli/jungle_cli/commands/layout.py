@@ -90,7 +90,7 @@ class Show:
     def run(self) -> None:
         from jungle_env import JungleError, load_layout
         from jungle_env.drawing import draw_layout
-        from jungle_env.envs.rendering import to_png
+        from jungle_env.drawing.raster import to_png
         from jungle_env.files.disk import GIVE_OVERWRITE, write_atomically
 
         svg = draw_layout(load_layout(self.layout))
@@ -109,7 +109,7 @@ class Balance:
     layout: LayoutName
     """A layout file, a shipped name, or a family such as standard@0:256."""
     agent: str = "heuristic"
-    """The agent in every seat, named as for jungle-tournament."""
+    """The agent in every seat, named as for jungle tournament."""
     players: int = 2
     """Seats in a game: 2, 3 or 4."""
     games: int = 10_000

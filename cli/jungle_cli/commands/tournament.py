@@ -61,7 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     is_program = arguments is None
     arguments = sys.argv[1:] if arguments is None else arguments
     options = tyro.cli(Options, args=with_default(arguments, "--ray", "local", _ADDRESS.fullmatch))
-    command = quoted("jungle-tournament", arguments)
+    command = quoted("jungle tournament", arguments)
     plays_here = options.workers in (None, 1) and options.ray is None
     watched = is_program and plays_here and ":" in "".join(options.agents)
     if status := run_command(lambda: _run(options, command), watched):

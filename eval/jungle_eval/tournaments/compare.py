@@ -11,7 +11,6 @@ from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
 from jungle_env.game import LayoutLike
 from jungle_env.kernels.schema import NONE, Array
-from jungle_env.moved import fill_in_newer_fields
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_eval.results import Score
@@ -50,8 +49,6 @@ class Comparison(Score):
     opponent_prompt_version: int | None = None
     facts: dict[str, str | int] = field(default_factory=dict, hash=False)
     opponent_facts: dict[str, str | int] = field(default_factory=dict, hash=False)
-
-    __setstate__ = fill_in_newer_fields
 
     def __bool__(self) -> bool:
         """True if the agent is better, so that `assert compare(new, old)` means what it says."""

@@ -203,7 +203,7 @@ class Api:
                 body = await _read_body(request, limit, too_large)
                 answer = await run_in_threadpool(handle, request, body)
             except CancelledError:
-                return JSONResponse({"error": "jungle-play was stopped"}, 503)
+                return JSONResponse({"error": "jungle play was stopped"}, 503)
             except JungleError as error:
                 # A message may quote half a surrogate pair, which UTF-8 cannot carry.
                 message = str(error).encode(errors="replace").decode()

@@ -36,7 +36,7 @@ class LruCache(Generic[Item]):
                 self._items.move_to_end(key)
                 return self._items[key]
         raise NotCachedError(
-            f"this {self._kind} is no longer here: jungle-play keeps the last {self._capacity} "
+            f"this {self._kind} is no longer here: jungle play keeps the last {self._capacity} "
             "that were used, and only while it runs"
         )
 

@@ -39,8 +39,8 @@ class Guard:
 def _refusal(headers: Headers, path: str) -> str | None:
     host = headers.get("host", "").lower()
     if not _OWN_HOST.fullmatch(host):
-        return "jungle-play answers only as 127.0.0.1 or localhost"
+        return "jungle play answers only as 127.0.0.1 or localhost"
     is_own_origin = headers.get("origin", f"http://{host}").lower() == f"http://{host}"
     # Browsers send no origin with a plain GET. A link to the front page may come from anywhere.
     is_own_site = headers.get("sec-fetch-site", "none") in ("none", "same-origin") or path == "/"
-    return None if is_own_origin and is_own_site else "jungle-play answers only its own page"
+    return None if is_own_origin and is_own_site else "jungle play answers only its own page"

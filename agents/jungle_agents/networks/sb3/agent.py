@@ -19,10 +19,6 @@ class ModelAgent(NetworkAgent):
         super().__init__(game, seed)
         self.rate, self._inputs = rate, inputs
 
-    def __setstate__(self, attributes: dict[str, Any]) -> None:
-        """Older pickles have `choose` in place of `rate`, and no `_sample`."""
-        vars(self).update({"rate": attributes.pop("choose", None), "_sample": False} | attributes)
-
     def logits(self, observations: Array, masks: Array) -> Array:
         is_legal = masks != 0
         try:

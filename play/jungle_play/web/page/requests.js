@@ -52,7 +52,7 @@ async function exchange(path, body) {
   // A browser has few connections to a server, and slow answers that nobody wants would hold them.
   const { signal } = visit;
   const response = await fetch(`api/${path}`, { signal, ...(body && { method: "POST", body: content }) }).catch(() => {
-    throw new Error(signal.aborted ? "" : "The server does not answer. Is jungle-play still running?");
+    throw new Error(signal.aborted ? "" : "The server does not answer. Is jungle play still running?");
   });
   if (response.ok) return response;
   const refusal = await response.json().catch(() => ({ error: response.statusText }));

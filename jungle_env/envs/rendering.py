@@ -18,7 +18,7 @@ NARRATED_MODES = ("ansi", "human")
 
 
 def render_metadata(asked: str | None = None) -> dict[str, Any]:
-    """Declares the modes that work here, since checkers try them all, and the one asked for.
+    """Declare the render modes that work here, which checkers all try, and the one asked for.
 
     Gymnasium refuses to render an undeclared mode, which would hide the advice on what to install.
     """
@@ -35,7 +35,7 @@ class Renderer:
         self._viewer: Viewer | None = None
 
     def new_log(self) -> EventLog | None:
-        """The observer that a stepper needs for this mode."""
+        """Make the event log that a stepper needs for this mode, if it needs one."""
         return EventLog() if self.mode in NARRATED_MODES else None
 
     def render_episode(self, episode: GameStepper) -> Any:
@@ -43,7 +43,7 @@ class Renderer:
         return self.render(episode.position, log, episode.early_ending)
 
     def render(self, state: State, log: Sequence[str] = (), ending: str | None = None) -> Any:
-        """`log` tells what led to the state. `ending` is the headline of a stopped game."""
+        """Render a state, after the events in `log`. `ending` heads a game that was stopped."""
         if self.mode is None:
             return None
         snapshot = snapshot_of(state)

@@ -213,7 +213,7 @@ class VersusVectorEnv(VectorEnv):
 
 
 def _with_masks(valid: Array, **values: Any) -> Info:
-    """Gymnasium pairs each key with `_key`, which says for which envs it holds."""
+    """Add the `_key` masks by which Gymnasium says for which envs each info holds."""
     return values | {f"_{key}": valid.copy() for key in values}
 
 

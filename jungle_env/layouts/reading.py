@@ -176,10 +176,8 @@ class LayoutReader:
             return ()
         if exactly is not None and len(value) != exactly:
             self._fault(key, f"must have {exactly} entries, not {len(value)}")
-        elif not value and at_least == 1:
-            self._fault(key, "must not be empty")
         elif len(value) < at_least:
-            self._fault(key, f"must have at least {at_least} entries, not {len(value)}")
+            self._fault(key, "must not be empty")
         return tuple(read_item(f"{key}[{index}]", item) for index, item in enumerate(value))
 
     def _table(

@@ -25,7 +25,7 @@ Outputs = tuple[Array, Array, Array, Array, Array, Array]
 
 
 class BatchStepper:
-    """Methods take `games`, an int64 array of slot numbers, and trust it."""
+    """Steps a batch of games. `games` is always an int64 array of slot indices, unchecked."""
 
     def __init__(self, game: Game, count: int, settings: Settings) -> None:
         self.game = game
@@ -58,7 +58,7 @@ class BatchStepper:
         self.luck = Streams.numbered(stream_key(seed, "luck"), self.count)
 
     def draw_luck(self, games: Array) -> Array:
-        """A random word for each game's agent, from a key apart from the dice's."""
+        """Draw a random 64-bit word for each game's agent, independently of the dice."""
         assert self.luck is not None
         return self.luck.draw(games)
 
@@ -98,9 +98,9 @@ class BatchStepper:
     def step_slice(
         self, actions: Array, outputs: Outputs, final_states: Array, part: slice
     ) -> None:
-        """Play, pay, replace the games that end, and observe. The action NONE ends a game.
+        """Step a slice of the batch with auto-reset, into `outputs`. The action NONE ends a game.
 
-        In a family, the new games then need `start_unbuilt`, and those that it returns a look.
+        In a family, call `start_unbuilt` next, and observe again the games that it returns.
         """
         bounds = part.start, part.stop
         if not many_games.step(*self._structs(), actions, outputs, final_states, *bounds):
@@ -119,28 +119,28 @@ class BatchStepper:
         return rewards
 
     def observe(self, games: Array, observers: Array | None = None) -> tuple[Array, Array]:
-        """Observations, by default the movers', and the movers' masks."""
+        """Return the observations, by default the movers', and the movers' action masks."""
         return observe(self.game, self.layouts, self.states, games, observers)
 
     def position(self, game: int) -> State:
-        """A copy of one game's state."""
+        """Return a copy of one game's state."""
         return state_of(self.game_in(game), self.states[game : game + 1])
 
     def game_in(self, slot: int) -> Game:
-        """The game on the layout that is being played in this slot."""
+        """Return the game on the layout that is being played in this slot."""
         return self._rows.game_of(int(self.states["layout"][slot])) if self._rows else self.game
 
     def stars(self, games: Array) -> Array:
         return self.states["stars"][games, : self.game.players]
 
     def win_shares(self) -> Array:
-        """Each seat's share of the win, going by the stars so far."""
+        """Return each seat's share of the win, going by the stars so far."""
         shares = np.empty((self.count, self.game.players))
         many_games.win_shares(self.states, shares)
         return shares
 
     def illegal(self, games: Array, actions: Array) -> Iterator[int]:
-        """The indexes of the illegal actions."""
+        """Yield the indices of the illegal actions."""
         start = 0
         while True:
             found = many_games.first_illegal(
@@ -152,7 +152,7 @@ class BatchStepper:
             start += found + 1
 
     def read_actions(self, actions: Any) -> Array:
-        """The caller's actions, one for each slot, as int64."""
+        """Check the caller's actions, one for each slot, and return them as int64."""
         try:
             given = np.asarray(actions)
         except (TypeError, ValueError) as error:
@@ -165,7 +165,7 @@ class BatchStepper:
         return np.require(given, np.int64, ["C", "A", "W"])
 
     def forfeits(self, games: Array, actions: Array) -> dict[int, Array]:
-        """The last rewards of each game with an illegal action, unless that must raise."""
+        """Return the final rewards of each game with an illegal action, or raise if set to."""
         rewards = {}
         for index in self.illegal(games, actions):
             game = int(games[index])

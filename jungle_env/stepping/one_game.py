@@ -119,7 +119,7 @@ class GameStepper:
         return rewards
 
     def pay(self) -> list[float]:
-        """The rewards of a game that ended before anyone had a choice."""
+        """Return the rewards of a game that ended before anyone had a choice."""
         return self._run(NONE, np.zeros(self.game.players))
 
     def observe(self, player: int) -> tuple[Array, Array]:
@@ -158,7 +158,7 @@ class GameStepper:
         return rewards.tolist()
 
     def _run_step_by_step(self, step: int) -> bool:
-        """False if it stopped at a forced move that must be asked."""
+        """Run to the next decision. Return False on stopping early, because of `must_ask`."""
         structs, position, faces = self._structs(), self.position, self._forced_faces
         if step != NONE:
             self._apply(step)
@@ -174,7 +174,7 @@ class GameStepper:
         self.position.apply(step)
 
     def _read_options(self, options: Mapping[str, Any]) -> tuple[State | None, list[int]]:
-        """`position` is a State or its JSON; `rolls` are the face indexes of the next dice."""
+        """Check the reset options: `position`, a State or its JSON, and `rolls`, the next faces."""
         if not isinstance(options, Mapping):
             raise JungleError(f"options must be a mapping, not {type(options).__name__}")
         start, rolls = options.get("position"), options.get("rolls")
@@ -190,7 +190,7 @@ class GameStepper:
         return start, [whole_number("each of rolls", face, 0, FACES - 1) for face in faces]
 
     def __getstate__(self) -> dict[str, Any]:
-        """The blank position from before the first game is no step, and so cannot be saved."""
+        """Leave out the blank position from before the first reset, which cannot be pickled."""
         return vars(self) | ({} if self.started else {"position": None})
 
     def __setstate__(self, saved: dict[str, Any]) -> None:

@@ -10,10 +10,9 @@ from jungle_agents.networks.weights_file import (
     SHEET_KIND,
     ValueLayers,
     layer_tensors,
-    load_weights_and_module,
+    load_weights,
     pair_tensors,
     save_weights,
-    value_networks,
 )
 from jungle_env import Game, JungleError, Positions, Record, write_records
 from jungle_eval import mistakes
@@ -24,8 +23,7 @@ GAME = Game()
 
 @pytest.fixture(scope="module")
 def networks():
-    _, layers, module = load_weights_and_module(WEIGHTS / "expert-v2.safetensors", GAME)
-    return value_networks(layers, module, "expert-v2")
+    return load_weights(WEIGHTS / "expert-v2.safetensors", GAME).value_networks
 
 
 def saved(path, first, second=None):

@@ -113,13 +113,10 @@ def test_each_unit_and_each_number_of_players_has_its_axes(capsys):
     "save",
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n").upper(),
-        lambda text: "sep=;\n" + text.replace(",", ";").replace(".", ",").replace("2000", "2.000"),
-        lambda text: "My run\n\n" + text.replace(",", "\t").replace("0.6\t", "60%\t") + "\t\t\n",
-        lambda text: text.replace("2000.5", '"2,000.50"').replace("2000,", "2.00E+03,"),
         lambda text: "\n".join([text.splitlines()[0], *text.splitlines()[:0:-1]]),
     ],
 )
-def test_a_log_from_a_spreadsheet_reads_like_the_runs_own(save, capsys):
+def test_a_log_that_was_saved_again_reads_like_the_runs_own(save, capsys):
     log = Path(run("a"), "progress.csv")
     log.write_bytes(save(log.read_text()).encode())
     main(["a"])
@@ -133,13 +130,16 @@ def test_a_log_from_a_spreadsheet_reads_like_the_runs_own(save, capsys):
         (["gone"], "no such run folder"),
         (["."], "not a training run"),
         (["new"], "none of these runs has a score"),
-        (["bad"], "line 3: greedy/2p/score must be a number from 0 to 1, not '60'"),
+        (["bad"], "greedy/2p/score must be a number, not 'nan'"),
+        (["semicolons"], "must be separated by commas"),
         (["a", "--out", "a.pdf"], "must end in .png or .svg"),
         (["a", "--out", "mine.png"], "give --overwrite"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause_and_nothing_is_written(arguments, cause, capsys):
-    run("a"), run("new", ()), run("bad", (60,))
+    run("a"), run("new", ()), run("bad", (float("nan"),))
+    log = Path(run("semicolons"), "progress.csv")
+    log.write_text(log.read_text().replace(",", ";"))
     Path("mine.png").write_text("mine")
     with pytest.raises(SystemExit, match="2"):
         main(arguments)

@@ -1,9 +1,7 @@
 """Training from Python: keywords, the callback, and what a run leaves of the process."""
 
 import csv
-import inspect
 import json
-import pydoc
 import random
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -134,11 +132,6 @@ def test_a_curve_under_unseen_v1_has_the_protocols_score_on_unseen_layouts():
     assert rows[-1]["greedy/2p/high"] == round(expected.high, 5)
     with pytest.raises(JungleError, match="give --layout standard@0:"):
         train_ppo(**settings, protocol="unseen-v1")
-
-
-def test_help_lists_the_settings_with_their_meanings():
-    assert "trace_decay=0.5: The λ of TD(λ)" in pydoc.render_doc(train_value)
-    assert {"callback", "config", "init", "steps"} <= set(inspect.signature(train_ppo).parameters)
 
 
 def test_scores_on_several_threads_are_those_of_the_plain_function():

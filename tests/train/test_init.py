@@ -50,7 +50,7 @@ def test_a_run_starts_from_its_source_leaves_it_alone_and_records_it(name):
     assert 0 < distance(run, "source") < 0.002
     assert contents("source") == before
     digest = hashlib.sha256(before[Path("source", AGENT)]).hexdigest()
-    header, _ = load_weights(run / AGENT, Game())
+    header = load_weights(run / AGENT, Game()).header
     assert saved(run)["init"] == {"name": name, "sha256": digest, "games": 6}
     assert header.training["init"] == saved(run)["init"]
     assert header.players == (3,)
@@ -94,7 +94,9 @@ def test_a_run_without_a_checkpoint_does_not_resume_from_a_changed_source():
     ("train", "keywords", "cause"),
     [
         (train_value, {"init": "ppo"}, "holds a policy network"),
-        (train_ppo, {"init": "expert"}, "value"),
+        (train_ppo, {"init": "expert"}, "with `jungle value`"),
+        (train_ppo, {"init": "expert-v2"}, "with `jungle value`"),
+        (train_ppo, {"init": "ppo", "features": True}, "with `jungle ppo --no-features`"),
         (train_value, {"init": "expert", "layout": "patterns"}, "trained on layout 'standard'"),
         (train_value, {"init": "expert", "hidden": 8}, "leave out --hidden"),
         (train_ppo, {"init": "ppo", "hidden": 8}, "--hidden"),

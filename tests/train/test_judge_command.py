@@ -8,7 +8,7 @@ import pytest
 
 import jungle_agents
 import jungle_eval
-from jungle_agents.networks.weights_file import read_weights, value_networks
+from jungle_agents.networks.weights_file import read_weights
 from jungle_cli.commands.judge import main as judge
 from jungle_env import Game, JungleError, Positions, random_layout
 from jungle_eval.costs.judge_check import THRESHOLDS, JudgeCheck, confirmation
@@ -54,7 +54,7 @@ def test_a_new_judge_is_the_default_and_reports_quote_what_was_measured(capsys):
         assert report.opponent_is_judge
         assert f"error is {100 * figures['error']:.1f} points" in printed
     assert "This judge is poor" in printed and "--players 2 --resume --games 60000" in printed
-    first, second = value_networks(*read_weights(copy)[1:], copy)
+    first, second = read_weights(copy).value_networks
     assert not np.allclose(first.later[0][0], second.later[0][0])
     with pytest.raises(JungleError, match="no judge"):
         first_values(Game(4, SHEET))

@@ -139,7 +139,7 @@ def test_help_imports_neither_torch_nor_numba():
         ("--final-games 1000000000000000", "--final-games must be"),
         ("--rollout-steps 1000000000000", "more memory"),
         ("--resume", "no ppo run"),
-        ("--resume --out nowhere", "no run to resume"),
+        ("--resume --out nowhere", "no training run to resume"),
     ],
 )
 def test_a_bad_setting_gives_one_message_and_leaves_no_folder(arguments, message, capsys):

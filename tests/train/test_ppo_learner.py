@@ -20,7 +20,7 @@ from jungle_env.layouts.loading import layout_from_dict
 from jungle_train import train_ppo
 from jungle_train.ppo.games import TrainingGames
 from jungle_train.ppo.learner import PpoLearner
-from jungle_train.ppo.rollouts import collect
+from jungle_train.ppo.rollouts import collect_rollout
 from jungle_train.ppo.settings import PpoSettings
 from jungle_train.runs.muon import Muon
 from jungle_train.runs.sparse_layer import sparse_product
@@ -57,7 +57,7 @@ def test_with_lambda_1_each_seats_return_is_what_it_goes_on_to_be_paid(players, 
         return outcome
 
     games.step = noted
-    returns = collect(policy, games, steps, gamma=1, gae_lambda=1).returns.numpy()
+    returns = collect_rollout(policy, games, steps, gamma=1, gae_lambda=1).returns.numpy()
     last_end = max(at for at, (*_, ended) in enumerate(history) if ended)
     to_come = np.zeros(players)
     for at in range(last_end, -1, -1):
@@ -77,7 +77,9 @@ def test_a_game_that_is_cut_short_has_the_returns_of_one_that_goes_on(players, m
         monkeypatch.setattr("jungle_train.ppo.games.MAX_ROUNDS", max_rounds)
         games = TrainingGames(game, 1, mix, {"stars": 1})
         games.start(seed=0)
-        return games, collect(policy, games, steps, gamma=0.9, gae_lambda=0).returns[:, :players]
+        return games, collect_rollout(policy, games, steps, gamma=0.9, gae_lambda=0).returns[
+            :, :players
+        ]
 
     cut_at = next(steps for steps in range(1, 99) if played(2, steps)[0].finished_returns)
     (uncut, expected), (_, found) = played(200, cut_at), played(2, cut_at)

@@ -1,4 +1,4 @@
-"""A resumed run takes up only what it wrote itself."""
+"""A run resumes from its own checkpoint, and writes its other files from that."""
 
 import errno
 import json
@@ -56,20 +56,10 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("stage", "source", "cause"),
-    [
-        ("128", f"64/{CHECKPOINT}", "put the newer checkpoint back"),
-        ("128", f"twin/{CHECKPOINT}", "are of different runs"),
-        ("128", "twin/settings.json", "are of different runs"),
-        ("128", "twin/progress.csv", "progress.csv: is not what this run wrote"),
-        ("192", f"64/{AGENT}", f"{AGENT}: is not what this run wrote"),
-        ("end", f"128/{AGENT}", f"{AGENT}: is not what this run wrote"),
-    ],
-)
-def test_a_file_from_another_run_or_time_is_refused(stage, source, cause, samples, capsys):
-    shutil.copy(samples / source, shutil.copytree(samples / stage, "run"))
-    assert cause in refusal(capsys)
+@pytest.mark.parametrize("name", [CHECKPOINT, "settings.json"])
+def test_a_file_from_another_run_is_refused(name, samples, capsys):
+    shutil.copy(samples / "twin" / name, shutil.copytree(samples / "128", "run"))
+    assert "are of different runs" in refusal(capsys)
 
 
 def test_an_agent_whose_checkpoint_is_gone_is_kept(samples, capsys):
@@ -98,15 +88,17 @@ def test_a_crash_just_after_the_last_checkpoint_is_made_good(samples):
         assert Path("run", name).read_bytes() == (samples / "end" / name).read_bytes()
 
 
-def test_a_finished_run_keeps_every_edit(samples):
-    shutil.copytree(samples / "end", "run")
-    ppo(["--resume", "--out", "run", "--final-games", "4"])
-    assert json.loads(Path("run/scores.json").read_text())["scores"][0]["games"] == 4
-    for name in ("progress.csv", "learning_curve.png", "scores.json"):
+def test_a_finished_run_keeps_its_files_and_gets_those_that_are_missing(samples):
+    Path(shutil.copytree(samples / "end", "run"), AGENT).unlink()
+    ppo(["--resume", "--out", "run"])
+    assert Path("run", AGENT).read_bytes() == (samples / "end" / AGENT).read_bytes()
+    for name in ("progress.csv", "learning_curve.png"):
         Path("run", name).write_text("mine")
     before = contents("run")
     ppo(["--resume", "--out", "run"])
     assert contents("run") == before
+    ppo(["--resume", "--out", "run", "--final-games", "4"])
+    assert json.loads(Path("run/scores.json").read_text())["scores"][0]["games"] == 4
 
 
 def test_a_folder_serves_one_run_at_a_time_by_any_path(capsys):

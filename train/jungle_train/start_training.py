@@ -1,4 +1,4 @@
-"""Running a way of training, for the commands and the functions alike."""
+"""Starting a training run, from a command or from a function."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -16,13 +16,12 @@ _ONE_RUN = threading.RLock()
 
 def run_training(
     shape: type[Settings],
-    method: str,
     override: Callable[[Settings], Settings],
     callback: Callable[[dict[str, Any]], object] | None = None,
 ) -> Path:
-    """`override` applies the caller's own settings to those that lie beneath them."""
-    settings = layered(shape, method, override)
-    training = import_extra(f"jungle_train.{method}.training", "train")
+    """Train, and return the run folder. `override` applies the caller's own settings."""
+    settings = layered(shape, override)
+    training = import_extra(f"jungle_train.{shape.METHOD}.training", "train")
     with training_alone():
         return training.train(settings, callback)
 
@@ -32,7 +31,7 @@ def training_alone() -> Iterator[None]:
     """Wait for other runs, and leave PyTorch's threads and the global generators as they were."""
     import torch
 
-    from jungle_train.runs.generators import kept_generators
+    from jungle_train.runs.seeding import kept_generators
 
     with _ONE_RUN, kept_generators(), torch.enable_grad():
         threads = torch.get_num_threads()

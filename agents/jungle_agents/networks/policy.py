@@ -1,5 +1,7 @@
 """An agent that plays by a policy network, without PyTorch."""
 
+from typing import Self
+
 import numpy as np
 
 from jungle_agents.kernels.dense import SCRATCH
@@ -8,7 +10,7 @@ from jungle_agents.kernels.policy_features import COUNT, TERM
 from jungle_agents.kernels.prize_features import PRIZE_FEATURES
 from jungle_agents.networks.agent import NetworkAgent
 from jungle_agents.networks.policy_features import policy_features
-from jungle_agents.networks.weights_file import Layers, packed
+from jungle_agents.networks.weights_file import Layers, Weights, packed
 from jungle_agents.scratch import scratch
 from jungle_env import Game
 from jungle_env.kernels.opponents import Seats
@@ -19,7 +21,7 @@ _NO_FEATURES = np.zeros(0, COUNT), np.zeros(0, TERM), np.zeros(0, PRIZE_FEATURES
 
 
 class PolicyAgent(NetworkAgent):
-    """Its kernel goes from an observation to an action in one pass, so it needs no `logits`."""
+    """Plays by a ReLU network. One kernel picks the action, so `logits` is not needed."""
 
     games_worth_a_thread = 96
     _observation_type = np.int8
@@ -27,6 +29,10 @@ class PolicyAgent(NetworkAgent):
     def __init__(self, layers: Layers, game: Game, seed: int, *, sample: bool = False) -> None:
         super().__init__(game, seed, sample)
         self.set_layers(layers)
+
+    @classmethod
+    def from_weights(cls, weights: Weights, game: Game, seed: int, *, sample: bool = False) -> Self:
+        return cls(weights.layers, game, seed, sample=sample)
 
     def set_layers(self, layers: Layers) -> None:
         """Play by this network from now on."""
@@ -55,7 +61,7 @@ class PolicyAgent(NetworkAgent):
 
 
 class FeaturePolicyAgent(PolicyAgent):
-    """Its network reads the features of `policy_features.py` in place of the observation."""
+    """Plays by a network that reads the features of `policy_features.py`."""
 
     def set_layers(self, layers: Layers) -> None:
         needed = policy_features(self.game).size(), len(self.game.action_names)
@@ -64,7 +70,3 @@ class FeaturePolicyAgent(PolicyAgent):
     def _features(self) -> tuple[Array, Array, Array]:
         features = policy_features(self.game)
         return features.counts, features.terms, features.prizes
-
-
-# By the kind of weights file.
-POLICY_AGENTS = {"policy": PolicyAgent, "feature-policy": FeaturePolicyAgent}

@@ -13,7 +13,9 @@ from safetensors import SafetensorError
 
 from jungle_agents.agent import Measured
 from jungle_agents.kernels.dense import MAX_WIDTH, pack
+from jungle_agents.networks.kinds import KINDS, Kind
 from jungle_env import ENV_VERSION, Game, JungleError, Layout, LayoutFamily
+from jungle_env.errors import suggest
 from jungle_env.files import json_text
 from jungle_env.files.disk import PathLike, expecting, read_bytes, write_atomically
 from jungle_env.internal import NamedLayout, fitted_game, is_whole_family, layouts_of, shuffled_game
@@ -27,12 +29,10 @@ FORMAT, FAMILY_FORMAT = 1, 2
 MAX_FILE_BYTES = 256 * 2**20
 # What a training checkpoint puts before the names of its network's tensors.
 CHECKPOINT_PREFIX = "network/"
-# The kind whose body is a user's module, and what stands before the names of its tensors.
-MODULE_KIND = "module"
-# The kind of value network whose body reads each sheet. That body is stored as a module is.
+# The kind that `jungle value` trains by default, and that every trained judge has.
 SHEET_KIND = "sheet-value"
 _MODULE_PREFIX = "module/"
-# Such a file may hold a second network, whose layers and sheet layers stand under these names.
+# A judge's file has a second network, whose dense layers and sheet layers have these prefixes.
 _SECOND, _SECOND_SHEET = "second/", "second-sheet/"
 _MAX_HEADER_BYTES = 2**20
 _HEADER_KEY = "junglefeest"
@@ -75,6 +75,10 @@ class Header:
     like: dict[str, Any] | None = None
     """With `seeds`, the family that `layout` and `fingerprint` name, if they name one."""
 
+    @property
+    def traits(self) -> Kind:
+        return KINDS[self.kind]
+
     @cached_property
     def family(self) -> LayoutFamily | None:
         if self.like is None and self.seeds is None:
@@ -88,7 +92,7 @@ class Header:
     @cached_property
     def measured(self) -> Measured | None:
         """The accuracy that `jungle judge` has stored, if it made this file."""
-        if self.kind != SHEET_KIND or "accuracy" not in self.training:
+        if not self.traits.reads_sheets or "accuracy" not in self.training:
             return None
         stated = msgspec.convert(self.training["accuracy"], _AccuracyByPlayers, str_keys=True)
         by_players = {players: (one.error, one.threshold) for players, one in stated.items()}
@@ -96,8 +100,23 @@ class Header:
         return Measured(judged.fingerprint, self.is_for_many_layouts, by_players)
 
 
+class Weights(NamedTuple):
+    """The content of a weights file."""
+
+    header: Header
+    layers: Layers
+    module: ModuleTensors
+
+    @property
+    def value_networks(self) -> list[ValueLayers]:
+        """The one or two networks of a file that `jungle value` or `jungle judge` wrote."""
+        if self.header.traits.reads_sheets:
+            return _sheet_networks(self.layers, self.module, self.header.kind)
+        return [ValueLayers([], self.layers)]
+
+
 def judged_layouts(game: Game) -> Layout | LayoutFamily:
-    """What a judge of this game is for. A family of one seed counts as its only layout."""
+    """Return the layouts that this game's judge is for. A family of one seed is one layout."""
     if game.family is None or seed_count(game.family) > 1:
         return layouts_of(game)
     return (shuffled_game(game, game.family.seeds[0]) if is_whole_family(game) else game).layout
@@ -112,9 +131,9 @@ def save_weights(
     dtype: type = np.float32,
     module: ModuleTensors | None = None,
 ) -> None:
-    """Each layer is a weight of shape (inputs, outputs) and a bias.
+    """Write a weights file. Each layer is a weight of shape (inputs, outputs) and a bias.
 
-    What `load_weights` would refuse is not written, so a good file is never replaced by it.
+    The content is checked first, so a good file is never replaced by an unreadable one.
     """
     family = games[0].family
     layout, players = layouts_of(games[0]), tuple(game.players for game in games)
@@ -130,13 +149,12 @@ def save_weights(
     data, source = safetensors.numpy.save(tensors, metadata), f"{path}: not written"
     if len(data) > MAX_FILE_BYTES:
         raise JungleError(f"{source}: is larger than the limit of {MAX_FILE_BYTES:,} bytes")
-    _read_header(data, source)
-    _read_network(kind, tensors, source)
+    _read_network(_read_header(data, source), tensors, source)
     write_atomically(path, data)
 
 
 def layer_tensors(layers: Layers, dtype: type = np.float32) -> dict[str, Array]:
-    """The layers under the names that `read_layers` takes."""
+    """Name the layers' tensors as `read_layers` expects them."""
     return {
         f"{index}.{name}": np.ascontiguousarray(tensor, dtype)
         for index, layer in enumerate(layers)
@@ -145,7 +163,7 @@ def layer_tensors(layers: Layers, dtype: type = np.float32) -> dict[str, Array]:
 
 
 def pair_tensors(first: ValueLayers, second: ValueLayers) -> ModuleTensors:
-    """The `module` of a file that holds both networks, and has the first one's later layers."""
+    """Name the tensors of two networks, except the first one's dense layers, for `module`."""
     parts = {"": first.sheet, _SECOND: second.later, _SECOND_SHEET: second.sheet}
     return {
         prefix + name: tensor
@@ -154,8 +172,8 @@ def pair_tensors(first: ValueLayers, second: ValueLayers) -> ModuleTensors:
     }
 
 
-def value_networks(layers: Layers, module: ModuleTensors, source: str) -> list[ValueLayers]:
-    """The one or two networks of a file of the kind `sheet-value`."""
+def _sheet_networks(layers: Layers, module: ModuleTensors, source: str) -> list[ValueLayers]:
+    """Split the tensors under `module/` into one or two networks, and check their shapes."""
     parts: dict[str, ModuleTensors] = {"": {}, _SECOND: {}, _SECOND_SHEET: {}}
     for name, tensor in module.items():
         prefix = next((one for one in (_SECOND, _SECOND_SHEET) if name.startswith(one)), "")
@@ -172,20 +190,15 @@ def value_networks(layers: Layers, module: ModuleTensors, source: str) -> list[V
     return [first, second]
 
 
-def load_weights(path: PathLike, game: Game) -> tuple[Header, Layers]:
+def load_weights(path: PathLike, game: Game) -> Weights:
     """Read and check a weights file, which must fit this game's layout or family."""
-    return load_weights_and_module(path, game)[:2]
-
-
-def load_weights_and_module(path: PathLike, game: Game) -> tuple[Header, Layers, ModuleTensors]:
-    """The same with the tensors of a user's module, of which other kinds have none."""
-    header, layers, module = read_weights(path)
-    if reason := misfit(header, game):
+    weights = read_weights(path)
+    if reason := misfit(weights.header, game):
         raise JungleError(f"{path}: {reason}")
-    return header, layers, module
+    return weights
 
 
-def read_weights(path: PathLike) -> tuple[Header, Layers, ModuleTensors]:
+def read_weights(path: PathLike) -> Weights:
     """Read and check a weights file, whichever game it is for."""
     source = str(path)
     with expecting("an agent's weights file", path):
@@ -199,23 +212,23 @@ def read_weights(path: PathLike) -> tuple[Header, Layers, ModuleTensors]:
     header = _read_header(data, source)
     if header.env != ENV_VERSION:
         raise JungleError(f"{source}: is for {header.env!r}, but this is {ENV_VERSION!r}")
-    return header, *_read_network(header.kind, tensors, source)
+    return _read_network(header, tensors, source)
 
 
 def read_header(path: PathLike) -> Header:
-    """That of a file which is known to be sound."""
+    """Read the header of a file that has already been checked."""
     return _read_header(read_bytes(path, MAX_FILE_BYTES), str(path))
 
 
 def game_seen(header: Header, game: Game) -> Game:
-    """The game with the observation that the network takes. The file must fit `game`."""
+    """Return the game whose observation the network takes. The file must fit `game`."""
     seen = _fitted(header, game)
     assert isinstance(seen, Game)
     return seen
 
 
 def packed(layers: Layers, inputs: int, outputs: int, *more: Layers) -> tuple[Array, Array]:
-    """The layers in the kernels' form, if they have as many inputs and outputs as are needed."""
+    """Pack the layers for the kernels, after checking their numbers of inputs and outputs."""
     strips, sizes = pack(layers, *more)
     if (sizes[0], sizes[-1]) != (inputs, outputs):
         raise JungleError(
@@ -226,17 +239,17 @@ def packed(layers: Layers, inputs: int, outputs: int, *more: Layers) -> tuple[Ar
 
 
 def misfit(header: Header, game: Game) -> str | None:
-    """Why the network cannot play this game, in words that follow its file's name, or None."""
+    """Explain why the network cannot play this game, or return None if it can."""
     seen = _fitted(header, game)
     return f"was trained on {seen}" if isinstance(seen, str) else None
 
 
 def _fitted(header: Header, game: Game) -> Game | str:
-    """A network plays with any number of players."""
+    """Fit the network to the game's layouts. The number of players does not matter."""
     if header.family:
         return fitted_game(Game(game.players, header.family), game)
     # This kind reads the prizes from the layout, so a family's observation makes no difference.
-    if header.kind == SHEET_KIND and judged_layouts(game).fingerprint == header.fingerprint:
+    if header.traits.reads_sheets and judged_layouts(game).fingerprint == header.fingerprint:
         return game
     return fitted_game(NamedLayout(header.layout, header.fingerprint), game)
 
@@ -259,6 +272,9 @@ def _read_header(data: bytes, source: str) -> Header:
     document = json_text.parse_object(text, source, _MAX_HEADER_BYTES)
     json_text.check_format(document, source, FAMILY_FORMAT)
     header = json_text.convert(document, Header, source)
+    if header.kind not in KINDS:
+        hint = suggest(header.kind, KINDS)
+        raise JungleError(f"{source}: holds an unknown kind of network, {header.kind!r}; {hint}")
     try:
         family = header.family
     except JungleError as error:
@@ -272,19 +288,18 @@ def _read_header(data: bytes, source: str) -> Header:
     return header
 
 
-def _read_network(
-    kind: str, tensors: dict[str, Array], source: str
-) -> tuple[Layers, ModuleTensors]:
+def _read_network(header: Header, tensors: dict[str, Array], source: str) -> Weights:
     layers, module = dict(tensors), {}
     for name in tensors:
-        if kind in (MODULE_KIND, SHEET_KIND) and name.startswith(_MODULE_PREFIX):
+        if header.traits.has_module and name.startswith(_MODULE_PREFIX):
             # A buffer may hold infinities on purpose, as an attention mask does.
             if np.isnan(tensors[name]).any():
                 raise JungleError(f"{source}: {name} holds NaN")
             module[name.removeprefix(_MODULE_PREFIX)] = layers.pop(name)
-    if kind == SHEET_KIND:
-        value_networks(read_layers(layers, source), module, source)
-    return read_layers(layers, source), module
+    weights = Weights(header, read_layers(layers, source), module)
+    if header.traits.reads_sheets:
+        _sheet_networks(weights.layers, module, source)
+    return weights
 
 
 def read_layers(tensors: dict[str, Array], source: str) -> Layers:

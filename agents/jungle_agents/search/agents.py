@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from jungle_agents.kernels.look_ahead import (
 from jungle_agents.kernels.sheet_features import LINES
 from jungle_agents.kernels.sheet_network import Networks
 from jungle_agents.kernels.turn_tree import TREE
-from jungle_agents.networks.weights_file import ValueLayers, packed
+from jungle_agents.networks.weights_file import ValueLayers, Weights, packed
 from jungle_agents.scratch import scratch
 from jungle_agents.search.fountain_odds import fountain_odds
 from jungle_agents.search.sheet_lines import sheet_lines
@@ -38,13 +38,13 @@ MAX_BUDGET = 100_000
 POSITION_SAMPLES = 12
 # From this budget on, a single decision can keep Ctrl-C waiting.
 _LONG_BUDGET = 128
-# From these budgets on, a playout goes through one more round. Fewer would mostly find luck.
+# From these budgets on, a rollout lasts one more round. With fewer, noise would dominate.
 _BUDGETS_FOR_ROUNDS = (16, 256)
 _NO_LAYERS = np.zeros((0, 0), np.float32), np.zeros(0, np.int64)
 
 
 class SearchAgent(JudgingAgent):
-    """`budget` is the number of playouts for a decision that is close. Others get none."""
+    """Searches its turn by expectimax, and spends `budget` rollouts on a close decision."""
 
     games_worth_a_thread = 8
 
@@ -85,7 +85,7 @@ class SearchAgent(JudgingAgent):
         return values, charges
 
     def seat_chances(self, state: State) -> tuple[float, ...]:
-        """Each player's expected share of the win, in a game that is not over."""
+        """Estimate each player's win probability, in a game that is not over."""
         chances, choices = np.zeros(self.game.players), scratch("choices", CHOICES)
         layouts, states = arrays_of(as_state_of(self.game, state) or state)
         judge_position(self.search_arrays(layouts), choices, states, POSITION_SAMPLES, chances)
@@ -117,7 +117,7 @@ class SearchAgent(JudgingAgent):
         in_short_calls(search_part, len(by_game[0]), first_size=4)
 
     def search_arrays(self, layouts: Array) -> tuple[Any, ...]:
-        """The fields of a `Search`, for kernels that run in the calling thread."""
+        """Return the fields of a `Search`, for kernels that run in the calling thread."""
         odds = fountain_odds(tables_of(self.game))
         return (
             *(self._described(layouts), odds, self._judge, self._networks),
@@ -126,7 +126,7 @@ class SearchAgent(JudgingAgent):
 
 
 class MonteCarloAgent(SearchAgent):
-    """Needs no weights: it judges the ends of its playouts by a static evaluation."""
+    """The agent `mcts`: expectimax with rollouts and a static evaluation, and no UCT tree."""
 
     def __init__(self, game: Game, seed: int, *, budget: int = 16) -> None:
         super().__init__(game, seed, budget)
@@ -154,13 +154,19 @@ class ValueAgent(SearchAgent):
         self._networks = Networks(len(networks), *later, *sheet, lines.compiled)
         self._effort["window"], self._effort["prior_playouts"] = 0.03, 32
 
+    @classmethod
+    def from_weights(cls, weights: Weights, game: Game, seed: int, *, budget: int = 0) -> Self:
+        agent = cls(weights.value_networks, game, seed, budget=budget)
+        agent.measured = weights.header.measured
+        return agent
+
     def set_margin_weight(self, wins_per_star: float) -> None:
         """Play for the margin of stars as well as for the win."""
         self._judge["margin_weight"] = wins_per_star
 
 
 def value_inputs(game: Game, sheet_widths: Sequence[int]) -> int:
-    """How many inputs a value network has, behind sheet layers of these widths or without any."""
+    """Count the inputs of the dense layers that follow sheet layers of these widths, if any."""
     if sheet_widths:
         return STANDING_FEATURES + MAX_PLAYERS * sheet_widths[-1]
     return feature_count(tables_of(game).compiled)

@@ -110,17 +110,17 @@ class PerfectAgent(JudgingAgent):
         return total / FACES
 
     def _arguments(self, layouts: Array) -> tuple[tuple[Array, ...], Numbering]:
-        """The fields of a `Player`, and the numbering, for kernels in the calling thread."""
+        """Return the fields of a `Player`, and the numbering, for kernels in this thread."""
         trees = scratch("large tree", LARGE_TREE), scratch("reply tree", LARGE_TREE)
         arrays = layouts, fountain_odds(tables_of(self.game)), *trees, scratch("state", STATE)
         return (*arrays, *self._solution), numbering_of(self.game)
 
 
 def perfect_agent(game: Game, seed: int) -> PerfectAgent:
-    """The factory, which takes no options."""
+    """Make the agent `perfect`, which takes no options."""
     return PerfectAgent(game, seed)
 
 
 def table_agent(path: Path, game: Game, seed: int) -> PerfectAgent:
-    """The factory for a copy of a solved table."""
+    """Make a perfect agent from a copy of a solved table."""
     return PerfectAgent(game, seed, read_table(path, game))

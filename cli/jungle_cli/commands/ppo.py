@@ -5,4 +5,4 @@ from jungle_train.ppo.settings import PpoSettings
 
 
 def main(arguments: list[str] | None = None) -> None:
-    train(PpoSettings, "ppo", arguments)
+    train(PpoSettings, arguments)

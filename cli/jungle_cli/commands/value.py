@@ -5,4 +5,4 @@ from jungle_train.value.settings import ValueSettings
 
 
 def main(arguments: list[str] | None = None) -> None:
-    train(ValueSettings, "value", arguments)
+    train(ValueSettings, arguments)

@@ -1,4 +1,4 @@
-"""Gathering runs into lines: the seeds of one recipe make one, named by what sets it apart."""
+"""Grouping runs into lines: one for each experiment, named by the settings that differ."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -9,25 +9,21 @@ from typing import Any
 import numpy as np
 
 from jungle_env import JungleError
-from jungle_env.files import json_text
-from jungle_env.files.disk import expecting, read_bytes
+from jungle_env.files.disk import expecting
 from jungle_eval.stats.intervals import t_half_width
 from jungle_train.curves.named_files import named_files
 from jungle_train.curves.progress_file import Curve, read_curves
 from jungle_train.ppo.settings import PpoSettings
-from jungle_train.runs.file_names import LOG_FILE
-from jungle_train.runs.folder import FORMAT, MAX_BYTES, SETTINGS_FILE, recipe, settings_in
-from jungle_train.runs.measures import COST_COLUMNS, SCORE_COLUMNS
+from jungle_train.runs.file_names import COST_COLUMNS, LOG_FILE, SCORE_COLUMNS
+from jungle_train.runs.folder import SETTINGS_FILE, hyperparameters, read_document, settings_in
+from jungle_train.runs.settings import RunSettings
 from jungle_train.value.settings import ValueSettings
 
-_METHODS: dict[str, tuple[Any, str]] = {
-    "ppo": (PpoSettings, "steps"),
-    "value": (ValueSettings, "games"),
-}
+_METHODS: dict[str, type[RunSettings]] = {"ppo": PpoSettings, "value": ValueSettings}
 # They say where a run was made, and not what was learnt.
 _MACHINE = ("device", "threads")
 # A layout is compared by its fingerprint, since its file may have moved.
-_NO_PART_OF_A_RECIPE = ("seed", "final_games", "layout", *_MACHINE)
+_NOT_COMPARED = ("seed", "final_games", "layout", *_MACHINE)
 
 
 @dataclass(frozen=True)
@@ -41,12 +37,12 @@ class LoggedRun:
     curves: dict[int, Curve]
 
     @property
-    def recipe(self) -> dict[str, Any]:
-        """What two seeds of one experiment have in common."""
+    def experiment(self) -> dict[str, Any]:
+        """The settings that all seeds of one experiment share."""
         kept = {
             name: value
             for name, value in self.settings.items()
-            if name not in _NO_PART_OF_A_RECIPE and value is not None
+            if name not in _NOT_COMPARED and value is not None
         }
         return {"method": self.method, "layout": self.fingerprint} | kept
 
@@ -58,33 +54,29 @@ class Line:
 
     @property
     def unit(self) -> str:
-        return _METHODS[self.runs[0].method][1]
+        return _METHODS[self.runs[0].method].UNIT
 
     def seeds(self, players: int) -> list[Curve]:
         return [run.curves[players] for run in self.runs if players in run.curves]
 
 
 def read_run(path: Path, costs: bool = False) -> LoggedRun:
-    """The run in this folder, or the one that this file belongs to. It may have no scores yet."""
-    folder = path.parent if path.is_file() else path
+    """Read the run in this folder. It may have no scores yet."""
+    folder = path.parent if path.name in (LOG_FILE, SETTINGS_FILE) else path
     if not folder.is_dir():
         raise JungleError(f"{path}: there is no such run folder")
     if not (file := folder / SETTINGS_FILE).exists():
         raise JungleError(f"{path}: is not a training run: there is no {file}")
     with expecting("a training run's settings file", file):
-        document = json_text.parse_object(read_bytes(file, MAX_BYTES), str(file), MAX_BYTES)
-        json_text.check_format(document, str(file), FORMAT)
-        method, settings = str(document.get("method")), document.get("settings")
-        if method not in _METHODS or not isinstance(settings, dict):
+        document = read_document(folder)
+        if (method := str(document.get("method"))) not in _METHODS:
             raise JungleError(f"{file}: does not hold the settings of a training run")
-    shape, unit = _METHODS[method]
-    settings = recipe(shape()) | json.loads(json.dumps(settings_in(document, shape, method, file)))
+    shape = _METHODS[method]
+    settings = hyperparameters(shape()) | json.loads(json.dumps(settings_in(document, shape, file)))
     if not costs:  # A judge changes nothing that is learnt.
         del settings["judge"], settings["judged_games"]
-    log = path if path.is_file() and path.suffix.lower() in (".csv", ".tsv") else folder / LOG_FILE
-    curves = (
-        read_curves(log, unit, COST_COLUMNS if costs else SCORE_COLUMNS) if log.exists() else {}
-    )
+    log, columns = folder / LOG_FILE, COST_COLUMNS if costs else SCORE_COLUMNS
+    curves = read_curves(log, shape.UNIT, columns) if log.exists() else {}
     files, versions = named_files(folder, document, settings), document.get("versions")
     # Other rules or another trainer make another experiment of the same settings.
     settings["env"] = document.get("env")
@@ -93,10 +85,10 @@ def read_run(path: Path, costs: bool = False) -> LoggedRun:
 
 
 def gather(runs: Iterable[LoggedRun]) -> list[Line]:
-    """One line for each recipe, in the order given. A run that is named twice counts once."""
+    """Make a line for each experiment, in the order given. A run named twice counts once."""
     distinct = list({run.folder.resolve(): run for run in runs}.values())
     lines = []
-    for group in _grouped(distinct, lambda run: (run.recipe, run.files)):
+    for group in _grouped(distinct, lambda run: (run.experiment, run.files)):
         for more, seeds in _without_repeated_seeds(group):
             parts = [*_differences(seeds[0], distinct), *more] or [seeds[0].method]
             count = f"{len(seeds)} seeds" if len(seeds) > 1 else "1 seed"
@@ -105,7 +97,7 @@ def gather(runs: Iterable[LoggedRun]) -> list[Line]:
 
 
 def across_seeds(seeds: list[Curve], costs: bool = False) -> Curve:
-    """The mean with Student's interval, where all have scores. One seed keeps its own interval."""
+    """Average the seeds, with Student's confidence interval. One seed keeps its own interval."""
     if len(seeds) == 1:
         return seeds[0]
     done = min(seeds, key=lambda seed: seed.done[-1]).done
@@ -127,7 +119,7 @@ def _grouped(runs: list[LoggedRun], key: Callable[[LoggedRun], Any]) -> list[lis
 
 
 def _without_repeated_seeds(runs: list[LoggedRun]) -> Iterator[tuple[list[str], list[LoggedRun]]]:
-    """A seed that was run twice is one sample, so such runs part by machine, or else by folder."""
+    """Split runs that repeat a seed, by machine or else by folder, as they are one sample."""
     if not _repeats_a_seed(runs):
         yield [], runs
         return
@@ -144,8 +136,8 @@ def _repeats_a_seed(runs: list[LoggedRun]) -> bool:
 
 
 def _differences(run: LoggedRun, runs: list[LoggedRun]) -> list[str]:
-    """Settings are compared within a method, whose name tells it from the other."""
-    own, peers = run.recipe, [other.recipe for other in runs if other.method == run.method]
+    """List what sets this run apart. Settings are compared only within one method."""
+    own, peers = run.experiment, [other.experiment for other in runs if other.method == run.method]
     parts = [run.method] if len(peers) < len(runs) else []
     if any(other.fingerprint != run.fingerprint for other in runs):
         layout = run.settings.get("layout")

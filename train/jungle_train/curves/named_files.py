@@ -1,4 +1,4 @@
-"""What was in the files that a run names, since a name may stay while its file changes."""
+"""Identifying the content of the files that a run names, which may change under one name."""
 
 import hashlib
 import json
@@ -13,14 +13,12 @@ from jungle_train.ppo.settings import LEARNER, SELF
 from jungle_train.runs.file_names import CHECKPOINT_FILE, DEFAULT_JUDGE
 
 _KEEP_THEIR_MEANING = {*BUILT_IN_AGENTS, LEARNER, SELF, "default"}
-# Runs that do not record their default judge had these too.
-_FIRST_DEFAULTS = {"perfect", "expert-v2", "expert-general"}
 # How the hashes of each setting's files are named in a checkpoint's origin.
 _OWNERS = {"network": " of --network ", "opponents": " of agent ", "judge": " of --judge "}
 
 
 def named_files(folder: Path, document: dict[str, Any], settings: dict[str, Any]) -> dict[str, str]:
-    """A digest for each setting that may name files. One that is unknown equals no other run's."""
+    """Return a digest for each setting that names files. An unknown one matches no other run."""
     fixed, source = _fixed(folder, document.get("run")), document.get("init")
     hashes = {
         setting: {name: value for name, value in fixed.items() if owner in name}
@@ -30,8 +28,7 @@ def named_files(folder: Path, document: dict[str, Any], settings: dict[str, Any]
     digests = {setting: _digest(found) for setting, found in hashes.items() if found}
     # With no name, a run takes the game's own judge, which may be another for each run.
     defaults = {name: value for name, value in fixed.items() if name.startswith(DEFAULT_JUDGE)}
-    is_usual = "judge" not in hashes and set(defaults.values()) <= _FIRST_DEFAULTS
-    if settings.get("judge") and defaults and not is_usual:
+    if settings.get("judge") and defaults:
         digests["judge"] = _digest(defaults)
     if isinstance(source, dict) and source.get("sha256"):
         digests["init"] = str(source["sha256"])[:12]
@@ -45,7 +42,7 @@ def _may_name_files(value: Any) -> bool:
 
 
 def _fixed(folder: Path, run: object) -> dict[str, Any]:
-    """The checkpoint may have been deleted to save space, or be too old to have an origin."""
+    """Read the hashes in the checkpoint, which may have been deleted or be too old to have any."""
     with (
         suppress(SafetensorError, OSError, KeyError, TypeError, ValueError),
         safe_open(folder / CHECKPOINT_FILE, "numpy") as file,

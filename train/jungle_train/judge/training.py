@@ -20,7 +20,6 @@ from jungle_agents.networks.weights_file import (
     pair_tensors,
     read_weights,
     save_weights,
-    value_networks,
 )
 from jungle_agents.search.agents import ValueAgent
 from jungle_agents.solver.size import single_game
@@ -71,16 +70,15 @@ def train(games: list[Game], plan: Plan, folder: Path, advance: Advance) -> None
 def _train_pair(
     games: list[Game], plan: Plan, folder: Path, cores: int, advance: Advance
 ) -> list[ValueLayers]:
-    """Each network plays games of its own, so that their errors are as independent as can be."""
+    """Train both networks, each on its own games, so that their errors are independent."""
     learners = {
         folder / name: ValueLearner(_value_settings(plan, seed, cores), games)
         for seed, name in enumerate(_NETWORKS)
     }
     if not plan.is_begun:
         shipped = "expert-general" if single_game(games[0]).family else "expert-v2"
-        _, layers, module = read_weights(start := plan.start or str(BUILT_IN_AGENTS[shipped]))
+        networks = read_weights(plan.start or str(BUILT_IN_AGENTS[shipped])).value_networks
         (folder / PLAN_FILE).unlink(missing_ok=True)
-        networks = value_networks(layers, module, start)
         for (own, learner), network in zip(learners.items(), networks, strict=True):
             learner.load(network)
             own.mkdir(exist_ok=True)
@@ -123,7 +121,7 @@ def _value_settings(plan: Plan, seed: int, cores: int) -> ValueSettings:
         seed=seed,
         threads=-(-cores // len(_NETWORKS)),
         games=plan.games - plan.had,
-        # The targets are noisy, so a network that meets a turn twice learns its luck by heart.
+        # The targets are noisy, so a network that meets a turn twice overfits to its dice.
         reuse=1,
         memory=50_000,
         minibatch=512,
@@ -137,7 +135,7 @@ def _value_settings(plan: Plan, seed: int, cores: int) -> ValueSettings:
 def _train_policy(
     games: list[Game], plan: Plan, steps: int, cores: int, advance: Advance
 ) -> PpoLearner:
-    """A policy network is a judge's hard case, since it reaches positions that no search does."""
+    """Train a policy to test the judge on, since it reaches positions that no search does."""
     has_features = policy_features(games[0]).size() <= MAX_WIDTH
     settings = PpoSettings(
         players=plan.players, steps=steps, seed=_POLICY_SEED, threads=cores, features=has_features

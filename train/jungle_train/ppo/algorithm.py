@@ -21,7 +21,7 @@ from jungle_env.runtime.threads import in_slices
 from jungle_train.ppo.first_layers import UserNetwork
 from jungle_train.ppo.games import TrainingGames
 from jungle_train.ppo.network import MaskedPolicy
-from jungle_train.ppo.rollouts import Rollout, collect
+from jungle_train.ppo.rollouts import Rollout, collect_rollout
 from jungle_train.runs.devices import can_fuse
 from jungle_train.runs.muon import Muon
 
@@ -30,14 +30,14 @@ Result = TypeVar("Result")
 
 # Work is cut into pieces of a fixed size, so that the result does not depend on the threads.
 PIECE = 1024
-_MEASURES = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
+_METRICS = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
 
 
 class EverySeatPPO(MaskablePPO):
-    """Plays in `games`, which have the observations and actions of `game`.
+    """Trains in the environments `games`, which have the observations and actions of `game`.
 
-    Whole pieces of work go to the threads, which scales far better on a network this small than
-    PyTorch's way of sharing out each operation.
+    Each thread takes whole pieces of a minibatch. On a network this small, that scales far better
+    than PyTorch's way of parallelising each operation.
     """
 
     policy: MaskedPolicy
@@ -66,23 +66,27 @@ class EverySeatPPO(MaskablePPO):
         self.policy.optimizer = Muon(self.policy.parameters(), matrices, self._map, **adam)
 
     def updates(self, done: int, total: int, seed: int) -> Iterator[dict[str, float]]:
-        """Learn from step `done` to step `total`, and yield the measures after each update."""
+        """Learn from step `done` to step `total`, and yield the metrics after each update."""
         self.set_random_seed(seed)
-        self._generator = np.random.default_rng(seed)
+        self._rng = np.random.default_rng(seed)
         for games in self._games:
-            games.start(int(self._generator.integers(2**63)))
+            games.start(int(self._rng.integers(2**63)))
         self.num_timesteps = done
         torch.set_num_threads(1 if self._in_pieces else self._threads)
         while self.num_timesteps < total:
-            self._play()
+            self._collect_rollout()
             self._update_current_progress_remaining(self.num_timesteps, total)
             self.train()
             yield self.logger.name_to_value
 
-    def _play(self) -> None:
+    def _collect_rollout(self) -> None:
         self.policy.set_training_mode(False)
         play = partial(
-            collect, self.policy, steps=self.n_steps, gamma=self.gamma, gae_lambda=self.gae_lambda
+            collect_rollout,
+            self.policy,
+            steps=self.n_steps,
+            gamma=self.gamma,
+            gae_lambda=self.gae_lambda,
         )
         # An outside agent may not be safe on threads.
         compiled = all(agent.is_compiled for agent in self._games[0].seating.agents)
@@ -100,62 +104,64 @@ class EverySeatPPO(MaskablePPO):
         self._is_warm = self.num_timesteps > self._warm_up
         chosen = policy.parameters() if self._is_warm else policy.critic_parameters()
         parameters = [parameter for parameter in chosen if parameter.requires_grad]
-        measures = [
-            self._take_step(rows, parameters)
+        metrics = [
+            self._gradient_step(rows, parameters)
             for _ in range(self.n_epochs)
             for rows in self._minibatches()
         ]
-        for name, value in zip(_MEASURES, torch.stack(measures).mean(0).tolist(), strict=True):
+        for name, value in zip(_METRICS, torch.stack(metrics).mean(0).tolist(), strict=True):
             self.logger.record(f"train/{name}", value)
 
     def _minibatches(self) -> list[Tensor]:
-        order = torch.from_numpy(self._generator.permutation(len(self._rollout.actions)))
+        order = torch.from_numpy(self._rng.permutation(len(self._rollout.actions)))
         parts = list(order.split(self.batch_size))
         if len(parts[-1]) == 1 and not self._is_ours:  # Batch normalisation needs two rows.
             parts[-2:] = [torch.cat(parts[-2:])]
         return parts
 
-    def _take_step(self, rows: Tensor, parameters: list[nn.Parameter]) -> Tensor:
+    def _gradient_step(self, rows: Tensor, parameters: list[nn.Parameter]) -> Tensor:
         differentiate = self._backward_in_pieces if self._in_pieces else self._backward
-        measures = differentiate(rows, parameters)
+        metrics = differentiate(rows, parameters)
         nn.utils.clip_grad_norm_(parameters, self.max_grad_norm)
         self.policy.optimizer.step()
-        return measures
+        return metrics
 
     def _backward(self, rows: Tensor, parameters: list[nn.Parameter]) -> Tensor:
-        """PyTorch's plain way, which hooks, checkpointing and unused parameters rely on."""
+        """Backpropagate in one call, as hooks, checkpointing and unused parameters require."""
         self.policy.optimizer.zero_grad()
-        loss, measures = self._loss(self._rollout.rows(rows), len(rows))
+        loss, metrics = self._loss(self._rollout.rows(rows), len(rows))
         loss.backward(inputs=None if self._is_warm else parameters)
-        return measures
+        return metrics
 
     def _backward_in_pieces(self, rows: Tensor, parameters: list[nn.Parameter]) -> Tensor:
         def differentiate(piece: Tensor) -> tuple[Tensor, ...]:
-            loss, measures = self._loss(self._rollout.rows(piece), len(rows))
-            return measures, *torch.autograd.grad(loss, parameters, materialize_grads=True)
+            loss, metrics = self._loss(self._rollout.rows(piece), len(rows))
+            return metrics, *torch.autograd.grad(loss, parameters, materialize_grads=True)
 
         pieces = self._map(differentiate, rows.split(PIECE))
-        measures, *gradients = (sum(rest, first) for first, *rest in zip(*pieces, strict=True))
+        metrics, *gradients = (sum(rest, first) for first, *rest in zip(*pieces, strict=True))
         for parameter, gradient in zip(parameters, gradients, strict=True):
             parameter.grad = gradient.contiguous()
-        return measures
+        return metrics
 
     def _loss(self, batch: Rollout, minibatch: int) -> tuple[Tensor, Tensor]:
-        """These rows' share in the loss of their minibatch, and in its measures."""
-        log_chances, values = self.policy.outputs(batch.observations, batch.masks)
-        actions, before, advantages, returns, weights = (x.to(self.device) for x in batch[2:])
-        log_ratio = log_chances.gather(1, actions) - before
+        """Return what these rows add to their minibatch's loss and to its metrics."""
+        log_probs, values = self.policy.outputs(batch.observations, batch.masks)
+        actions, old_log_probs, advantages, returns, weights = (
+            x.to(self.device) for x in batch[2:]
+        )
+        log_ratio = log_probs.gather(1, actions) - old_log_probs
         ratio, clip = log_ratio.exp(), self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
         clipped = ratio.clamp(1 - clip, 1 + clip)
         policy_loss = -torch.minimum(advantages * ratio, advantages * clipped).sum()
         value_loss = ((values - returns).square() * weights).sum()
         # `softmax`, because `exp` of a masked logit is many times slower.
-        entropy_loss = (log_chances.softmax(1) * log_chances).sum()
+        entropy_loss = (log_probs.softmax(1) * log_probs).sum()
         loss = policy_loss + self.vf_coef * value_loss + self.ent_coef * entropy_loss
         with torch.no_grad():
             changes = (ratio - 1 - log_ratio).sum(), (clipped != ratio).sum()
-            measures = torch.stack([policy_loss, value_loss, entropy_loss, *changes])
-        return loss / minibatch, measures / minibatch
+            metrics = torch.stack([policy_loss, value_loss, entropy_loss, *changes])
+        return loss / minibatch, metrics / minibatch
 
     def _record_rollout(self) -> None:
         rollout = self._rollout

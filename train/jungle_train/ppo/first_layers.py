@@ -1,4 +1,4 @@
-"""The part of PPO's network that the policy and the value share: ours, or the user's module."""
+"""The features extractor that PPO's policy and critic share: ours, or the user's module."""
 
 import numpy as np
 import torch
@@ -6,6 +6,7 @@ from gymnasium.spaces import Box
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
+from jungle_agents.networks.policy import FeaturePolicyAgent, PolicyAgent
 from jungle_agents.networks.policy_features import policy_features
 from jungle_agents.networks.weights_file import Layers
 from jungle_env import Game
@@ -20,20 +21,21 @@ _FEATURE_SCALE = 0.15
 
 class FirstLayer(BaseFeaturesExtractor):
     kind: str
-    """That of the weights file."""
+    """The kind of weights file that the policy is saved as."""
+    agent_class: type[PolicyAgent]
 
     def layers(self) -> Layers:
-        """What a weights file holds of this part, with inputs for all four seats."""
+        """Export this part for a weights file, with inputs for all four seats."""
         return []
 
     def set_layers(self, layers: Layers) -> None:
-        """The inverse of `layers`."""
+        """Load what `layers` exported."""
 
 
 class FeatureLayer(FirstLayer):
     """A ReLU layer on the derived features of the first `players` seats."""
 
-    kind = "feature-policy"
+    kind, agent_class = "feature-policy", FeaturePolicyAgent
 
     def __init__(self, space: Box, game: Game, players: int, width: int) -> None:
         super().__init__(space, width)
@@ -60,7 +62,7 @@ class FeatureLayer(FirstLayer):
 class ObservationLayer(FirstLayer):
     """A ReLU layer on the observation itself, without the sheets of seats that are never taken."""
 
-    kind = "policy"
+    kind, agent_class = "policy", PolicyAgent
     used: Tensor
     scales: Tensor
 

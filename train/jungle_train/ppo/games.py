@@ -15,7 +15,10 @@ from jungle_env.stepping.settings import MAX_ROUNDS, Reward, Settings, no_decisi
 
 
 class TrainingGames:
-    """The learner has one seat for sure. The rest draw from `opponents`, where None is itself."""
+    """A vectorized environment in which the learner always holds one seat.
+
+    Every other seat is drawn from `opponents`, where None stands for the learner too.
+    """
 
     def __init__(
         self, game: Game, count: int, opponents: Sequence[AgentLike | None], reward: Reward
@@ -27,19 +30,19 @@ class TrainingGames:
         self._mix = np.array([*range(len(sources)), *[NONE] * (len(opponents) - len(sources))])
         self._own_seats, self._returns = np.zeros(count, np.int64), np.zeros(count)
         self.finished_returns: list[float] = []
-        """Those of the learner's sure seat. Whoever reads them clears the list."""
+        """Returns of finished games, for the seat that the learner always holds."""
 
     def start(self, seed: int) -> None:
-        self.generator = np.random.default_rng(seed)
+        self.rng = np.random.default_rng(seed)
         self.slots.seed(seed)
         self.slots.seed_luck(seed)
-        self.seating.reseed(self.generator.integers(2**32, size=len(self.seating.agents)).tolist())
+        self.seating.reseed(self.rng.integers(2**32, size=len(self.seating.agents)).tolist())
         self.restart(self.slots.all)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array]:
-        """Play, and return every seat's rewards, which games ended, and which were cut short.
+        """Play the actions, and return every seat's rewards, the done flags and the truncations.
 
-        The games that ended stay as they are until `restart`.
+        A game that has ended stays as it is until `restart`.
         """
         stop_if_cancelled()
         slots = self.slots
@@ -52,18 +55,18 @@ class TrainingGames:
         self.finished_returns += self._returns[ended].tolist()
         return rewards, ended, truncated
 
-    def restart(self, games: Array) -> None:
-        slots, generator, players = self.slots, self.generator, self.slots.game.players
-        self._returns[games] = 0
+    def restart(self, envs: Array) -> None:
+        slots, rng, players = self.slots, self.rng, self.slots.game.players
+        self._returns[envs] = 0
         for _ in range(MOST_EMPTY_GAMES):
-            slots.start_next(games)
-            slots.find_movers(games)
-            self._own_seats[games] = generator.integers(players, size=len(games))
-            line_ups = generator.choice(self._mix, (len(games), players))
-            line_ups[np.arange(len(games)), self._own_seats[games]] = NONE
-            self.seating.line_ups[games, :players] = line_ups
-            self.seating.begin(games, lambda _: int(generator.integers(2**32)))
-            self.seating.play(games)
-            if not len(games := games[slots.movers[games] == NONE]):
+            slots.start_next(envs)
+            slots.find_movers(envs)
+            self._own_seats[envs] = rng.integers(players, size=len(envs))
+            line_ups = rng.choice(self._mix, (len(envs), players))
+            line_ups[np.arange(len(envs)), self._own_seats[envs]] = NONE
+            self.seating.line_ups[envs, :players] = line_ups
+            self.seating.begin(envs, lambda _: int(rng.integers(2**32)))
+            self.seating.play(envs)
+            if not len(envs := envs[slots.movers[envs] == NONE]):
                 return
         raise no_decisions(slots.game)

@@ -2,17 +2,14 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 
-from jungle_agents import Agent
 from jungle_agents.kernels.dense import MAX_WIDTH
 from jungle_agents.loading.built_in import most_players_first
 from jungle_agents.loading.user_networks import make_network
-from jungle_agents.networks.policy import POLICY_AGENTS
 from jungle_agents.networks.policy_features import policy_features
 from jungle_agents.networks.user_networks import (
     ModuleAgent,
@@ -27,19 +24,20 @@ from jungle_env.stepping.settings import parse_reward
 from jungle_train.ppo.algorithm import PIECE, EverySeatPPO
 from jungle_train.ppo.first_layers import FeatureLayer, FirstLayer, ObservationLayer, UserNetwork
 from jungle_train.ppo.games import TrainingGames
-from jungle_train.ppo.past_policies import PastPolicies
+from jungle_train.ppo.opponent_pool import OpponentPool
 from jungle_train.ppo.settings import LEARNER, SELF, PpoSettings
 from jungle_train.runs import checkpoints
 from jungle_train.runs.devices import checked_device
-from jungle_train.runs.run import decayed, seed_for
-from jungle_train.runs.start import Start
+from jungle_train.runs.run import Report, linear_decay
+from jungle_train.runs.seeding import seed_for
+from jungle_train.runs.start import Start, wrong_kind
 
 
 class PpoLearner:
     def __init__(self, settings: PpoSettings, games: list[Game]) -> None:
         self._settings, self._game = settings, games[0]
         self._names = [name.strip().lower() for name in settings.opponents]
-        self._pool = PastPolicies(settings.pool_size, self.agent)
+        self._pool = OpponentPool(settings.pool_size, self.agent)
         device = checked_device(settings.device, settings.bfloat16)
         # A rollout grows step by step, so one that can never fit must raise its MemoryError now.
         rollout_bytes = settings.envs * settings.rollout_steps * len(self._game.observation_names)
@@ -72,23 +70,23 @@ class PpoLearner:
         self.kind = self._first.kind
         self._games += self._make_games({game.players: game for game in games})
 
-    def learn(self, done: int, report: Callable[[int, dict[str, float]], None]) -> None:
-        """Go on after `done` steps, and report after each update."""
+    def learn(self, done: int, report: Report) -> None:
+        """Train from step `done` onwards, and report after each update."""
         # A resumed run must not meet the games of its start again.
         seed = seed_for(self._settings, f"training from step {done}")
-        generator, model = np.random.default_rng(seed), self.model
+        rng, model = np.random.default_rng(seed), self.model
         rollout = self._settings.envs * self._settings.rollout_steps
 
-        def deal(add_one: bool) -> None:
+        def resample_pool(add_snapshot: bool) -> None:
             if SELF in self._names:
-                if add_one:
+                if add_snapshot:
                     self._pool.add(self.layers())
-                self._pool.deal(generator)
+                self._pool.resample(rng)
 
-        deal(not self._pool.policies)
-        for measures in model.updates(done, self._settings.steps, seed):
-            deal(model.num_timesteps % self._settings.snapshot_steps < rollout)
-            rounded = {name: float(f"{value:.5g}") for name, value in measures.items()}
+        resample_pool(not self._pool.policies)
+        for metrics in model.updates(done, self._settings.steps, seed):
+            resample_pool(model.num_timesteps % self._settings.snapshot_steps < rollout)
+            rounded = {name: float(f"{value:.5g}") for name, value in metrics.items()}
             report(model.num_timesteps, rounded)
 
     def layers(self) -> Layers:
@@ -98,14 +96,11 @@ class PpoLearner:
         return module_tensors(self._first.module) if isinstance(self._first, UserNetwork) else {}
 
     def agent(self, game: Game, seed: int = 0) -> Any:
-        agent: Agent
         if isinstance(self._first, UserNetwork):
             module, _ = make_network(str(self._settings.network), game)
             restore_module(module, self.module_tensors())
-            agent = ModuleAgent(module, self.layers(), game, seed)
-        else:
-            agent = POLICY_AGENTS[self.kind](self.layers(), game, seed)
-        return agent
+            return ModuleAgent(module, self.layers(), game, seed)
+        return self._first.agent_class(self.layers(), game, seed)
 
     def tensors(self) -> checkpoints.Tensors:
         learner = checkpoints.learner_tensors(self._policy, self._policy.optimizer)
@@ -116,20 +111,21 @@ class PpoLearner:
         try:
             self._pool.restore(tensors, self.layers())
         except (KeyError, ValueError) as error:
-            raise JungleError(f"{checkpoints.FILE} has a damaged opponent pool: {error}") from None
+            raise JungleError(f"the checkpoint has a damaged opponent pool: {error}") from None
 
     def start_from(self, start: Start) -> None:
-        """Take the policy, and the critic too if a checkpoint has one that fits."""
-        if start.header.kind != self.kind:
-            raise JungleError(f"--init holds {_KINDS.get(start.header.kind, 'no policy')}")
-        theirs, ours = ([w.shape for w, _ in layers] for layers in (start.layers, self.layers()))
+        """Load the policy of `--init`, and its critic too if its checkpoint has one that fits."""
+        header, layers, module = start.weights
+        if header.kind != self.kind:
+            raise JungleError(f"--init {wrong_kind(start.weights)}")
+        theirs, ours = ([w.shape for w, _ in network] for network in (layers, self.layers()))
         if theirs != ours:
             raise JungleError(
                 f"--init has layers of shapes {theirs}, but this run has {ours}; leave out --hidden"
             )
         if isinstance(self._first, UserNetwork):
-            restore_module(self._first.module, start.module)
-        self._policy.set_layers(start.layers)
+            restore_module(self._first.module, module)
+        self._policy.set_layers(layers)
         critic = {id(parameter) for parameter in self._policy.critic_parameters()}
         for name, parameter in self._policy.named_parameters():
             saved = start.checkpoint.get(CHECKPOINT_PREFIX + name)
@@ -159,7 +155,7 @@ class PpoLearner:
         }
 
     def _make_games(self, games: dict[int, Game]) -> list[TrainingGames]:
-        """The envs shared among the player counts, in at least two groups for the threads."""
+        """Share the envs among the numbers of players, in at least two groups for the threads."""
         settings, ours = self._settings, {LEARNER: None, SELF: self._pool.seat}
         opponents = [ours.get(name.strip().lower(), name) for name in settings.opponents]
         sizes = Counter(games[players] for players in np.resize(settings.players, settings.envs))
@@ -178,12 +174,4 @@ class PpoLearner:
         settings = self._settings
         # Counted from before the rollout, or the last update would have a rate of zero.
         remaining += settings.envs * settings.rollout_steps / settings.steps
-        return decayed(settings.learning_rate, settings.decay, remaining)
-
-
-_KINDS = {
-    "policy": "a policy on the plain observation, which needs --no-features and no --network",
-    "feature-policy": "a policy on derived features, which needs --features and no --network",
-    "module": "a user's network; name its code with --network",
-    "value": "a value network, not a policy; train it on with `jungle value`",
-}
+        return linear_decay(settings.learning_rate, settings.decay, remaining)

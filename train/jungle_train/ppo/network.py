@@ -16,7 +16,7 @@ _ILLEGAL_LOGIT = -1e8
 
 
 class MaskedPolicy(MaskableActorCriticPolicy):
-    """The stock policy, with a value for each of `value_seats` seats, counted from the mover's."""
+    """The stock policy, whose critic values `value_seats` seats, counted from the mover's."""
 
     features_extractor: FirstLayer
 
@@ -34,7 +34,7 @@ class MaskedPolicy(MaskableActorCriticPolicy):
                 self.init_weights(module, gain)
 
     def outputs(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        """Log chances and values, without the distribution objects that take half of the time."""
+        """Return log probabilities and values. Distribution objects would double the time."""
         with precision(self.device, self._half_precision):
             for_policy, for_value = self.mlp_extractor(self.features_extractor(observations))
         logits = self.action_net(for_policy.float())
@@ -42,7 +42,7 @@ class MaskedPolicy(MaskableActorCriticPolicy):
         return logits.log_softmax(1), self.value_net(for_value.float())
 
     def critic_parameters(self) -> list[nn.Parameter]:
-        """Those that the policy does not depend on."""
+        """List the parameters that only the critic uses."""
         return [*self.mlp_extractor.value_net.parameters(), *self.value_net.parameters()]
 
     def hidden_matrices(self) -> list[nn.Parameter]:
@@ -50,7 +50,7 @@ class MaskedPolicy(MaskableActorCriticPolicy):
         return [parameter for parameter in hidden if parameter.ndim == 2]
 
     def layers(self) -> Layers:
-        """The policy alone."""
+        """Export the policy's layers, without the critic."""
         return [*self.features_extractor.layers(), *map(to_layer, self._later_layers())]
 
     def set_layers(self, layers: Layers) -> None:

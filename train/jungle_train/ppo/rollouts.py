@@ -1,4 +1,4 @@
-"""Playing the learner's policy for a while, and working out what each decision was worth."""
+"""Collecting rollouts with the learner's policy, and estimating their advantages."""
 
 from typing import NamedTuple
 
@@ -13,36 +13,36 @@ from jungle_train.ppo.network import MaskedPolicy
 
 
 class Rollout(NamedTuple):
-    """A row for each decision. Seats count from the mover's."""
+    """A rollout buffer, with a row for each decision. Seats count from the mover's."""
 
     observations: Tensor
     masks: Tensor
     actions: Tensor
-    log_chances: Tensor
+    log_probs: Tensor
     advantages: Tensor
-    """The mover's."""
+    """The advantage of the player who moved."""
     returns: Tensor
-    """For each seat that the network values."""
+    """The return of each seat that the critic values."""
     seat_weights: Tensor
-    """Each of those seats' share in the value loss: none if it is empty."""
+    """Each of those seats' weight in the value loss, which is zero for an empty seat."""
 
     def rows(self, rows: Tensor) -> "Rollout":
         return Rollout(*(column.index_select(0, rows) for column in self))
 
 
 @torch.no_grad()
-def collect(
+def collect_rollout(
     policy: MaskedPolicy, games: TrainingGames, steps: int, gamma: float, gae_lambda: float
 ) -> Rollout:
     slots, decisions, outcomes, movers, values = games.slots, [], [], [], []
     for step in range(steps + 1):
         observations, masks = map(torch.from_numpy, slots.observe(slots.all))
-        log_chances, value = (output.cpu() for output in policy.outputs(observations, masks))
+        log_probs, value = (output.cpu() for output in policy.outputs(observations, masks))
         movers.append(slots.movers.copy())
         values.append(value.numpy())
         if step < steps:
-            actions = _sample(log_chances, masks, games.generator)
-            decisions.append((observations, masks, actions, log_chances.gather(1, actions)))
+            actions = _sample(log_probs, masks, games.rng)
+            decisions.append((observations, masks, actions, log_probs.gather(1, actions)))
             rewards, ended, truncated = games.step(actions[:, 0].numpy())
             if len(cut := np.flatnonzero(truncated)):
                 # These games would have gone on, so the critic's estimate stands in for the rest.
@@ -52,7 +52,7 @@ def collect(
 
     players, seats = slots.game.players, policy.value_net.out_features
     history = np.stack(movers), np.stack(values), *map(np.stack, zip(*outcomes, strict=True))
-    advantages = _advantages(*history, gamma=gamma, gae_lambda=gae_lambda)
+    advantages = _gae(*history, gamma=gamma, gae_lambda=gae_lambda)
     returns = torch.from_numpy(advantages + history[1][:-1]).flatten(0, 1)
     weights = (torch.arange(seats) < players) / min(seats, players)
     columns = [torch.cat(column) for column in zip(*decisions, strict=True)]
@@ -60,31 +60,31 @@ def collect(
     return Rollout._make([*columns, weights.expand_as(returns)])
 
 
-def _values_by_player(policy: MaskedPolicy, slots: BatchStepper, games: Array) -> Array:
+def _values_by_player(policy: MaskedPolicy, slots: BatchStepper, envs: Array) -> Array:
     """Estimate what each player is still to earn in these games, or 0 if it is not valued."""
     players = slots.game.players
-    _, values = policy.outputs(*map(torch.from_numpy, slots.observe(games)))
+    _, values = policy.outputs(*map(torch.from_numpy, slots.observe(envs)))
     by_seat = np.pad(values.cpu().numpy(), [(0, 0), (0, players)])
-    return _pick(by_seat, (np.arange(players) - slots.movers[games, None]) % players)
+    return _pick(by_seat, (np.arange(players) - slots.movers[envs, None]) % players)
 
 
-def _sample(log_chances: Tensor, masks: Tensor, generator: np.random.Generator) -> Tensor:
-    """Inverting the running total is several times faster than `torch.multinomial`."""
-    totals = log_chances.softmax(1).cumsum(1)
-    marks = torch.from_numpy(1 - generator.random((len(totals), 1), np.float32)) * totals[:, -1:]
+def _sample(log_probs: Tensor, masks: Tensor, rng: np.random.Generator) -> Tensor:
+    """Sample legal actions by the inverse CDF, which is much faster than `torch.multinomial`."""
+    totals = log_probs.softmax(1).cumsum(1)
+    marks = torch.from_numpy(1 - rng.random((len(totals), 1), np.float32)) * totals[:, -1:]
     actions = torch.searchsorted(totals, marks).clamp_(max=masks.shape[1] - 1)
     # The kernels trust an action, and a network that has diverged would give any.
     is_legal = masks.gather(1, actions) != 0
     return actions if is_legal.all() else actions.where(is_legal, masks.argmax(1, keepdim=True))
 
 
-def _advantages(
+def _gae(
     movers: Array, values: Array, rewards: Array, ended: Array, *, gamma: float, gae_lambda: float
 ) -> Array:
-    """Generalised advantage estimates for every valued seat, as (step, game, seat).
+    """Compute generalised advantage estimates for each valued seat, as (step, env, seat).
 
-    Each step is compared with the very next one, whoever moves there. That needs the values of
-    all seats, unless the learner has only one.
+    Each step bootstraps from the very next one, whoever moves there. That needs the values of
+    all seats, unless the learner holds only one.
     """
     players, seats = rewards.shape[2], values.shape[2]
     player_at = (movers[:-1, :, None] + np.arange(seats)) % players

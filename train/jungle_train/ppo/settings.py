@@ -17,6 +17,7 @@ _SHORT_RUN = 1_500_000
 class PpoSettings(RunSettings):
     """Train an agent with masked PPO, and score it against the bots."""
 
+    METHOD, UNIT = "ppo", "steps"
     FORMAT_1: ClassVar[dict[str, Any]] = {
         "features": False,
         "optimizer": "adam",
@@ -29,48 +30,48 @@ class PpoSettings(RunSettings):
     """The mix that fills the other seats: any agents, `learner` for self-play that learns from
     every seat, and `self` for frozen snapshots of the learner."""
     reward: str = "margin=0.3,win=0.5"
-    """win, stars or margin, or a weighted sum of them."""
+    """The reward: win, stars or margin, or a weighted sum of them for reward shaping."""
     steps: int = 18_000_000
-    """The learner's decisions, rounded up to whole rollouts."""
+    """Total timesteps, counted in the learner's decisions and rounded up to whole rollouts."""
     envs: int = 2048
-    """Games played side by side. Under 1.5 million --steps, the default is smaller."""
+    """Vectorized environments. Under 1.5 million --steps, the default is smaller."""
     rollout_steps: int = 16
-    """Steps in each game between two updates."""
+    """Steps in each environment between two updates."""
     minibatch: int = 4096
-    """Steps for each gradient step. Under 1.5 million --steps, the default is smaller."""
+    """The minibatch size. Under 1.5 million --steps, the default is smaller."""
     epochs: int = 1
     """Passes over each rollout."""
     hidden: tuple[int, ...] = (128, 64)
-    """The widths of the hidden layers. The policy and the value share the first."""
+    """The widths of the hidden layers. The policy and the critic share the first."""
     features: bool = True
     """Give the network counts derived from the observation, and not the observation itself."""
     network: str | None = None
     """Your own PyTorch module in place of the hidden layers, as file.py:factory."""
     optimizer: Literal["muon", "adam"] = "muon"
-    """For the hidden layers' weights. All else has Adam."""
+    """The optimiser of the hidden layers' weights. All other parameters use Adam."""
     learning_rate: float = 0.012
-    """Falls to zero over the last --decay of the run."""
+    """The initial learning rate. It falls linearly to zero over the last --decay of the run."""
     decay: float = 1.0
     """The share of the run in which the learning rate falls; 0 keeps it constant."""
     warm_up: int = 0
     """Steps at the start in which only the critic learns, up to half of the run."""
     gamma: float = 1.0
-    """The discount for each of the learner's decisions."""
+    """The discount factor, applied at each of the learner's decisions."""
     gae_lambda: float = 0.75
-    """The λ of the advantages. A low one keeps the luck of later rolls out of them."""
+    """The λ of generalised advantage estimation. A low one filters out the noise of later rolls."""
     clip_range: float = 0.2
-    """How far an action's probability ratio may move from 1 and still be rewarded."""
+    """PPO's clipping range: how far an action's probability ratio may usefully move from 1."""
     entropy_bonus: float = 0.12
-    """The weight of the policy's entropy in the loss."""
+    """The entropy coefficient: the weight of the policy's entropy in the loss."""
     value_weight: float = 4.0
-    """The weight of the critic's error in the loss, and so its say in the shared layer."""
+    """The value loss coefficient, which sets how much the critic shapes the shared layer."""
     pool_size: int = 8
     """How many snapshots `self` draws from."""
     snapshot_steps: int = 500_000
     """Steps between two snapshots."""
 
     def defaults_for_length(self) -> dict[str, Any]:
-        """A short run needs smaller rollouts to get enough updates: 64 to 128, if it has room."""
+        """Return smaller rollouts for a short run, so that it gets 64 to 128 updates if it can."""
         if self.steps >= _SHORT_RUN:
             return {}
         envs = 2 ** (max(self.steps // 1024, 64).bit_length() - 1)
@@ -78,9 +79,8 @@ class PpoSettings(RunSettings):
 
     @classmethod
     def defaults_after(cls, start: "Start") -> dict[str, Any]:
-        """A trained policy keeps its shape, takes small steps, and first waits for its critic."""
+        """Keep the policy's shape, lower the learning rate, and train the critic alone first."""
         defaults: dict[str, Any] = {"learning_rate": 0.0003, "warm_up": 500_000}
-        if start.header.kind != "module":
-            defaults["hidden"] = tuple(len(bias) for _, bias in start.layers[:-1])
-            defaults["features"] = start.header.kind == "feature-policy"
+        if not start.weights.header.traits.has_module:
+            defaults["hidden"] = tuple(len(bias) for _, bias in start.weights.layers[:-1])
         return defaults

@@ -7,8 +7,7 @@ from jungle_env.errors import whole_number
 from jungle_train.ppo.learner import PpoLearner
 from jungle_train.ppo.settings import LEARNER, SELF, PpoSettings
 from jungle_train.runs import checks
-from jungle_train.runs.final_scores import show_final_scores
-from jungle_train.runs.run import Callback, open_run
+from jungle_train.runs.run import Callback, run_learner
 from jungle_train.runs.settings import flag
 
 
@@ -17,13 +16,7 @@ def train(settings: PpoSettings, callback: Callback | None = None) -> Path:
     _check(settings)
     learner = PpoLearner(settings, games)
     others = [name for name in settings.opponents if name.strip().lower() not in (LEARNER, SELF)]
-    with open_run(
-        settings, "ppo", games, learner, settings.steps, "steps", others, callback
-    ) as run:
-        with run.watching():
-            learner.learn(run.done, run.report)
-        show_final_scores(run, others)
-    return run.folder
+    return run_learner(settings, games, learner, callback, others)
 
 
 def _check(settings: PpoSettings) -> None:

@@ -18,7 +18,6 @@ from jungle_eval.runner.storage.identity import check_unchanged
 from jungle_train.runs.file_names import CHECKPOINT_FILE
 
 FORMAT = 1
-FILE = CHECKPOINT_FILE
 _MAX_HEADER_BYTES = 64 * 2**20
 
 Tensors = dict[str, torch.Tensor]
@@ -26,7 +25,7 @@ Tensors = dict[str, torch.Tensor]
 
 @dataclass
 class Progress:
-    """How far a run has come: its steps or games, its seconds, and what it logged on the way."""
+    """A run's steps or games so far, its seconds of training, and the rows of its log."""
 
     done: int = 0
     seconds: float = 0.0
@@ -35,19 +34,19 @@ class Progress:
 
 @dataclass
 class Origin:
-    """Ties a checkpoint to its run. Older checkpoints have none."""
+    """Identifies the run that wrote a checkpoint. The oldest checkpoints have none."""
 
     run: str | None
     """The id in settings.json."""
     fixed: dict[str, Any]
-    """What must not change, under the name that a refusal gives it."""
-    previous_agent: str | None = None
-    """The SHA-256 of the agent that this checkpoint's own is about to replace."""
+    """The values that must not change on a resume, by the names that errors give them."""
 
 
 def check_origin(folder: Path, saved: Origin | None, now: Origin) -> None:
     if (saved.run if saved else None) != now.run:
-        raise JungleError(f"{folder}: its {FILE} and its settings.json are of different runs")
+        raise JungleError(
+            f"{folder}: its {CHECKPOINT_FILE} and its settings.json are of different runs"
+        )
     check_unchanged(folder, saved.fixed if saved else {}, now.fixed)
 
 
@@ -65,12 +64,12 @@ def save(folder: Path, progress: Progress, origin: Origin, tensors: Tensors) -> 
                 f"training has diverged: {name} holds numbers that are not finite. What was saved "
                 f"in {folder} is kept; start a new run with a lower --learning-rate"
             )
-    write_atomically(folder / FILE, safetensors.torch.save(copies, metadata))
+    write_atomically(folder / CHECKPOINT_FILE, safetensors.torch.save(copies, metadata))
 
 
 def load(folder: Path) -> tuple[Progress, Origin | None, Tensors]:
-    """A run that was stopped before its first checkpoint has no tensors."""
-    path = folder / FILE
+    """Read a folder's checkpoint. If it has none yet, the result has no tensors."""
+    path = folder / CHECKPOINT_FILE
     if not path.exists():
         return Progress(), None, {}
     try:
@@ -79,14 +78,12 @@ def load(folder: Path) -> tuple[Progress, Origin | None, Tensors]:
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, OSError) as error:
         raise JungleError(f"{path}: is cut off or is not a checkpoint ({error})") from None
-    if tensors and not any(name.startswith(CHECKPOINT_PREFIX) for name in tensors):
+    if not any(name.startswith(CHECKPOINT_PREFIX) for name in tensors):
         raise JungleError(f"{path}: is not a checkpoint, though it may be an agent's weights")
     header = metadata.get("junglefeest", "{}")
     document = json_text.parse_object(header, str(path), _MAX_HEADER_BYTES)
     json_text.check_format(document, str(path), FORMAT)
     del document["format"]
-    if not tensors:
-        raise JungleError(f"{path}: holds no network")
     origin = None
     if "origin" in metadata:
         try:
@@ -120,7 +117,7 @@ def restore_learner(
             moments.setdefault(int(parameter), {})[moment] = tensor
         optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
     except (RuntimeError, ValueError, KeyError, IndexError) as error:
-        raise JungleError(f"{FILE} does not fit this run's network: {error}") from None
+        raise JungleError(f"{CHECKPOINT_FILE} does not fit this run's network: {error}") from None
 
 
 def _section(tensors: Tensors, prefix: str) -> Tensors:

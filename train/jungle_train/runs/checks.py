@@ -16,7 +16,7 @@ from jungle_train.runs.settings import RunSettings, flag
 
 
 def check_run_settings(settings: RunSettings) -> list[Game]:
-    """Returns the game of each distinct number of players."""
+    """Check the shared settings, and return a game for each distinct number of players."""
     whole_number("--seed", settings.seed, 0)
     torch.set_num_threads(whole_number("--threads", settings.threads, 1, 1024))
     for name in ("evaluations", "evaluation_games", "final_games"):

@@ -20,36 +20,35 @@ from jungle_train.runs.settings import RunSettings, Settings
 _MAX_ENTRIES = 10_000
 
 
-def layered(
-    shape: type[Settings], method: str, override: Callable[[Settings], Settings]
-) -> Settings:
-    """The defaults, then what --resume or the length and --init bring, --config, and `override`."""
+def layered(shape: type[Settings], override: Callable[[Settings], Settings]) -> Settings:
+    """Combine the defaults, those of --resume or --init, --config and `override`, in that order."""
     given = override(shape())
-    from_file = read_config(given.config, shape, method) if given.config else {}
+    from_file = read_config(given.config, shape) if given.config else {}
 
     def over(base: Settings) -> Settings:
         return override(replace(base, **from_file))
 
     settings = over(shape())
     if settings.resume:
-        run = folder.find_run(settings.out, method)
-        return replace(over(folder.saved_settings(run, shape, method)), out=run)
+        run = folder.find_run(settings)
+        return replace(over(folder.saved_settings(run, shape)), out=run)
     start = import_extra("jungle_train.runs.start", "train")
     game = Game(next(iter(settings.players), 2), settings.layout)
     defaults = settings.defaults_for_length()
-    if source := start.load_start(settings.init, [game]):
-        defaults |= {"players": start.trained_players(source.header)} | shape.defaults_after(source)
+    if source := start.load_start(settings, game):
+        defaults |= {"players": source.players} | source.weights.header.traits.init_defaults
+        defaults |= shape.defaults_after(source)
     return over(shape(**defaults))
 
 
-def read_config(path: Path, shape: type[RunSettings], method: str) -> dict[str, Any]:
-    """The settings that a file names. A run folder stands for its settings.json."""
+def read_config(path: Path, shape: type[RunSettings]) -> dict[str, Any]:
+    """Read the settings in a file. A run folder stands for its settings.json."""
     if os.path.isfile(path / folder.SETTINGS_FILE):  # noqa: PTH113 (is_file fails on long names)
         path /= folder.SETTINGS_FILE
     with expecting("a file of settings, in TOML or JSON", path):
         document = _parse(path)
     if "settings" in document:
-        document = folder.settings_in(document, shape, method, path)
+        document = folder.settings_in(document, shape, path)
     values = {}
     for key, value in document.items():
         name = key.strip().lower().removeprefix("--").replace("-", "_")
@@ -73,7 +72,7 @@ def _parse(path: Path) -> dict[str, Any]:
 def checked_values(
     values: Mapping[str, Any], shape: type[RunSettings], source: str
 ) -> dict[str, Any]:
-    """Each value as its setting's type. An unknown name or a wrong type is refused."""
+    """Convert each value to its setting's type, and refuse unknown names and wrong types."""
     names, hints, checked = [field.name for field in fields(shape)], get_type_hints(shape), {}
     for name, value in values.items():
         if name not in names:

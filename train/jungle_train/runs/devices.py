@@ -26,12 +26,12 @@ def checked_device(name: str, bfloat16: bool) -> torch.device:
 
 
 def precision(device: torch.device, bfloat16: bool) -> AbstractContextManager[Any]:
-    """PyTorch 2.4 refuses even a disabled autocast on `mps`, so none is made unless asked for."""
+    """Autocast to bfloat16 if asked. PyTorch 2.4 refuses even a disabled autocast on `mps`."""
     return torch.autocast(device.type, torch.bfloat16) if bfloat16 else nullcontext()
 
 
 def can_fuse(device: torch.device) -> bool:
-    """Whether every PyTorch that we allow has a fused Adam for the device."""
+    """Tell whether every supported PyTorch has a fused Adam for the device."""
     return device.type in ("cpu", "cuda")
 
 

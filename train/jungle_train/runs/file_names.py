@@ -1,6 +1,11 @@
-"""Files of a run that are also read without PyTorch."""
+"""The names of a run's files and logged columns, for code that must not import PyTorch."""
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 LOG_FILE = "progress.csv"
-# In a checkpoint's origin, the names of the entries that say what `--judge default` stood for.
+CURVE_FILE = "learning_curve.png"
+SCORES_FILE = "scores.json"
+# An evaluation logs a mean and its confidence interval, after a prefix such as `greedy/2p/`.
+SCORE_COLUMNS = ("score", "low", "high")
+COST_COLUMNS = ("cost", "cost_low", "cost_high")
+# The prefix of the entries in a checkpoint's origin that say what `--judge default` stood for.
 DEFAULT_JUDGE = "the default judge"

@@ -1,4 +1,4 @@
-"""Claiming a run's folder, and the settings that it keeps."""
+"""Choosing and locking a run's folder, and reading and writing its settings.json."""
 
 import json
 import platform
@@ -16,7 +16,6 @@ from jungle_env.files import json_text
 from jungle_env.files.disk import SCRATCH_FILES, read_bytes, write_atomically
 from jungle_eval.runner.storage.identity import check_unchanged
 from jungle_eval.runner.storage.lock import LOCK_FILE, locked
-from jungle_eval.runner.storage.progress import PROGRESS_FILE
 from jungle_train.runs.settings import RunSettings, Settings, flag
 
 FORMAT = 3
@@ -29,62 +28,59 @@ _MAY_CHANGE = ("device", "threads", "final_games", "layout")
 _NOT_SAVED = ("out", "resume", "config")
 
 
-def recipe(settings: RunSettings) -> dict[str, Any]:
-    """The settings as JSON values, without those that say where the run and they are kept."""
+def hyperparameters(settings: RunSettings) -> dict[str, Any]:
+    """Return the settings as JSON values, without `out`, `resume` and `config`."""
     kept = {name: value for name, value in asdict(settings).items() if name not in _NOT_SAVED}
     return json.loads(json.dumps(kept))
 
 
-def fixed_settings(recipe: dict[str, Any]) -> dict[str, Any]:
-    """Those that a resumed run must keep, under their flags."""
-    return {flag(name): value for name, value in recipe.items() if name not in _MAY_CHANGE}
+def fixed_settings(settings: RunSettings) -> dict[str, Any]:
+    """Return the settings that must not change on a resume, by their flags."""
+    values = hyperparameters(settings)
+    return {flag(name): value for name, value in values.items() if name not in _MAY_CHANGE}
 
 
 @contextmanager
 def open_folder(
-    settings: RunSettings, method: str, layout: Layout | LayoutFamily, source: dict[str, Any] | None
+    settings: RunSettings, layout: Layout | LayoutFamily, source: dict[str, Any] | None
 ) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Hold a new folder, or that of the run to resume. Yields it with its settings.json.
+    """Lock a new folder, or that of the run to resume, and yield it with its settings.json.
 
-    `source` describes the agent that the learner has just started from, if it has.
+    `source` describes the agent of `--init`, if the learner has just been loaded from it.
     """
     if settings.resume:
-        folder = find_run(settings.out, method)
+        folder = find_run(settings)
     elif settings.out is None:
-        folder = _claim_numbered(method)
+        folder = _claim_numbered(settings.METHOD)
     else:
         _check_free(folder := settings.out)
         folder.mkdir(parents=True, exist_ok=True)
     with locked(folder, "a tournament or another training run"):
+        document = {
+            "format": FORMAT,
+            "method": settings.METHOD,
+            "run": secrets.token_hex(8),
+            "env": ENV_VERSION,
+            "fingerprint": layout.fingerprint,
+            "init": source,
+            "settings": hyperparameters(settings),
+            "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
+        }
         if settings.resume:
-            _check_same_run(folder, settings, method, layout, source)
+            saved = read_document(folder)
+            # A run with a checkpoint does not load its source again.
+            now = _identity(settings, document | {"init": source or saved.get("init")})
+            check_unchanged(folder, _identity(saved_settings(folder, type(settings)), saved), now)
+            yield folder, saved
         else:
             _check_free(folder)  # Another run may have come and gone before the lock.
-            _write_settings(folder, settings, method, layout, source)
-        yield folder, _read(folder, method)
+            write_atomically(folder / SETTINGS_FILE, json.dumps(document, indent=2) + "\n")
+            yield folder, document
 
 
-def _write_settings(
-    folder: Path,
-    settings: RunSettings,
-    method: str,
-    layout: Layout | LayoutFamily,
-    source: dict[str, Any] | None,
-) -> None:
-    document = {
-        "format": FORMAT,
-        "method": method,
-        "run": secrets.token_hex(8),
-        "env": ENV_VERSION,
-        "fingerprint": layout.fingerprint,
-        "init": source,
-        "settings": recipe(settings),
-        "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
-    }
-    write_atomically(folder / SETTINGS_FILE, json.dumps(document, indent=2) + "\n")
-
-
-def find_run(out: Path | None, method: str) -> Path:
+def find_run(settings: RunSettings) -> Path:
+    """Return the folder to resume: `--out`, or else this method's newest run."""
+    out, method = settings.out, settings.METHOD
     if out is None:
         runs = list(RUNS.glob(f"{method}-*/{SETTINGS_FILE}"))
         if not runs:
@@ -93,64 +89,41 @@ def find_run(out: Path | None, method: str) -> Path:
             )
         return max(runs, key=lambda path: path.stat().st_mtime).parent
     if not (out / SETTINGS_FILE).is_file():
-        if (out / PROGRESS_FILE).exists():
-            raise JungleError(f"{out}: holds a tournament, and no training run to resume")
-        raise JungleError(f"{out}: there is no run to resume here; leave out --resume to start one")
+        raise JungleError(
+            f"{out}: there is no training run to resume here; leave out --resume to start one"
+        )
     return out
 
 
-def saved_settings(folder: Path, shape: type[Settings], method: str) -> Settings:
+def read_document(folder: Path) -> dict[str, Any]:
     path = folder / SETTINGS_FILE
-    values = settings_in(_read(folder, method), shape, method, path)
-    return json_text.convert(values, shape, str(path))
+    return json_text.parse_object(read_bytes(path, MAX_BYTES), str(path), MAX_BYTES)
 
 
-def settings_in(
-    document: dict[str, Any], shape: type[RunSettings], method: str, path: Path
-) -> dict[str, Any]:
-    """The settings in a settings.json, with the meaning that they had when it was written."""
-    _check_document(document, method, path)
-    unnamed = {1: shape.FORMAT_2 | shape.FORMAT_1, 2: shape.FORMAT_2}
-    return unnamed.get(document["format"], {}) | document["settings"]
-
-
-def _read(folder: Path, method: str) -> dict[str, Any]:
+def saved_settings(folder: Path, shape: type[Settings]) -> Settings:
     path = folder / SETTINGS_FILE
-    document = json_text.parse_object(read_bytes(path, MAX_BYTES), str(path), MAX_BYTES)
-    _check_document(document, method, path)
-    return document
+    return json_text.convert(settings_in(read_document(folder), shape, path), shape, str(path))
 
 
-def _check_document(document: dict[str, Any], method: str, path: Path) -> None:
+def settings_in(document: dict[str, Any], shape: type[RunSettings], path: Path) -> dict[str, Any]:
+    """Return the settings in a settings.json, with those that its format does not list."""
     json_text.check_format(document, str(path), FORMAT)
-    if document.get("method") != method or not isinstance(document.get("settings"), dict):
-        raise JungleError(f"{path}: does not hold the settings of a {method} run")
+    if document.get("method") != shape.METHOD or not isinstance(document.get("settings"), dict):
+        raise JungleError(f"{path}: does not hold the settings of a {shape.METHOD} run")
+    unlisted = {1: shape.FORMAT_2 | shape.FORMAT_1, 2: shape.FORMAT_2}
+    return unlisted.get(document["format"], {}) | document["settings"]
 
 
-def _check_same_run(
-    folder: Path,
-    settings: RunSettings,
-    method: str,
-    layout: Layout | LayoutFamily,
-    source: dict[str, Any] | None,
-) -> None:
-    document = _read(folder, method)
-    saved = saved_settings(folder, type(settings), method)
-    before = _identity(
-        saved, document.get("env"), document.get("fingerprint"), document.get("init")
-    )
-    # With a checkpoint there is no source, as the run no longer needs it.
-    now = _identity(settings, ENV_VERSION, layout.fingerprint, source or document.get("init"))
-    check_unchanged(folder, before, now)
-
-
-def _identity(settings: RunSettings, env: object, layout: object, init: object) -> dict[str, Any]:
-    named = {"the environment's version": env, "the layout": layout, "the agent of --init": init}
-    return fixed_settings(recipe(settings)) | named
+def _identity(settings: RunSettings, document: dict[str, Any]) -> dict[str, Any]:
+    return fixed_settings(settings) | {
+        "the environment's version": document.get("env"),
+        "the layout": document.get("fingerprint"),
+        "the agent of --init": document.get("init"),
+    }
 
 
 def _check_free(folder: Path) -> None:
-    """A run that was killed before it had saved its settings leaves the folder free."""
+    """Refuse a folder that holds anything but the leftovers of a killed start."""
     if folder.exists() and (
         not folder.is_dir()
         or any(

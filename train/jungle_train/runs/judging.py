@@ -18,12 +18,12 @@ from jungle_train.runs.settings import RunSettings
 
 
 def run_judges(
-    settings: RunSettings, method: str, games: list[Game]
+    settings: RunSettings, games: list[Game]
 ) -> tuple[dict[Game, JudgingAgent], dict[str, Any]]:
-    """Load each game's judge once, so that a whole curve has one. Also returns their hashes."""
+    """Return each game's judge and the judges' hashes. A whole curve has the same judges."""
     if (name := settings.judge) is None:
         return {}, {}
-    is_older = name.strip().lower() == "default" and _began_without_own_judges(settings, method)
+    is_older = name.strip().lower() == "default" and _began_without_own_judges(settings)
     judges = {}
     try:
         for game in most_players_first(games):
@@ -42,7 +42,7 @@ def run_judges(
 
 
 def named_files(name: str, owner: str, games: list[Game]) -> dict[str, Any]:
-    """The hashes of the files that a name leads to, under the words that a refusal uses."""
+    """Hash the files that a name leads to. The keys are what errors call those files."""
     if names_judge(name):
         return _default_judges(f"the file of {owner} {name!r}", games)
     files = agent_files(Entrant(name, name))
@@ -50,7 +50,7 @@ def named_files(name: str, owner: str, games: list[Game]) -> dict[str, Any]:
 
 
 def _default_judges(what: str, games: list[Game]) -> dict[str, Any]:
-    """For each number of players, the name of a built-in judge or the hash of a kept one."""
+    """Identify each game's default judge, by its built-in name or by the hash of its file."""
     found = {}
     for game in games:
         name = default_judge(game)
@@ -59,9 +59,9 @@ def _default_judges(what: str, games: list[Game]) -> dict[str, Any]:
     return found
 
 
-def _began_without_own_judges(settings: RunSettings, method: str) -> bool:
-    """Whether the run to resume is from a release in which `mcts` judged any other layout."""
+def _began_without_own_judges(settings: RunSettings) -> bool:
+    """Tell whether the run to resume began in a release whose fallback judge was `mcts`."""
     if not settings.resume:
         return False
-    origin = checkpoints.load(find_run(settings.out, method))[1]
+    origin = checkpoints.load(find_run(settings))[1]
     return origin is None or not any(key.startswith(DEFAULT_JUDGE) for key in origin.fixed)

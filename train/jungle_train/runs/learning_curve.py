@@ -1,4 +1,4 @@
-"""Pictures of scores as training goes on."""
+"""Drawing learning curves."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from jungle_env.files.disk import replacing
 from jungle_env.kernels.schema import Array
-from jungle_train.runs.measures import COST_COLUMNS, SCORE_COLUMNS
+from jungle_train.runs.file_names import COST_COLUMNS, SCORE_COLUMNS
 from jungle_train.runs.settings import RunSettings
 
 DOTS_PER_INCH = 130
@@ -19,9 +19,7 @@ DOTS_PER_INCH = 130
 Numbers = Sequence[float] | Array
 
 
-def draw_learning_curve(
-    path: Path, rows: list[dict[str, Any]], unit: str, settings: RunSettings
-) -> None:
+def draw_learning_curve(path: Path, rows: list[dict[str, Any]], settings: RunSettings) -> None:
     panels = {SCORE_COLUMNS: f"Score with its 95% interval, {settings.evaluation_games:,} unseen"}
     if settings.judge:
         panels[COST_COLUMNS] = f"Cost with its 95% interval, {settings.judged_games:,} unseen"
@@ -30,12 +28,12 @@ def draw_learning_curve(
         axes = figure.add_subplot(len(panels), 1, index)
         for name in (name for name in rows[-1] if name.endswith(f"/{columns[0]}")):
             opponent, players, _ = name.split("/")
-            keys = unit, *(f"{opponent}/{players}/{column}" for column in columns)
+            keys = settings.UNIT, *(f"{opponent}/{players}/{column}" for column in columns)
             done, mean, low, high = ([row[key] for row in rows if name in row] for key in keys)
             label = f"against {opponent}, {players[0]} players"
             draw_band(axes, done, mean, low, high, label=label)
         is_score = columns == SCORE_COLUMNS
-        label_axes(axes, unit, "score" if is_score else "win chance given away in a game")
+        label_axes(axes, settings.UNIT, "score" if is_score else "win chance given away in a game")
         axes.set_ylim((0, 1) if is_score else (min(0, axes.get_ylim()[0]), axes.get_ylim()[1]))
         axes.set_title(f"{title} games a point", fontsize=11)
         axes.legend(loc="lower right" if is_score else "upper right")
@@ -46,7 +44,7 @@ def draw_learning_curve(
 def draw_band(
     axes: Axes, done: Numbers, score: Numbers, low: Numbers, high: Numbers, **style: Any
 ) -> Line2D:
-    """A line of scores inside its interval."""
+    """Draw a line of scores inside its confidence interval."""
     (line,) = axes.plot(done, score, marker=".", **style)
     if len(done) == 1:  # A band would have no width.
         axes.vlines(done, low, high, color=line.get_color(), alpha=0.3, linewidth=4)
@@ -55,7 +53,7 @@ def draw_band(
 
 
 def label_axes(axes: Axes, unit: str, score: str) -> None:
-    """Call this once the lines are drawn, since it fixes the range."""
+    """Label the axes. This fixes their range, so call it after drawing the lines."""
     axes.set(xlabel=f"training {unit}", ylabel=score, xlim=(0, None))
     if unit != "seconds":
         axes.xaxis.set_major_formatter(EngFormatter())

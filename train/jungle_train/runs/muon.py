@@ -16,7 +16,7 @@ _ADAM_SIZE = 0.2
 
 
 class Muon(torch.optim.AdamW):
-    """Moves `matrices` equally far in every direction of their gradient. AdamW has the rest."""
+    """Updates `matrices` with orthogonalised momentum, and all other parameters with AdamW."""
 
     def __init__(
         self,

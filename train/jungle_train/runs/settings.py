@@ -10,24 +10,27 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class RunSettings:
-    # What a settings.json up to that format means for the settings that it could not yet name.
+    # The command's name, and the setting that is the run's length.
+    METHOD: ClassVar[str]
+    UNIT: ClassVar[str]
+    # The values of the settings that a settings.json up to this format does not list.
     FORMAT_1: ClassVar[dict[str, Any]] = {}
     FORMAT_2: ClassVar[dict[str, Any]] = {}
 
     config: Path | None = None
     """A file of settings: JSON, TOML or a run's settings.json. Other settings override it."""
     init: str | None = None
-    """Start from a shipped agent, a weights file or a run folder, and not from a new network."""
+    """Fine-tune a shipped agent, a weights file or a run folder, instead of a new network."""
     players: tuple[int, ...] = (2,)
-    """One count, or several for one network that plays them all. Repeat one for more of it."""
+    """The numbers of players that the network trains with. Repeat one to give it more games."""
     layout: str = "standard"
     """A shipped layout's name, the path of a layout file, or a family such as standard@0:256."""
     seed: int = 0
-    """Fixes the network's start and all the dice."""
+    """Seeds the network's initial weights and all the dice."""
     out: Path | None = None
     """The run folder, which must be new or empty. By default, the next free one under runs/."""
     resume: bool = False
-    """Go on from the last checkpoint in --out, or else in the newest run under runs/."""
+    """Continue from the last checkpoint in --out, or else in the newest run under runs/."""
     device: str = "cpu"
     """Where PyTorch runs: cpu, cuda, mps, or auto."""
     threads: int = 1
@@ -37,25 +40,25 @@ class RunSettings:
     evaluations: int = 20
     """Points on the learning curve. Each also saves a checkpoint and the agent so far."""
     evaluation_games: int = 2000
-    """Games against greedy for each point."""
+    """Games against greedy in each evaluation."""
     protocol: str | None = None
-    """Play those games on the reserved dice of a standard protocol: v1, or unseen-v1 on its unseen
+    """Evaluate on the reserved dice of a standard protocol: v1, or unseen-v1 on its unseen
     layouts."""
     judge: str | None = None
-    """Also log the cost of a game at each point, by this judge. With no name, or with `default`,
-    it is the one that `jungle mistakes` takes."""
+    """Also log the cost (regret) of a game in each evaluation, by this judge. With no name, or
+    with `default`, it is the judge that `jungle mistakes` uses."""
     judged_games: int = 200
-    """Games against greedy for each cost."""
+    """Games against greedy that the judge goes through in each evaluation."""
     final_games: int = 10_000
     """Games for each row of the closing table."""
 
     def defaults_for_length(self) -> dict[str, Any]:
-        """The defaults that differ for a run of this length."""
+        """Return the defaults that differ for a run of this length."""
         return {}
 
     @classmethod
     def defaults_after(cls, start: "Start") -> dict[str, Any]:
-        """The defaults that differ for a run that starts from this agent."""
+        """Return the defaults that differ for a run that fine-tunes this agent."""
         return {}
 
 
@@ -63,5 +66,5 @@ Settings = TypeVar("Settings", bound=RunSettings)
 
 
 def flag(name: str) -> str:
-    """A setting's name on the command line."""
+    """Spell a setting's name as its flag."""
     return "--" + name.replace("_", "-")

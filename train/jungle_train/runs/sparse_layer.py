@@ -1,4 +1,4 @@
-"""A product with inputs that are zeros and ones, which adds up rows and multiplies nothing."""
+"""A linear layer for sparse binary inputs, which only adds up rows of its weight."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from jungle_train.kernels.sparse import list_by_column, list_by_row
 
 
 def sparse_product(inputs: Array, weight: Tensor) -> Tensor:
-    """`inputs @ weight`, for int8 inputs of which few are on."""
+    """Compute `inputs @ weight`, for sparse int8 inputs of zeros and ones."""
     if weight.device.type != "cpu":
         return torch.as_tensor(inputs, device=weight.device).float() @ weight
     columns = np.empty(np.count_nonzero(inputs) + 1, np.int32)
@@ -22,14 +22,14 @@ def sparse_product(inputs: Array, weight: Tensor) -> Tensor:
 
 
 def sum_of_rows(weight: Tensor, columns: Array, starts: Array) -> Tensor:
-    """The same for inputs that are listed. `starts` has where each list starts, and the end."""
+    """Multiply `weight` by inputs that are given as the `columns` and `starts` of a CSR matrix."""
     if weight.device.type != "cpu":
         return _sums(weight, columns, starts[:-1])
     return _SumOfRows.apply(weight, columns, starts)
 
 
 class _SumOfRows(torch.autograd.Function):
-    """The gradient is a sum of rows too. PyTorch's own sorts for it, which takes far longer."""
+    """An embedding bag with a faster backward pass than PyTorch's, which sorts the indices."""
 
     @staticmethod
     def forward(context: Any, weight: Tensor, columns: Array, starts: Array) -> Tensor:

@@ -12,53 +12,52 @@ from jungle_agents.loading.default_judge import resolved_name
 from jungle_agents.loading.specs import AGENT_FILE, parse_spec
 from jungle_agents.networks.weights_file import (
     MAX_FILE_BYTES,
-    SHEET_KIND,
-    Header,
     Layers,
+    Weights,
     misfit,
     read_weights,
-    value_networks,
 )
 from jungle_env import Game, JungleError
 from jungle_env.files.disk import read_bytes
-from jungle_env.kernels.schema import Array
 from jungle_train.runs import checkpoints
-
-_UNITS = ("steps", "games")
+from jungle_train.runs.settings import RunSettings
 
 
 @dataclass(frozen=True)
 class Start:
-    header: Header
-    layers: Layers
-    module: dict[str, Array]
-    """The tensors of a user's network. Ours have none."""
+    weights: Weights
     checkpoint: checkpoints.Tensors
-    """Those of the checkpoint that the agent was saved with, if it is still beside it."""
+    """The tensors of the checkpoint that was saved with the agent, if it is still beside it."""
     fits: bool
-    """Whether it plays the run's layout as it is, and need not be carried over."""
+    """Whether it plays the run's layout as it is, without being transferred."""
     source: dict[str, Any]
     """What the new run records: the agent's name, its SHA-256 and its steps or games."""
 
     @property
-    def sheet_layers(self) -> Layers:
-        """Of a pair of value networks, training goes on with the first."""
-        if self.header.kind != SHEET_KIND:
-            return []
-        return value_networks(self.layers, self.module, "--init")[0].sheet
+    def players(self) -> tuple[int, ...]:
+        """The agent's numbers of players, repeated as they were in its training."""
+        header = self.weights.header
+        with suppress(KeyError, TypeError):
+            mix = tuple(header.training["settings"]["players"])
+            if set(mix) == set(header.players):
+                return mix
+        return header.players
 
 
-def load_start(init: str | None, games: list[Game]) -> Start | None:
-    if init is None:
+def load_start(settings: RunSettings, game: Game) -> Start | None:
+    """Load the agent of `--init`, if there is one, and check that this run can train it."""
+    if (init := settings.init) is None:
         return None
     try:
-        path = _weights_path(resolved_name(init, games[0]))
-        header, layers, module = read_weights(path)
-        # A network that reads sheets can be carried over to any layout.
-        reason, is_bound = misfit(header, games[0]), header.kind != SHEET_KIND
-        if is_bound and reason:
+        path = _weights_path(resolved_name(init, game))
+        weights = read_weights(path)
+        header, kind = weights.header, weights.header.traits
+        if kind.trainer.split()[0] != settings.METHOD:
+            raise JungleError(f"{init} {wrong_kind(weights)}")
+        reason = misfit(header, game)
+        if reason and not kind.reads_sheets:
             raise JungleError(f"{path}: {reason}")
-        if is_bound and header.family and not games[0].family:
+        if header.family and not game.family and not kind.reads_sheets:
             raise JungleError(
                 f"{init} takes the observation of a family; train it on with a family "
                 f"as --layout, such as its own, {header.layout}"
@@ -66,18 +65,16 @@ def load_start(init: str | None, games: list[Game]) -> Start | None:
         digest = hashlib.sha256(read_bytes(path, MAX_FILE_BYTES)).hexdigest()
     except JungleError as error:
         raise JungleError(f"--init: {error}") from None
-    done = {unit: header.training[unit] for unit in _UNITS if unit in header.training}
-    source = {"name": init, "sha256": digest, **done}
-    return Start(header, layers, module, _own_checkpoint(path, layers), not reason, source)
+    source: dict[str, Any] = {"name": init, "sha256": digest}
+    if settings.UNIT in header.training:
+        source[settings.UNIT] = header.training[settings.UNIT]
+    return Start(weights, _own_checkpoint(path, weights.layers), not reason, source)
 
 
-def trained_players(header: Header) -> tuple[int, ...]:
-    """The agent's counts of players, repeated as they were in its training."""
-    with suppress(KeyError, TypeError):
-        mix = tuple(header.training["settings"]["players"])
-        if set(mix) == set(header.players):
-            return mix
-    return header.players
+def wrong_kind(weights: Weights) -> str:
+    """Say what a file holds and which command trains that."""
+    kind = weights.header.traits
+    return f"holds {kind.description}; train it further with `jungle {kind.trainer}`"
 
 
 def _weights_path(name: str) -> Path:

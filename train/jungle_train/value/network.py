@@ -45,7 +45,7 @@ class SheetLayers(nn.Module):
 
 
 class ValueNetwork(nn.Module):
-    """Without `sheet_widths`, it is of the kind `value`, which takes all its features at once."""
+    """Values an afterstate for each seat. Without `sheet_widths`, it is of the kind `value`."""
 
     def __init__(self, game: Game, sheet_widths: Sequence[int], widths: Sequence[int]) -> None:
         super().__init__()
@@ -68,7 +68,7 @@ class ValueNetwork(nn.Module):
         return last(hidden.float())
 
     def hidden_matrices(self) -> list[Any]:
-        """The weights of the hidden layers whose inputs are not listed."""
+        """List the weights for Muon: those of the hidden layers with dense inputs."""
         later: Any = self.sheet.later if self.sheet else []
         return [linear.weight for linear in (*later, *self._linears[:-1])]
 
@@ -83,7 +83,7 @@ class ValueNetwork(nn.Module):
 
     @torch.no_grad()
     def load_layers(self, sheet_layers: Layers, layers: Layers) -> None:
-        """They must have the shapes of this network's own."""
+        """Load layers that have the shapes of this network's own."""
         later = list(self.sheet.later) if self.sheet else []
         for linear, (weight, bias) in zip(
             [*later, *self._linears], [*sheet_layers[1:], *layers], strict=True

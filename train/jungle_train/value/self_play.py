@@ -14,7 +14,7 @@ from jungle_env.kernels.dice import stream_key
 from jungle_env.layout import MAX_PLAYERS
 from jungle_env.stepping.layout_rows import LayoutRows, drawn_seeds
 from jungle_env.stepping.settings import MAX_ROUNDS
-from jungle_train.value.memory import blank_examples
+from jungle_train.value.replay_buffer import blank_examples
 from jungle_train.value.settings import ValueSettings
 
 LONGEST_GAME = MAX_ROUNDS * MAX_PLAYERS
@@ -29,7 +29,7 @@ def self_play(
     settings: ValueSettings,
     numbers: range,
 ) -> Iterator[tuple[int, Examples]]:
-    """The players and the examples of each of these games, in order."""
+    """Play the games with these numbers, and yield each one's players and examples, in order."""
     first = games[settings.players[0]]
     agent = agent_for(first)
     agent.set_margin_weight(_MARGIN_WEIGHT)

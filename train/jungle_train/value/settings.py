@@ -11,10 +11,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ValueSettings(RunSettings):
-    """Learn the value of the position after a turn, by temporal differences in self-play."""
+    """Learn the value of the position after a turn (the afterstate), by TD(λ) in self-play."""
 
+    METHOD, UNIT = "value", "games"
     FORMAT_2: ClassVar[dict[str, Any]] = {
-        **RunSettings.FORMAT_2,
         "sheet_hidden": (),
         "exploration": 0.0,
         "weight_decay": 0.0,
@@ -24,7 +24,7 @@ class ValueSettings(RunSettings):
     evaluations: int = 10
     """Points on the learning curve. Each also saves a checkpoint and the agent so far."""
     evaluation_games: int = 500
-    """Games against greedy for each point. They cost about as much as games of training."""
+    """Games against greedy in each evaluation. They take about as long as training games."""
     final_games: int = 2000
     """Games for each row of the closing table."""
     games: int = 60_000
@@ -37,21 +37,22 @@ class ValueSettings(RunSettings):
     hidden: tuple[int, ...] = (64, 32)
     """The widths of the hidden layers that follow. With --init, they are that network's."""
     exploration: float = 0.04
-    """The noise on the win chances in a turn that explores. With 0, the network only meets its
-    own best moves, and what it says of all others is not to be trusted."""
+    """The noise on the win probabilities in a turn that explores. With 0, the network sees only
+    its own best moves, and misjudges all others."""
     trace_decay: float = 0.5
     """The λ of TD(λ): 0 learns from the next turn's estimate alone, 1 from the result alone."""
     memory: int = 200_000
-    """How many of the latest turns are learnt from."""
+    """The size of the replay buffer, in turns."""
     reuse: int = 2
-    """How often a turn is learnt from, on average."""
+    """The replay ratio: how often a turn is learnt from, on average."""
     minibatch: int = 1024
-    """Turns for each gradient step."""
+    """The minibatch size, in turns."""
     optimizer: Literal["muon", "adam"] = "muon"
-    """For the hidden layers' weights, but for the first that reads a sheet. All else has AdamW."""
+    """The optimiser of the hidden layers' weights, except the first sheet layer's. All other
+    parameters use AdamW."""
     learning_rate: float = 0.003
-    """Falls to zero over the last --decay of the run. With --init of the same layout, the
-    default is 0.0001."""
+    """The initial learning rate, which falls linearly to zero over the last --decay of the run.
+    With --init of the same layout, the default is 0.0001."""
     weight_decay: float = 0.05
     """Weight decay of the AdamW optimiser."""
     decay: float = 0.9
@@ -59,15 +60,14 @@ class ValueSettings(RunSettings):
 
     @classmethod
     def defaults_after(cls, start: "Start") -> dict[str, Any]:
-        if not start.header.kind.endswith("value"):  # The learner refuses it by its kind.
-            return {}
-        # The full rate would undo what the end of the source's run has settled.
-        defaults = cls.widths_of(start) | ({"learning_rate": 0.0001} if start.fits else {})
-        return defaults | {"optimizer": "muon" if start.sheet_layers else "adam"}
+        # The full learning rate would undo what the end of the source's run has settled.
+        return cls.widths_of(start) | ({"learning_rate": 0.0001} if start.fits else {})
 
     @staticmethod
     def widths_of(start: "Start") -> dict[str, Any]:
+        """Return the widths of the source's layers. Of a pair of networks, the first is trained."""
+        sheet, later = start.weights.value_networks[0]
         return {
-            "sheet_hidden": tuple(len(bias) for _, bias in start.sheet_layers),
-            "hidden": tuple(len(bias) for _, bias in start.layers[:-1]),
+            "sheet_hidden": tuple(len(bias) for _, bias in sheet),
+            "hidden": tuple(len(bias) for _, bias in later[:-1]),
         }

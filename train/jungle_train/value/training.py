@@ -1,7 +1,6 @@
-"""TD(λ) learning of a value network, which picks its own moves by searching its turn."""
+"""TD(λ) learning of an afterstate value network, which moves by searching its turn."""
 
 import math
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +19,13 @@ from jungle_env.kernels.schema import Array
 from jungle_env.layout import MAX_PLAYERS
 from jungle_train.runs import checkpoints, checks
 from jungle_train.runs.devices import can_fuse, checked_device
-from jungle_train.runs.final_scores import show_final_scores
 from jungle_train.runs.muon import Muon
-from jungle_train.runs.run import Callback, decayed, open_run, seed_for
+from jungle_train.runs.run import Callback, Report, linear_decay, run_learner
+from jungle_train.runs.seeding import seed_for
 from jungle_train.runs.settings import flag
 from jungle_train.runs.start import Start
-from jungle_train.value.memory import Memory, blank_examples
 from jungle_train.value.network import ValueNetwork
+from jungle_train.value.replay_buffer import ReplayBuffer, blank_examples
 from jungle_train.value.self_play import LONGEST_GAME, self_play
 from jungle_train.value.settings import ValueSettings
 
@@ -36,12 +35,7 @@ _ABSENT_LOGIT = -1e4
 
 def train(settings: ValueSettings, callback: Callback | None = None) -> Path:
     games = checks.check_run_settings(settings)
-    learner = ValueLearner(settings, games)
-    with open_run(settings, "value", games, learner, settings.games, "games", (), callback) as run:
-        with run.watching():
-            learner.learn(run.done, run.report)
-        show_final_scores(run)
-    return run.folder
+    return run_learner(settings, games, ValueLearner(settings, games), callback)
 
 
 class ValueLearner:
@@ -51,7 +45,7 @@ class ValueLearner:
         self._game = games[0]
         self.kind = SHEET_KIND if settings.sheet_hidden else "value"
         self._device = checked_device(settings.device, settings.bfloat16)
-        self._memory = Memory(
+        self._buffer = ReplayBuffer(
             blank_examples(games[0], bool(settings.sheet_hidden), settings.memory)
         )
 
@@ -67,20 +61,20 @@ class ValueLearner:
             fused=can_fuse(self._device),
         )
 
-    def learn(self, done: int, report: Callable[[int, dict[str, float]], None]) -> None:
-        """Go on after `done` games, and report after each update."""
+    def learn(self, done: int, report: Report) -> None:
+        """Train from game `done` onwards, and report after each update."""
         settings = self._settings
-        generator = np.random.default_rng(seed_for(settings, f"minibatches from game {done}"))
+        rng = np.random.default_rng(seed_for(settings, f"minibatches from game {done}"))
         for first in range(done, settings.games, settings.games_per_update):
             turns = self._play(range(first, first + settings.games_per_update))
-            rate = decayed(settings.learning_rate, settings.decay, 1 - first / settings.games)
+            rate = linear_decay(settings.learning_rate, settings.decay, 1 - first / settings.games)
             self._optimizer.param_groups[0]["lr"] = rate
             losses = [
-                self._learn_from(generator.integers(self._memory.filled, size=settings.minibatch))
+                self._gradient_step(rng.integers(self._buffer.size, size=settings.minibatch))
                 for _ in range(math.ceil(turns * settings.reuse / settings.minibatch))
             ]
-            measures = {"train/learning_rate": rate, "train/loss": float(np.mean(losses))}
-            report(first + settings.games_per_update, measures)
+            metrics = {"train/learning_rate": rate, "train/loss": float(np.mean(losses))}
+            report(first + settings.games_per_update, metrics)
 
     def module_tensors(self) -> dict[str, Array]:
         return layer_tensors(self._network.sheet_layers())
@@ -102,11 +96,6 @@ class ValueLearner:
 
     def start_from(self, start: Start) -> None:
         name = f"--init {self._settings.init}"
-        if start.header.kind not in ("value", SHEET_KIND):
-            raise JungleError(
-                f"{name}: holds a {start.header.kind} network, not a value network; "
-                "`jungle ppo` trains policies"
-            )
         for setting, widths in ValueSettings.widths_of(start).items():
             if widths != (asked := getattr(self._settings, setting)):
                 raise JungleError(
@@ -116,12 +105,12 @@ class ValueLearner:
         if start.checkpoint and start.fits:  # It has the optimiser too.
             self.restore(start.checkpoint)
         try:
-            self.load(ValueLayers(start.sheet_layers, start.layers))
+            self.load(start.weights.value_networks[0])
         except JungleError as error:
             raise JungleError(f"{name}: {error}") from None
 
     def load(self, network: ValueLayers) -> None:
-        """Take a network's weights. One that reads sheets may be of any layout."""
+        """Load a network's weights. One that reads sheets may come from any layout."""
         if network.sheet:
             (weight, bias), *later = network.sheet
             weight = carried_over(weight, sheet_lines(tables_of(self._game)).feature_count)
@@ -131,18 +120,18 @@ class ValueLearner:
         self._network.load_layers(*network)
 
     def _play(self, numbers: range) -> int:
-        """Play these games into the memory, and return how many turns they had."""
+        """Add these games of self-play to the replay buffer, and return their number of turns."""
         total = 0
         for players, examples in self_play(self.agent, self._games, self._settings, numbers):
-            self._memory.add(examples, players)
+            self._buffer.add(examples, players)
             total += len(examples.targets)
         return total
 
-    def _learn_from(self, rows: Array) -> float:
-        examples, players = self._memory.at(rows)
+    def _gradient_step(self, rows: Array) -> float:
+        examples, players = self._buffer.batch(rows)
         outputs = self._network(examples, self._settings.bfloat16)
-        truth = (torch.as_tensor(of, device=self._device) for of in (examples.targets, players))
-        loss = _loss(outputs, *truth)
+        targets = (torch.as_tensor(of, device=self._device) for of in (examples.targets, players))
+        loss = _loss(outputs, *targets)
         self._optimizer.zero_grad()
         loss.backward()
         self._optimizer.step()
@@ -150,12 +139,12 @@ class ValueLearner:
 
 
 def _loss(outputs: Tensor, targets: Tensor, players: Tensor) -> Tensor:
-    """Cross-entropy for the win, plus squared error for the margins."""
+    """Add the cross-entropy of the win probabilities and the squared error of the margins."""
     absent = torch.arange(MAX_PLAYERS, device=outputs.device) >= players[:, None]
     logits, margins = outputs.split(MAX_PLAYERS, dim=1)
-    true_chances, true_margins = targets.split(MAX_PLAYERS, dim=1)
-    win_loss = nn.functional.cross_entropy(logits.masked_fill(absent, _ABSENT_LOGIT), true_chances)
-    errors = (margins - true_margins).masked_fill(absent, 0)
+    target_probs, target_margins = targets.split(MAX_PLAYERS, dim=1)
+    win_loss = nn.functional.cross_entropy(logits.masked_fill(absent, _ABSENT_LOGIT), target_probs)
+    errors = (margins - target_margins).masked_fill(absent, 0)
     return win_loss + (errors.square().sum(1) / players).mean()
 
 

@@ -1,4 +1,4 @@
-"""Putting the global random generators back as they were."""
+"""Deriving a run's seeds, and restoring the global random generators."""
 
 import random
 from collections.abc import Iterator
@@ -6,6 +6,13 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import torch
+
+from jungle_env.kernels.dice import stream_key
+from jungle_train.runs.settings import RunSettings
+
+
+def seed_for(settings: RunSettings, purpose: str) -> int:
+    return stream_key(settings.seed, purpose) % 2**32
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The latest turns of self-play, which the value network learns from."""
+"""The replay buffer of value learning, which holds the latest turns of self-play."""
 
 import numpy as np
 
@@ -23,12 +23,12 @@ def blank_examples(game: Game, reads_sheets: bool, rows: int) -> Examples:
     )
 
 
-class Memory:
-    """A ring of examples."""
+class ReplayBuffer:
+    """A ring buffer of examples, in which the newest replace the oldest."""
 
     def __init__(self, blank: Examples) -> None:
         self._examples, self._players = blank, np.zeros(len(blank.targets), np.int64)
-        self._next = self.filled = 0
+        self._next = self.size = 0
 
     def add(self, examples: Examples, players: int) -> None:
         rows = (self._next + np.arange(len(examples.targets))) % len(self._players)
@@ -36,8 +36,8 @@ class Memory:
             ours[rows] = theirs
         self._players[rows] = players
         self._next += len(rows)
-        self.filled = min(self._next, len(self._players))
+        self.size = min(self._next, len(self._players))
 
-    def at(self, rows: Array) -> tuple[Examples, Array]:
-        """These examples, and the number of players in each."""
+    def batch(self, rows: Array) -> tuple[Examples, Array]:
+        """Return the examples in these rows, and the number of players in each."""
         return Examples(*(array.take(rows, 0) for array in self._examples)), self._players[rows]

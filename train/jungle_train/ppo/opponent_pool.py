@@ -11,8 +11,8 @@ from jungle_env import Game
 from jungle_train.runs.checkpoints import Tensors
 
 
-class PastPolicies:
-    """The `self` seats of a group of games play one policy, so that they act in one batch."""
+class OpponentPool:
+    """Holds the snapshots. All `self` seats of a group play the same one, as one batch."""
 
     def __init__(self, size: int, make_agent: Callable[[Game, int], PolicyAgent]) -> None:
         self._size, self._make_agent = size, make_agent
@@ -20,17 +20,17 @@ class PastPolicies:
         self._seated: list[PolicyAgent] = []
 
     def seat(self, game: Game, seed: int) -> PolicyAgent:
-        """An agent factory. Its agents play a policy once `deal` has been called."""
+        """Make an agent, which plays a snapshot once `resample` has been called."""
         self._seated.append(self._make_agent(game, seed))
         return self._seated[-1]
 
     def add(self, layers: Layers) -> None:
         self.policies = [*self.policies, layers][-self._size :]
 
-    def deal(self, generator: np.random.Generator) -> None:
+    def resample(self, rng: np.random.Generator) -> None:
         """Give each seated agent a policy, drawn at random."""
         for agent in self._seated:
-            agent.set_layers(self.policies[generator.integers(len(self.policies))])
+            agent.set_layers(self.policies[rng.integers(len(self.policies))])
 
     def tensors(self) -> Tensors:
         return {

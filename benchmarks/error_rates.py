@@ -4,8 +4,11 @@ python benchmarks/error_rates.py [RUNS]
 """
 
 import sys
+from pathlib import Path
 
-from jungle_eval.tournaments.simulation import method_coverage, rating_coverage, sequential_rates
+sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
+
+from simulation import method_coverage, rating_coverage, sequential_rates
 
 
 def main(runs: int) -> None:

@@ -1,5 +1,8 @@
 """How a layout plays when one agent takes every seat."""
 
+from dataclasses import dataclass, field
+from typing import Any
+
 import numpy as np
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -12,30 +15,42 @@ from jungle_env.words.names import CATEGORIES
 from jungle_eval.reports.columns import span
 from jungle_eval.runner.chunks import Outcomes
 from jungle_eval.runner.entrants import labelled
-from jungle_eval.runner.jobs import ChunkResult, Job
+from jungle_eval.runner.jobs import Job
 from jungle_eval.runner.plan import Plan
 from jungle_eval.runner.run import Progress, Runner
-from jungle_eval.runner.tally import UNIT, Tally
-from jungle_eval.stats.intervals import mean_interval, power_sums, score_interval
+from jungle_eval.runner.scores import UNIT
+from jungle_eval.stats.intervals import mean_interval, score_interval
+from jungle_eval.stats.sums import PowerSums, Statistic, power_sums
 
 
 def self_play_plan(game: Game, agent: str, games: int, seed: int, max_rounds: int) -> Plan:
-    """A block is one game. Swapping seats on the same dice would only play it again."""
+    """Plan self-play with one game a block, as swapping seats would only repeat the game."""
     line_ups, orders = np.zeros((1, 1), np.int64), np.zeros((1, game.players), np.int64)
     return Plan(game, (labelled(agent),), line_ups, orders, games, seed, max_rounds)
 
 
+@dataclass(frozen=True)
+class Balance(Statistic):
+    """The number of games, and the sums behind each row of the report."""
+
+    games: int = 0
+    sums: dict[str, PowerSums] = field(default_factory=dict)
+
+
 class _BalanceJob(Job):
-    def play(self, chunk: int) -> ChunkResult:
-        return ChunkResult(chunk, _count(self.plan.game, self.outcomes(chunk)), b"")
+    def games_in(self, played: Balance) -> int:
+        return played.games
+
+    def play(self, chunk: int) -> Any:
+        return _count(self.plan.game, self.outcomes(chunk))
 
 
-def simulate(plan: Plan, progress: Progress) -> Tally:
+def simulate(plan: Plan, progress: Progress) -> Balance:
     with Runner(progress=progress).run(lambda: _BalanceJob(plan)) as run:
-        return sum((played.tally for played in run.played), Tally())
+        return sum(run.played, Balance())
 
 
-def _count(game: Game, outcomes: Outcomes) -> Tally:
+def _count(game: Game, outcomes: Outcomes) -> Balance:
     tables, stars = tables_of(game), outcomes.stars.astype(np.int64)
     measures = {
         "rounds": outcomes.rounds,
@@ -49,10 +64,10 @@ def _count(game: Game, outcomes: Outcomes) -> Tally:
     for seat, shares in enumerate(outcomes.win_shares.T):
         measures[f"seat {seat}"] = np.rint(shares * UNIT)
     sums = {name: power_sums(values.astype(np.int64)) for name, values in measures.items()}
-    return Tally(len(stars), int(outcomes.truncated.sum()), sums)
+    return Balance(len(stars), sums)
 
 
-def report(plan: Plan, tally: Tally) -> RenderableType:
+def report(plan: Plan, tally: Balance) -> RenderableType:
     players, layout = plan.game.players, layouts_of(plan.game)
     table = Table(box=None, pad_edge=False)
     table.add_column(overflow="fold")

@@ -1,15 +1,13 @@
-"""What a tournament found. The fields are also the keys of results.json."""
+"""The results of a tournament. The fields are also the keys of results.json."""
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
 from jungle_env import JungleError
 from jungle_env.errors import suggest
 
 RESULTS_FILE = "results.json"
 MAX_FILE_BYTES = 2**26
-# Results are written in the oldest format that holds them, which the most releases read.
 FORMAT = 3
 # Going through this many layouts takes a few seconds.
 MAX_COMPARED_LAYOUTS = 100_000
@@ -17,7 +15,7 @@ MAX_COMPARED_LAYOUTS = 100_000
 
 @dataclass(frozen=True)
 class Score:
-    """A score with its 95% interval.
+    """A score with its 95% confidence interval.
 
     Attributes:
         games: The number of games behind the score.
@@ -47,7 +45,7 @@ class ScoreWithForfeits(Score):
 
 @dataclass(frozen=True)
 class Margin:
-    """A mean lead in stars with its 95% interval.
+    """A mean lead in stars with its 95% confidence interval.
 
     Attributes:
         stars: The mean lead, which is negative for an agent that trails.
@@ -62,7 +60,7 @@ class Margin:
 
 @dataclass(frozen=True)
 class Rating:
-    """A rating on the Elo scale with its 95% interval.
+    """A rating on the Elo scale with its 95% confidence interval.
 
     Attributes:
         elo: The points above `Results.anchor`.
@@ -222,7 +220,7 @@ class Overlap:
 
 @dataclass(frozen=True)
 class Gap:
-    """How much better an agent or method does against one opponent on the layouts that it saw.
+    """The generalisation gap: how much better an agent or method does on its training layouts.
 
     A method's figures are the means over its seeds, and its intervals include their spread.
 
@@ -232,8 +230,8 @@ class Gap:
         seen: How often it finished ahead on the protocol's training layouts.
         unseen: How often it finished ahead on the protocol's test layouts, on the same dice.
         gap: The seen score minus the unseen one, from -1 to 1.
-        low: The lower end of the gap's 95% interval.
-        high: The upper end of the gap's 95% interval.
+        low: The lower end of the gap's 95% confidence interval.
+        high: The upper end of the gap's 95% confidence interval.
         spread: The standard deviation of the gap between a method's seeds, or None for an agent.
     """
 
@@ -249,7 +247,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class Generalisation:
-    """What a protocol with seen and unseen layouts found. `Results.layout` names the seen ones.
+    """The scores on training and test layouts. `Results.layout` names the training layouts.
 
     Attributes:
         unseen_layout: The name of the family of test layouts.
@@ -286,7 +284,7 @@ class Length:
 
 @dataclass(frozen=True)
 class Results:
-    """All that a tournament found, and what it takes to reproduce it.
+    """The results of a tournament, with the settings that reproduce it.
 
     Attributes:
         command: The command line that began the tournament, if there was one.
@@ -313,7 +311,7 @@ class Results:
             opponent then stands twice in `agents` and `pairs`, as in "greedy (seen)" and
             "greedy (unseen)", and the ratings come from the unseen layouts alone.
         overlaps: The overlap with training, for each agent that was named by its weights file.
-        mixed_methods: Those of `methods` that pool more than the seeds of one experiment.
+        mixed_methods: The methods whose agents differ in more than their training seed.
     """
 
     command: str | None
@@ -427,41 +425,9 @@ class Results:
         Returns:
             The text of a results.json, which `load_results` opens.
         """
-        agents = agent_rows(self)
-        for agent in agents:
-            if not agent["option_sha256"]:
-                del agent["option_sha256"]
-        content = {"format": format_of(self)} | asdict(self) | {"agents": agents}
-        for key in "family_size", "generalisation", "overlaps", "mixed_methods":
-            if not content[key]:
-                del content[key]
-        return json.dumps(content, indent=2, allow_nan=False) + "\n"
+        return json.dumps({"format": FORMAT} | asdict(self), indent=2, allow_nan=False) + "\n"
 
 
 def twin_labels(opponent: str) -> tuple[str, str]:
-    """The labels of a protocol's opponent on seen layouts and on unseen ones."""
+    """Name a protocol's opponent on seen layouts and on unseen ones."""
     return f"{opponent} (seen)", f"{opponent} (unseen)"
-
-
-def format_of(results: Results) -> int:
-    """The oldest format that can hold these results."""
-    if results.overlaps or results.mixed_methods or any(one.facts for one in results.agents):
-        return FORMAT
-    return 2 if _needs_second_format(results) else 1
-
-
-def _needs_second_format(results: Results) -> bool:
-    has_prompts = any(agent.prompt_version is not None for agent in results.agents)
-    return bool(results.forfeits or has_prompts or results.family_size)
-
-
-def agent_rows(results: Results) -> list[dict[str, Any]]:
-    """Each agent's result as plain data, with the keys of the results' format."""
-    rows = [asdict(agent) for agent in results.agents]
-    for row in rows:
-        if not row["facts"]:
-            del row["facts"]
-    if not _needs_second_format(results):
-        for row in rows:
-            del row["forfeits"], row["prompt_version"]
-    return rows

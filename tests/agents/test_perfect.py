@@ -165,5 +165,5 @@ def test_mini_is_a_real_game():
     game = Game(2, "mini")
     assert count_positions(game) >= 1_000_000
     sums = simulate(self_play_plan(game, "heuristic", 2000, 0, 200), lambda *_: None).sums
-    assert sums["rounds"][1] / 2000 >= 4
-    assert min(sums[color][1] for color in COLORS) / 2000 >= 0.1
+    assert sums["rounds"].total / 2000 >= 4
+    assert min(sums[color].total for color in COLORS) / 2000 >= 0.1

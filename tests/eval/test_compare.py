@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import simulation
 from jungle_cli.commands.compare import main
 from jungle_eval import compare, tournament
 from jungle_eval.stats.sequential import SequentialTest
-from jungle_eval.tournaments import simulation
 
 
 @pytest.mark.parametrize("swept", [0, 1])

@@ -1,7 +1,6 @@
 """An illegal move that loses its game: in scores, reports, records and mistakes."""
 
 import csv
-import json
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +19,7 @@ from jungle_play.session.record_file import RecordFile
 from jungle_play.session.replay import Replay
 from jungle_play.web.review_views import file_view, graph_view, review_view
 from jungle_play.web.views import frame_view
+from stored_results import holds_all_of
 
 DATA = Path(__file__).parents[1] / "data"
 FORFEIT = {"on_illegal": "forfeit"}
@@ -222,9 +222,6 @@ def test_the_stored_samples_open_whole():
     for load, name in (load_results, "results-v2.json"), (load_mistakes, "mistakes-v2.json"):
         found = load(DATA / name)
         assert found.forfeits > 0
-        stored, written = json.loads((DATA / name).read_text()), json.loads(found.to_json())
-        for old, new in zip(stored.pop("costliest", ()), written.get("costliest", ()), strict=True):
-            assert old.items() <= new.items()
-        assert (stored | {"format": written["format"]}).items() <= written.items()
+        assert holds_all_of(found, DATA / name)
     lines = [record.to_json() for record in read_records(DATA / "records-v2.jsonl")]
     assert lines == (DATA / "records-v2.jsonl").read_text().splitlines()

@@ -17,7 +17,8 @@ from jungle_env import AgentError, Game, JungleError, Record, read_records, writ
 from jungle_eval import load_mistakes, mistakes, score, tournament
 from jungle_eval.costs.decisions import judge_record
 from jungle_eval.reports.html_page import mistakes_page
-from jungle_eval.stats.intervals import mean_interval, power_sums, ratio_interval
+from jungle_eval.stats.intervals import mean_interval, ratio_interval
+from jungle_eval.stats.sums import power_sums
 
 DATA = Path(__file__).parents[1] / "data"
 TINY = DATA / "tiny.toml"

@@ -1,7 +1,6 @@
 """A language model's games are costly, so each is counted and saved by itself."""
 
 import gzip
-import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -102,8 +101,7 @@ def test_games_saved_out_of_order_and_torn_records_cost_no_calls(packed, server,
     expected = tournament(agents, out=tmp_path / "whole", **SETTINGS)
     with pytest.raises(KeyboardInterrupt):
         tournament(agents, out=out, progress=interrupt_after(3), **settings)
-    header, first, _, third = (out / "progress.jsonl").read_bytes().splitlines(keepends=True)
-    (out / "progress.jsonl").write_bytes(header + third + first)
+    (out / "progress/1.chunk").unlink()
     records = out / ("records.jsonl" + ".gz" * packed)
     records.write_bytes(records.read_bytes()[:50])
     server.games_asked()
@@ -114,9 +112,6 @@ def test_games_saved_out_of_order_and_torn_records_cost_no_calls(packed, server,
     assert not server.games_asked()
     text = gzip.decompress(records.read_bytes()) if packed else records.read_bytes()
     assert text == (tmp_path / "whole" / "records.jsonl").read_bytes()
-    records.write_bytes(b"mine")
-    with pytest.raises(JungleError, match="not as this tournament wrote it"):
-        tournament(agents, out=out, resume=True, **settings)
 
 
 def test_another_prompt_version_is_not_resumed(tmp_path):
@@ -175,4 +170,3 @@ def test_the_stored_sample_is_resumed(tmp_path):
     results = tournament(agents, **SETTINGS, **watch)
     assert seen == [3, 4]
     assert results == tournament(agents, **SETTINGS | {"records": False})
-    assert json.loads((tmp_path / "results.json").read_text())["format"] == 2

@@ -1,11 +1,9 @@
-import json
 import random
 from collections import Counter
-from dataclasses import asdict
 from itertools import combinations
-from shutil import rmtree
 from statistics import mean
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -135,7 +133,8 @@ def test_chunks_give_one_tally_in_any_order_and_through_json():
     plan = plan_of([Dithering, "random"], 2, 10, chunk_games=4)
 
     def tally(chunk):
-        return Tally(**json.loads(json.dumps(asdict(count(plan, play_chunk(plan, chunk))))))
+        text = msgspec.json.encode(count(plan, play_chunk(plan, chunk)))
+        return msgspec.json.decode(text, type=Tally)
 
     assert tally(0) != tally(1)
     assert tally(0) + tally(1) + tally(2) == tally(2) + (tally(1) + tally(0))
@@ -192,22 +191,6 @@ def test_a_faulty_agent_stops_the_run_and_its_position_is_saved(act, tmp_path):
     assert str(saved) in caught.value.__notes__[0]
     assert Game().state_from_json(saved.read_text()).to_json() == caught.value.position
     assert (tmp_path / "position.json").read_text() == "earlier"
-
-
-def test_results_that_appear_during_the_run_are_kept(tmp_path):
-    theirs = tmp_path / "results.json"
-    results = tournament(
-        ["random"] * 2, 2, out=tmp_path, progress=lambda *_: theirs.write_text("x")
-    )
-    assert theirs.read_text() == "x"
-    assert (tmp_path / "results-2.json").read_text() == results.to_json()
-
-
-def test_results_that_cannot_be_saved_come_with_the_error(tmp_path):
-    out = tmp_path / "gone"
-    with pytest.raises(OSError, match="gone") as caught:
-        tournament(["random"] * 2, 2, out=out, progress=lambda played, _: played and rmtree(out))
-    assert '"pairs"' in caught.value.__notes__[0]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from jungle_eval.stats.intervals import mean_interval, power_sums, score_interval
+from jungle_eval.stats.intervals import mean_interval, score_interval
+from jungle_eval.stats.sums import PowerSums, power_sums
 
 RUNS = 3000
 
@@ -17,7 +18,7 @@ def coverage(chances, blocks):
     truth = chances @ points / full
     counts = np.random.default_rng(blocks).multinomial(blocks, chances, RUNS)
     samples, repeats = np.unique(counts @ points[:, None] ** range(5), axis=0, return_counts=True)
-    intervals = np.array([score_interval(sums, full)[1:] for sums in samples.tolist()])
+    intervals = np.array([score_interval(PowerSums(*sums), full)[1:] for sums in samples.tolist()])
     covered = repeats @ ((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])) / RUNS
     print(f"{blocks} blocks, truth {truth:.3f}: {covered:.1%}")
     return covered

@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+import simulation
 from jungle_env import Game, JungleError
 from jungle_eval import tournament
 from jungle_eval.runner.chunks import play_chunk
 from jungle_eval.runner.entrants import enter
 from jungle_eval.runner.plan import Plan, one_among_copies, round_robin
 from jungle_eval.runner.tally import Tally, count
-from jungle_eval.tournaments import simulation
 from jungle_eval.tournaments.summary import summarize
 
 ELO = 400 / math.log(10)

@@ -59,6 +59,17 @@ def test_the_csv_has_the_exact_figures(tmp_path):
     assert found == [(pair.a, pair.b, pair.low, pair.margin.stars) for pair in results.pairs]
 
 
+def test_the_keys_and_columns_are_the_same_with_forfeits_and_language_models(tmp_path):
+    plain, other = (load_results(SAMPLE.with_name(f"results-{n}.json")) for n in ("v1", "v2"))
+    assert json.loads(plain.to_json()).keys() == json.loads(other.to_json()).keys()
+    with_facts = load_results(SAMPLE.with_name("results-facts-v3.json"))
+    for name in "results-agents.csv", "results-pairs.csv":
+        first, *rest = (
+            outputs(one, tmp_path)[name].split()[0] for one in (plain, other, with_facts)
+        )
+        assert all(header.startswith(first) for header in rest)
+
+
 @settings(derandomize=True, deadline=None, max_examples=25)
 @given(st.text("<>&\"'`*_[]()|\\{}$%#^~=+-@!;:ab", min_size=1, max_size=12))
 @example("<script>alert(1)</script>")

@@ -1,24 +1,25 @@
 """However a tournament is stopped, resuming it gives the same files."""
 
+import errno
+import gzip
 import json
 import shlex
 import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from jungle_agents.bots import GreedyBot, RandomBot
 from jungle_cli.commands.tournament import main
 from jungle_env import JungleError, read_records
-from jungle_eval import tournament
+from jungle_eval import load_results, tournament
 from tournament_bots import Careless
+from unfinished_runs import RUNS
 
 TESTS = Path(__file__).parents[1]
 BOTS = TESTS / "support/tournament_bots.py"
@@ -26,7 +27,12 @@ SETTINGS = {"agents": [f"bot={BOTS}:Careless", "random"], "games": 130, "max_rou
 
 
 def files(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    paths = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def outputs(folder):
+    return {name: data for name, data in files(folder).items() if "progress" not in name}
 
 
 def stop_midway(**options):
@@ -37,6 +43,12 @@ def stop_midway(**options):
     with pytest.raises(KeyboardInterrupt) as stop:
         tournament(**options, progress=interrupt)
     assert "--resume" in stop.value.__notes__[0]
+
+
+@pytest.fixture
+def later_release(monkeypatch):
+    """Resuming then replays a saved chunk, and compares the statistics."""
+    monkeypatch.setattr("jungle_eval.runner.storage.identity.version", lambda _: "99.0")
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +74,7 @@ def test_after_ctrl_c_other_workers_play_only_the_rest(finished, tmp_path):
     seen = []
     options = {"resume": True, "workers": 2, "progress": lambda played, _: seen.append(played)}
     tournament(**SETTINGS, records=True, out=tmp_path, **options)
-    assert seen == [64, 128, 130]
+    assert (seen[0], len(seen), seen[-1]) == (64, 3, 130)
     assert files(tmp_path) == finished
 
 
@@ -80,31 +92,45 @@ def test_a_killed_process_or_a_full_disk_loses_nothing(fault, finished, tmp_path
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == -signal.SIGKILL if fault == "kill" else "--resume" in done.stderr
-    assert len((tmp_path / "progress.jsonl").read_text().splitlines()) == 2
+    assert (tmp_path / "progress/0.chunk").exists()
     tournament(**SETTINGS, records=True, out=tmp_path, resume=True)
     assert files(tmp_path) == finished
 
 
-@settings(derandomize=True, deadline=None, max_examples=8)
-@given(kept=st.tuples(st.floats(0, 1), st.floats(0, 1)), tail=st.sampled_from([b"", b"\0\xff\n"]))
-def test_files_torn_anywhere_are_survived(finished, kept, tail):
-    header = finished["progress.jsonl"].index(b"\n") + 1
-    with tempfile.TemporaryDirectory() as folder:
-        torn = zip(["progress.jsonl", "records.jsonl"], [header, 0], kept, strict=True)
-        for name, start, share in torn:
-            end = start + int((len(finished[name]) - start) * share)
-            Path(folder, name).write_bytes(finished[name][:end] + tail)
-        tournament(**SETTINGS, records=True, out=folder, resume=True)
-        assert files(folder) == finished
+@pytest.mark.parametrize("name", ["records.jsonl", "records.jsonl.gz"])
+def test_records_are_joined_at_a_stop_and_at_the_end_and_are_kept_once(name, finished, tmp_path):
+    options = SETTINGS | {"records": True, "gzip": name.endswith(".gz"), "out": tmp_path}
+    stop_midway(**options)
+    assert len(list(read_records(tmp_path / name))) == 64
+    tournament(**options, resume=True)
+    whole = files(tmp_path)
+    unpack = gzip.decompress if options["gzip"] else bytes
+    assert unpack(whole[name]) == finished["records.jsonl"]
+    assert whole["progress/0.chunk"].count(b"\n") == 1
+    (tmp_path / name).unlink()
+    tournament(**options, resume=True)
+    assert files(tmp_path) == whole
 
 
-def test_an_altered_chunk_is_played_again(tmp_path):
-    results = tournament(**SETTINGS, out=tmp_path)
-    progress = tmp_path / "progress.jsonl"
-    text = progress.read_text()
-    assert '"games":64' in text
-    progress.write_text(text.replace('"games":64', '"games":65', 1))
-    assert tournament(**SETTINGS, out=tmp_path, resume=True).to_json() == results.to_json()
+@pytest.mark.parametrize("left", [b"", b"\0" * 99, b'{"games":64,"trunc'])
+def test_a_chunk_that_a_power_cut_has_damaged_is_played_again(left, tmp_path):
+    stop_midway(**SETTINGS, out=tmp_path)
+    (tmp_path / "progress/0.chunk").write_bytes(left)
+    assert tournament(**SETTINGS, out=tmp_path, resume=True) == tournament(**SETTINGS)
+
+
+def test_a_finished_tournament_keeps_edited_files_and_adds_missing_ones(tmp_path):
+    options = SETTINGS | {"records": True, "out": tmp_path}
+    tournament(**options)
+    for name in "results.md", "records.jsonl":
+        (tmp_path / name).write_text("mine")
+    before = files(tmp_path)
+    (tmp_path / "results.tex").unlink()
+    tournament(**options, resume=True)
+    assert files(tmp_path) == before
+    shutil.copy(TESTS / "data/results-v1.json", tmp_path / "results.json")
+    with pytest.raises(JungleError, match="differs from the results of the saved games"):
+        tournament(**options, resume=True)
 
 
 @pytest.mark.parametrize(
@@ -154,16 +180,41 @@ def test_a_folder_serves_one_run_at_a_time(tmp_path):
     assert tournament(**SETTINGS, out=tmp_path, progress=intrude).games == 130
 
 
-def test_other_records_are_never_replaced(tmp_path):
-    (tmp_path / "records.jsonl").write_text("mine")
-    with pytest.raises(JungleError, match=r"already holds a records\.jsonl"):
+@pytest.mark.parametrize(
+    "name", ["records.jsonl", "results.html", "progress/settings.json", "progress/0.chunk"]
+)
+def test_a_new_tournament_replaces_no_file(name, tmp_path):
+    (tmp_path / "progress").mkdir()
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(JungleError, match=name.replace("0.chunk", "settings.json")):
         tournament(**SETTINGS, records=True, out=tmp_path, resume=True)
-    assert files(tmp_path) == {"records.jsonl": b"mine"}
+    assert files(tmp_path) == {name: b"mine"}
 
 
-@pytest.mark.parametrize(("header", "cause"), [('{"format":3}', "format 3"), ("[", "damaged")])
-def test_unreadable_progress_is_refused(header, cause, tmp_path):
-    (tmp_path / "progress.jsonl").write_text(f"{header}\n{{}}\n")
+def test_gzip_needs_records(tmp_path):
+    with pytest.raises(JungleError, match="give --records too"):
+        tournament(["greedy", "random"], out=tmp_path, gzip=True)
+
+
+def test_a_lock_that_a_full_disk_prevents_is_named(tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("filelock.FileLock.acquire", full)
+    with pytest.raises(OSError, match=r"No space left.*\.lock"):
+        tournament(**SETTINGS, out=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("progress/settings.json", '{"format":4}', "needs a newer"),
+        ("progress.jsonl", "[\n{}\n", "damaged"),
+    ],
+)
+def test_unreadable_progress_is_refused(name, text, cause, tmp_path):
+    (tmp_path / "progress").mkdir()
+    (tmp_path / name).write_text(text)
     with pytest.raises(JungleError, match=cause):
         tournament(**SETTINGS, out=tmp_path, resume=True)
 
@@ -175,16 +226,53 @@ def test_the_stored_sample_is_resumed(encoding, tmp_path, monkeypatch):
     header = json.loads(sample.splitlines()[0])
     arguments = shlex.split(header["command"])[1:]
     main(arguments)
-    expected = files(Path("out").rename("expected"))
+    expected = load_results(Path("out").rename("expected"))
     Path("out").mkdir()
     Path("out/progress.jsonl").write_text(sample, encoding, newline="\r\n")
     main([*arguments, "--resume"])
-    resumed = files("out")
-    assert resumed["progress.jsonl"].decode().startswith(sample)
-    # The first line names the release that began the tournament.
-    for folder in resumed, expected:
-        folder["progress.jsonl"] = folder["progress.jsonl"].splitlines()[1:]
-    assert resumed == expected
+    assert load_results("out") == replace(expected, command=header["command"])
+
+
+@pytest.mark.parametrize(
+    ("sample", "saved", "games_to_ask"),
+    [
+        ("progress-v2-unfinished/torn", 64, 0),
+        ("progress-v2-unfinished/gzip", 66, 0),
+        ("progress-v2-unfinished/model", 9, 1),
+        ("progress-v2-unfinished/mistakes", 3, 1),
+        ("progress-v3/gzip", 66, 0),
+        ("progress-v3/model", 9, 1),
+    ],
+)
+def test_an_unfinished_run_of_any_release_goes_on_to_the_same_files(
+    sample, saved, games_to_ask, later_release, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CALLS", str(tmp_path))
+    out, seen = shutil.copytree(TESTS / "data" / sample, tmp_path / "out"), []
+    run, calls = RUNS[Path(sample).name], tmp_path / "seeds"
+    calls.touch()
+    resumed = run(out=out, resume=True, progress=lambda done, _: seen.append(done))
+    assert (seen[0], len(set(calls.read_text().split()))) == (saved, games_to_ask)
+    assert resumed == run(out=tmp_path / "whole")
+    found, whole = (
+        {
+            name: gzip.decompress(data) if name.endswith(".gz") else data
+            for name, data in one.items()
+        }
+        for one in (outputs(out), outputs(tmp_path / "whole"))
+    )
+    assert found == whole
+
+
+def test_the_saved_gaps_of_release_1_equal_those_of_a_replay(later_release, tmp_path):
+    out = shutil.copytree(TESTS / "data/progress-v2-unfinished/protocol", tmp_path / "out")
+
+    def stop(done, total):
+        assert done == 3768
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        RUNS["protocol"](out=out, resume=True, progress=stop)
 
 
 def test_a_later_release_resumes_unless_it_plays_differently(tmp_path, monkeypatch):

@@ -25,6 +25,7 @@ from jungle_eval.tournaments.protocol import (
 from jungle_eval.tournaments.training_layouts import refuse_overlap
 from layout_bots import knowing
 from protocol_scores import protocol_score
+from stored_results import holds_all_of
 
 SAMPLE = Path(__file__).parents[1] / "data/results-unseen-v2.json"
 NAME = "unseen-v1"
@@ -206,7 +207,7 @@ def test_reports_say_whose_training_layouts_are_not_the_protocols(short, tmp_pat
 
 def test_the_sample_opens_and_every_report_has_its_gaps(tmp_path):
     results = load_results(SAMPLE)
-    assert results.to_json() == SAMPLE.read_text()
+    assert holds_all_of(results, SAMPLE)
     write_reports(results, tmp_path)
     texts = [(tmp_path / f"results.{kind}").read_text() for kind in ("html", "md", "tex")]
     with (tmp_path / "results-gaps.csv").open(newline="") as file:

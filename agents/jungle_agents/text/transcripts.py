@@ -10,14 +10,14 @@ from jungle_env import JungleError
 from jungle_env.files.disk import PathLike
 
 FORMAT = 2
-# The two readings of an answer. A line that names none had the first.
+# The two ways to parse an answer. A line in format 1 was always parsed leniently.
 LENIENT, STRICT = "lenient", "strict"
 _MAX_LINE = 2**24
 _OPENINGS = tuple(f'{{"format": {number}, "prompt_version": ' for number in (1, FORMAT))
 
 
 def holds_transcripts(path: PathLike) -> bool:
-    """Whether it is a file that begins with a transcript in UTF-8. A pipe is left unread."""
+    """Say whether a file begins with a transcript in UTF-8. A pipe is left unread."""
     try:
         if not Path(path).is_file():
             return False
@@ -32,7 +32,7 @@ def holds_transcripts(path: PathLike) -> bool:
 
 
 def transcript_path(path: PathLike) -> Path:
-    """The absolute path, if transcripts can be added there. It is checked before any call."""
+    """Check before any call that transcripts can be added to a file, and return its full path."""
     if not isinstance(path, str | os.PathLike):
         raise JungleError(f"transcripts must be the path of a file, not {path!r:.80}")
     file = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's fails on ~nobody)
@@ -50,12 +50,7 @@ def transcript_path(path: PathLike) -> Path:
 
 def add_transcript(path: Path, decision: dict[str, Any]) -> None:
     """Append a line in one write, so that the lines of several processes do not mix."""
-    content = {"format": FORMAT, **decision}
-    is_plain = all(one.keys() == {"role", "content"} for one in decision["messages"])
-    if is_plain and decision["reading"] == LENIENT:  # The oldest format that holds it is written.
-        content["format"] = 1
-        del content["reading"]
-    line = json.dumps(content).encode() + b"\n"
+    line = json.dumps({"format": FORMAT, **decision}).encode() + b"\n"
     try:
         with path.open("a+b") as file:
             if end := file.tell():

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import tyro
 
 from jungle_cli.arguments import with_default
+from jungle_cli.errors import BAD_INPUT, plain_errors, print_error
 from jungle_cli.progress_bar import progress_bar
-from jungle_cli.watching import run_command
 
 if TYPE_CHECKING:
     from jungle_env import Game
@@ -52,16 +52,15 @@ class Make:
     overwrite: bool = False
     """Replace the file if it exists."""
 
-    def run(self) -> int:
-        from jungle_eval.data_sets.records import FORFEITS, make_records
+    def run(self) -> None:
+        from jungle_eval.data_sets.records import make_records
 
         with progress_bar("Playing") as progress:
             made = make_records(**vars(self), progress=progress)
         cut_off = f", {made.truncated:,} cut off by --max-rounds" if made.truncated else ""
-        [forfeits] = made.sums[FORFEITS]
+        forfeits = made.lengths.forfeits
         forfeited = f", {forfeits:,} forfeited" if forfeits else ""
         _say(self.out, _count(made.games, "game") + cut_off + forfeited)
-        return 0
 
 
 @dataclass(frozen=True)
@@ -71,11 +70,11 @@ class Check:
     records: Files
     """Files with one game a line, plain or packed with gzip."""
 
-    def run(self) -> int:
-        from jungle_cli.errors import BAD_INPUT
+    def run(self) -> None:
 
         are_good = [_check_file(path) for path in _at_least_one(self.records)]
-        return 0 if all(are_good) else BAD_INPUT
+        if not all(are_good):
+            raise SystemExit(BAD_INPUT)
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ class Arrays:
     overwrite: bool = False
     """Replace the file if it exists."""
 
-    def run(self) -> int:
+    def run(self) -> None:
         from jungle_env.records.arrays import write_arrays
         from jungle_env.stepping.settings import parse_reward
 
@@ -123,7 +122,6 @@ class Arrays:
         print(f"copies of earlier games: {copies}" + (f"; {outcome}" if written.copies else ""))
         if written.judges:
             _say("action values by", ", ".join(written.judges))
-        return 0
 
     def _judge_for(self, game: "Game") -> "Judge":
         from jungle_agents.judges.chances import judge_for_data_set
@@ -134,7 +132,6 @@ class Arrays:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    is_program = arguments is None
     given = sys.argv[1:] if arguments is None else arguments
     command = tyro.cli(
         Make | Check | Arrays,
@@ -142,9 +139,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         description="Make game records, check them, or turn them into arrays.",
         config=(tyro.conf.FlagCreatePairsOff,),
     )
-    runs_bots = isinstance(command, Make) and ":" in "".join(command.agents)
-    if status := run_command(command.run, watched=is_program and runs_bots):
-        raise SystemExit(status)
+    with plain_errors():
+        command.run()
 
 
 def _at_least_one(records: Sequence[Path]) -> Sequence[Path]:
@@ -156,7 +152,6 @@ def _at_least_one(records: Sequence[Path]) -> Sequence[Path]:
 
 
 def _check_file(path: Path) -> bool:
-    from jungle_cli.errors import print_error
     from jungle_env.errors import JungleError
     from jungle_env.records.lines import labelled_lines
     from jungle_env.records.record import parse_record

@@ -26,7 +26,6 @@ from jungle_eval.reports.html_page import mistakes_page
 from jungle_eval.runner.plan import match_plan
 from jungle_eval.runner.run import Runner
 from jungle_eval.runner.storage.progress import saved_agents
-from jungle_eval.runner.tally import Tally
 
 GAMES = 1000
 MAX_TOP = 100
@@ -57,10 +56,10 @@ def mistakes(
     rollouts: int = 0,
     concurrency: int = 1,
 ) -> MistakeReport:
-    """Measure the win chance that an agent gives away, and find where it does.
+    """Measure an agent's regret: the win probability that it gives away, and where it does.
 
-    Each decision costs the judge's best win chance minus that of the move made. An agent plays
-    the games that `score` would play. The report is the same with any number of workers.
+    A decision's cost is the judge's best win probability minus that of the move made. An agent
+    plays the games that `score` would play. The report is the same with any number of workers.
 
     Args:
         agent: Anything that `jungle_agents.load` takes, or the path of a file of records, which
@@ -96,8 +95,8 @@ def mistakes(
             to 1,000. The result does not depend on it. It cannot be combined with `workers`.
 
     Returns:
-        The cost of a game with its 95% interval, its splits, the cost of a decision, the agent's
-        score in the same games, and the costliest decisions.
+        The cost of a game with its 95% confidence interval, its splits, the cost of a decision, the
+        agent's score in the same games, and the costliest decisions.
 
     Raises:
         AgentError: An agent raised an error or played illegally. A note on the error says where
@@ -141,11 +140,9 @@ def mistakes(
         plan = match_plan(agent, other, game, *limits, on_illegal)
         return PlayedGamesJob(plan, judge, top, folder)
 
-    job, tally, played = count_costs(runner, make_job)
+    job, tally = count_costs(runner, make_job)
     checks = RolloutJob(job.judge, tally.costliest, rollouts, _or(seed, 0))
-    report = summarize(
-        job, tally, command, rollouts, checks.costs(runner) if rollouts else None, played
-    )
+    report = summarize(job, tally, command, rollouts, checks.costs(runner) if rollouts else None)
     if folder:
         write_atomically(folder / MISTAKES_FILE, report.to_json(), overwrite, GIVE_OVERWRITE)
         write_atomically(folder / PAGE_FILE, mistakes_page(report), overwrite, GIVE_OVERWRITE)
@@ -154,15 +151,13 @@ def mistakes(
 
 def count_costs(
     runner: Runner, make_job: Callable[[], PlayedGamesJob | RecordsJob]
-) -> tuple[PlayedGamesJob | RecordsJob, CostTally, Tally]:
-    """Run a job, and add up its costs. Last comes the sum of a language model's games."""
+) -> tuple[PlayedGamesJob | RecordsJob, CostTally]:
+    """Run a job, and add up its costs."""
     with runner.run(make_job) as run:
         tally = CostTally(run.job.judge.top)
-        # Costly games are all saved first, so that none waits for the judge and is lost to a stop.
-        costly = list(run.played) if run.job.is_costly else []
-        for played in costly or run.played:
-            tally.add(run.job.costs_of(played))
-    return run.job, tally, sum((one.tally for one in costly), Tally())
+        for costs in run.job.costs(run.played):
+            tally.add(costs)
+    return run.job, tally
 
 
 def _default_opponent(game: Game, judge: AgentLike | None, saved: list[str]) -> AgentLike:

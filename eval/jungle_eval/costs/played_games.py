@@ -1,5 +1,7 @@
 """The job of playing games and judging one seat of each."""
 
+from collections.abc import Iterator
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -14,23 +16,25 @@ from jungle_eval.costs.same_judge import is_judge
 from jungle_eval.costs.tally import CostTally
 from jungle_eval.runner.jobs import ChunkResult, Job
 from jungle_eval.runner.plan import Plan
+from jungle_eval.runner.tally import Tally
 
-# The folder, inside that of a report, in which costly games are saved.
+# The folder, inside that of a report, in which a language model's games are saved.
 GAMES_FOLDER = "games"
 
 
 class PlayedGamesJob(Job):
-    """The first entrant of its plan holds one seat, which is judged.
+    """Plays a match, and judges the seat of the plan's first entrant.
 
-    Costly games come back as records, and are saved as a tournament's are. So another judge can
-    see them with no calls to the model.
+    A language model's games are saved as records and judged afterwards, so that another judge
+    needs no further calls. `tally` then sums those games.
     """
 
     def __init__(self, plan: Plan, judge: AgentLike | None, top: int, out: Path | None) -> None:
         super().__init__(plan, out=out)
         self.keeps_records = self.is_costly
-        self.saved_in = GAMES_FOLDER if self.is_costly else None
-        self.judge, self.agent_name = Judge(plan.game, judge, top), plan.entrants[0].label
+        self.saved_in, self.tally = GAMES_FOLDER if self.is_costly else None, Tally()
+        with chdir(plan.entrants[0].folder):  # A bot may have changed the working folder.
+            self.judge, self.agent_name = Judge(plan.game, judge, top), plan.entrants[0].label
         self._opponent_is_judge = is_judge(self.plan.entrants[1], self.judge)
 
     def play(self, chunk: int) -> Any:
@@ -39,9 +43,14 @@ class PlayedGamesJob(Job):
     def games_in(self, played: ChunkResult | CostTally) -> int:
         return played.games if isinstance(played, CostTally) else played.tally.games
 
-    def costs_of(self, played: ChunkResult | CostTally) -> CostTally:
-        if isinstance(played, CostTally):
+    def costs(self, played: Iterator[Any]) -> Iterator[CostTally]:
+        if not self.is_costly:
             return played
+        games = list(played)  # All are saved first, so that a stop while judging loses none.
+        self.tally = sum((game.tally for game in games), Tally())
+        return map(self._judged_from_record, games)
+
+    def _judged_from_record(self, played: ChunkResult) -> CostTally:
         plan, counter, number = self.plan, self.judge.counter(), played.chunk
         record = parse_record(played.records.decode(), f"game {number + 1}")
         block, order = divmod(number, len(plan.seatings))
@@ -54,13 +63,11 @@ class PlayedGamesJob(Job):
 
     def _judged_in_play(self, chunk: int) -> CostTally:
         plan, counter = self.plan, self.judge.counter()
-        blocks, block_games = plan.blocks_of(chunk), len(plan.seatings)
-        first, own_seats = int(blocks[0]) * block_games + 1, plan.seatings.argmin(axis=1)
+        numbers, block_games = plan.games_of(chunk), len(plan.seatings)
+        blocks, own_seats = len(numbers) // block_games, plan.seatings.argmin(axis=1)
         labels = [tuple(plan.entrants[entrant].label for entrant in row) for row in plan.seatings]
         counter.add_games(
-            range(first, first + len(blocks) * block_games),
-            blocks.repeat(block_games).tolist(),
-            labels * len(blocks),
+            (numbers + 1).tolist(), (numbers // block_games).tolist(), labels * blocks
         )
 
         def watch(slots: BatchStepper, games: Array, actions: Array) -> None:
@@ -70,7 +77,7 @@ class PlayedGamesJob(Job):
                 counter.add_decisions(states.take(games), games, actions)
 
         outcomes, tally = self.outcomes(chunk, watch), counter.tally
-        seats = np.tile(own_seats, len(blocks))
+        seats = np.tile(own_seats, blocks)
         counter.add_wins(0, outcomes.win_shares[np.arange(len(seats)), seats].tolist())
         tally.unfinished = int(outcomes.truncated.sum())
         tally.forfeits = int((outcomes.forfeited == seats).sum())

@@ -81,11 +81,11 @@ class RecordsJob(Work):
     def games_in(self, played: CostTally) -> int:
         return played.games + played.left_out
 
-    def costs_of(self, played: CostTally) -> CostTally:
+    def costs(self, played: Iterator[CostTally]) -> Iterator[CostTally]:
         return played
 
     def opponent_is_judge(self, tally: CostTally) -> bool:
-        """Random moves change the score, which then cannot check the cost."""
+        """Say whether the score can check the cost. It cannot if some moves were random."""
         return tally.against_judge == tally.games and not tally.explored
 
     def play(self, chunk: Lines) -> CostTally:
@@ -129,7 +129,7 @@ def records_job(
     judge: AgentLike | None,
     top: int,
 ) -> RecordsJob:
-    """The first game that is selected settles the kind of game, and so the judge."""
+    """Make the job for a file. The first selected game decides the layout and the judge."""
     path = Path(os.path.expanduser(file)).absolute()  # noqa: PTH111
     if not isinstance(name, str | None):
         raise JungleError(f"name must be text, not {name!r:.80}")
@@ -160,6 +160,6 @@ def records_job(
 
 
 def _block_of(record: Record) -> int:
-    """A record holds no seed, but games with one seed begin each round with the same roll."""
+    """Identify a game's dice seed by the opening rolls of its first two rounds."""
     second = (replayed(record.game, record.steps).states["round"] == 2).argmax()
     return hash(record.steps[:DICE] + record.steps[second : second + DICE])

@@ -17,7 +17,7 @@ from jungle_eval.costs.judge import Judge
 from jungle_eval.costs.tally import Costly
 from jungle_eval.runner.jobs import Work
 from jungle_eval.runner.run import Runner
-from jungle_eval.runner.tally import UNIT
+from jungle_eval.runner.scores import UNIT
 from jungle_eval.stats.intervals import difference_interval
 
 _CHUNK_ROLLOUTS = 128
@@ -40,7 +40,7 @@ class RolloutJob(Work):
         return len(played[1])
 
     def play(self, chunk: tuple[int, int]) -> tuple[int, Array]:
-        """The index, and by how many units of a win the better move did better each time."""
+        """Return the decision's index, and the better move's gain in each rollout, in `UNIT`s."""
         index, first = chunk
         one, numbers = (
             self._found[index],
@@ -55,7 +55,7 @@ class RolloutJob(Work):
         return index, np.rint((better - played) * UNIT).astype(np.int64)
 
     def costs(self, runner: Runner) -> list[Check]:
-        """Each decision's cost by its rollouts, with the 95% interval."""
+        """Estimate each decision's cost from its rollouts, with the 95% confidence interval."""
         gains: list[list[int]] = [[] for _ in self._found]
         with runner.run(lambda: self) as run:
             for index, part in run.played:
@@ -64,7 +64,7 @@ class RolloutJob(Work):
 
 
 def rolled_out(judge: JudgingAgent, state: State, action: int, dice_keys: Array) -> Array:
-    """The mover's share of the win after this action, with each of these dice.
+    """Play the action and the rest of the game on each dice key, and return the mover's shares.
 
     Every seat then makes the move that the judge values most. The action NONE is a forfeit.
     """

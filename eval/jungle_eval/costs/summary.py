@@ -21,7 +21,7 @@ from jungle_eval.mistake_report import FORFEIT, Mistake, MistakeReport
 from jungle_eval.overlaps import overlap_in_words
 from jungle_eval.runner.bundles import Bundle
 from jungle_eval.runner.entrants import Entrant
-from jungle_eval.runner.tally import Tally, language_model_fields
+from jungle_eval.runner.tally import language_model_fields
 from jungle_eval.runner.versions import versions
 
 
@@ -31,12 +31,8 @@ def summarize(
     command: str | None,
     rollouts: int,
     checks: list[Check] | None,
-    played: Tally,
 ) -> MistakeReport:
-    """`checks` has the cost by rollouts of each of the costliest decisions, with its interval.
-
-    `played` sums the games of a language model, if one took part.
-    """
+    """Compute the report. `checks` has each of the costliest decisions' cost by rollouts."""
     game = job.judge.game
     layout, family = layouts_of(game), game.family
     (lost, low, high), (score, score_low, score_high) = tally.lost(), tally.score()
@@ -87,7 +83,7 @@ def summarize(
         per_decision_high=per_decision_high,
         judge_command=_judge_command(job.judge, accuracy),
         explored=tally.explored,
-        **_origin(job, played, opponent_is_judge),
+        **_origin(job, opponent_is_judge),
     )
 
 
@@ -105,17 +101,15 @@ def _judge_command(judge: Judge, accuracy: Accuracy) -> str | None:
     return train_on_command(game, read_header(kept[0]))
 
 
-def _origin(
-    job: PlayedGamesJob | RecordsJob, played: Tally, opponent_is_judge: bool
-) -> dict[str, Any]:
-    """The fields that say where the games came from."""
+def _origin(job: PlayedGamesJob | RecordsJob, opponent_is_judge: bool) -> dict[str, Any]:
+    """Collect the fields that say where the games came from."""
     judge = {"judge": _source(job.judge.entrant, job.judge.bundle)}
     if isinstance(job, RecordsJob):
         return {"records": job.file, "seed": None, "sources": judge}
     agent, opponent = map(_source, job.plan.entrants, job.bundles)
     # A judge is meant to know the layouts, so its overlap with them is no news.
     checked = job.plan.entrants[:1] if opponent_is_judge else job.plan.entrants
-    return language_model_fields(job.plan, played) | {
+    return language_model_fields(job.plan, job.tally) | {
         "records": None,
         "seed": job.plan.seed,
         "sources": {"agent": agent, "opponent": opponent} | judge,

@@ -1,4 +1,4 @@
-"""What is kept of judged decisions: whole numbers, which add up exactly, and the worst few."""
+"""The statistics of judged decisions: integer sums of their regret, and the costliest few."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -17,8 +17,9 @@ from jungle_env.stepping.layout_rows import LayoutRows
 from jungle_env.tables import PHASES
 from jungle_env.words.names import DECISIONS
 from jungle_eval.costs.decisions import judge_actions
-from jungle_eval.runner.tally import UNIT
-from jungle_eval.stats.intervals import power_sums, ratio_interval, score_interval
+from jungle_eval.runner.scores import UNIT
+from jungle_eval.stats.intervals import ratio_interval, score_interval
+from jungle_eval.stats.sums import power_sums
 
 STAGES = ("early", "middle", "late")
 MOST_NAMES = 64
@@ -50,7 +51,7 @@ class Costly(NamedTuple):
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """The same for a move that is repeated in the same position."""
+        """A key that is equal for the same move in the same position."""
         return self.layout_seed, self.struct, self.played
 
     def state(self, game: Game) -> State:
@@ -63,9 +64,9 @@ def _by_phase_and_stage() -> Array:
 
 @dataclass
 class CostTally:
-    """`seats`, `wins`, `block_decisions` and each phase of `block_costs` are by group of blocks.
+    """The summed costs of some games, and their `top` costliest decisions.
 
-    It keeps the `top` costliest decisions. `against_judge` counts the games of a file in which
+    The counters are by group of blocks. `against_judge` counts the games of a file in which
     the agent held one seat, and the judge all others.
     """
 
@@ -110,18 +111,18 @@ class CostTally:
         self.names = sorted({*self.names, *names})[:MOST_NAMES]
 
     def keep_costliest(self, found: Iterable[Costly]) -> None:
-        """Paired games often repeat a decision, which is shown once."""
+        """Keep the costliest decisions, each once, although paired games often repeat one."""
         distinct: dict[object, Costly] = {}
         for one in sorted([*self.costliest, *found]):
             distinct.setdefault(one.identity, one)
         self.costliest = list(islice(distinct.values(), self.top))
 
     def lost(self, phases: Iterable[str] = PHASES) -> Interval:
-        """The mean cost of a seat in a game, with its interval."""
+        """Estimate the mean cost of a seat in a game, with its confidence interval."""
         return self._cost_per(self.seats, phases)
 
     def lost_per_decision(self) -> Interval:
-        """The mean cost of a decision, with its interval."""
+        """Estimate the mean cost of a decision, with its confidence interval."""
         if not self.block_decisions:
             return 0.0, None, None
         return self._cost_per(self.block_decisions, PHASES)
@@ -137,7 +138,7 @@ class CostTally:
         return self.in_mistakes / (self.seats.total() * _WIN)
 
     def score(self) -> Interval:
-        """A seat's mean share of the win. With blocks of one size, it is as in a tournament."""
+        """Estimate a seat's mean share of the win, as a tournament does if blocks are equal."""
         wins, sizes = [self.wins[group] for group in self.seats], list(self.seats.values())
         if len(set(sizes)) == 1:
             return score_interval(power_sums(np.array(wins)), sizes[0] * UNIT)
@@ -145,7 +146,7 @@ class CostTally:
         return mean, low and max(low, 0.0), high and min(high, 1.0)
 
     def splits(self) -> list[dict[str, float]]:
-        """The mean cost by phase and by stage, and then the mean number of decisions likewise."""
+        """Average the cost by phase and by stage, and then the number of decisions likewise."""
         seats, found = self.seats.total(), []
         for sums, whole in (self.costs, seats * _WIN), (self.decisions, seats):
             found.append({name: sums[PHASES.index(name)].sum() / whole for name in DECISIONS})
@@ -177,7 +178,7 @@ class CostCounter:
         agents: Iterable[tuple[str, ...]],
         seats: int = 1,
     ) -> None:
-        """Games of one block share their dice. The agent holds `seats` seats in each game."""
+        """Register games in which the agent holds `seats` seats. A block's games share dice."""
         groups = [block % _GROUPS for block in blocks]
         self._numbers += numbers
         self._groups += groups
@@ -186,12 +187,12 @@ class CostCounter:
         self.tally.seats.update(groups * seats)
 
     def add_wins(self, first_game: int, shares: Iterable[float]) -> None:
-        """The agent's share of the win in each game from this one on, all its seats together."""
+        """Add the agent's share of the win, over all its seats, for each game from this one on."""
         for game, share in enumerate(shares, first_game):
             self.tally.wins[self._groups[game]] += round(share * UNIT)
 
     def add_decisions(self, states: Array, games: Array, actions: Array) -> None:
-        """`games` counts the games from 0, in the order in which they were added."""
+        """Queue decisions for the judge. `games` are indexes, in the order of `add_games`."""
         self._structs += states.tobytes()
         self._moves.append((games, actions))
         if len(self._structs) >= _BATCH_DECISIONS * STATE.itemsize:
@@ -216,7 +217,7 @@ class CostCounter:
         return self.layout_seeds[game] if self._game.family else None
 
     def _judged(self, states: Array, games: Array, actions: Array) -> tuple[Array, ...]:
-        """Each decision is judged on its game's layout, and is left as a `State` would hold it."""
+        """Judge each decision on its game's layout, and then reset its layout row to 0."""
         if self._game.family:
             if len(self._layout_rows) < len(self.layout_seeds):
                 rows = LayoutRows(self._game, 1)
@@ -262,17 +263,17 @@ class CostCounter:
 
 
 def game_on(game: Game, layout_seed: int | None) -> Game:
-    """A family's game on the layout of a seed. With no family there is no seed."""
+    """Return a family's game on the layout of a seed, or the game itself if there is no seed."""
     return game if layout_seed is None else shuffled_game(game, layout_seed)
 
 
 def _sums(places: Array, units: Array | None, size: int) -> Array:
-    """As Python's integers, which cannot overflow. A batch's sums are exact as floats."""
+    """Sum by place into Python integers, which cannot overflow. A batch is exact as floats."""
     return np.bincount(places, units, size).astype(np.int64).astype(object)
 
 
 def _stages(game: Game, states: Array) -> Array:
-    """By the big star that any player is closest to, since the first one ends the game."""
+    """Find each state's stage from the big star that any player is closest to winning."""
     needed = tables_of(game).compiled["big_star_cells"][0]
     sheets = np.ascontiguousarray(states["sheets"][:, : game.players].T)
     crossed = _count_cells(needed[:, None, None] & sheets).max(axis=1)

@@ -1,6 +1,6 @@
-"""Playing games to learn from: each on dice of its own, where a tournament pairs them."""
+"""Playing games for a dataset. Unlike in a tournament, each game has dice of its own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,14 +12,12 @@ from jungle_env.kernels.schema import NONE
 from jungle_env.records.files import writing_records
 from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_eval.runner.entrants import Agents, enter
+from jungle_eval.runner.habits import Lengths
 from jungle_eval.runner.jobs import ChunkResult, Job
 from jungle_eval.runner.plan import MAX_GAMES, Plan, round_robin
 from jungle_eval.runner.reserved_names import comparable
 from jungle_eval.runner.run import Runner, absolute
 from jungle_eval.runner.tally import Tally
-
-# The key of the number of forfeited games in a tally's sums.
-FORFEITS = "forfeited games"
 
 
 class _DataSetJob(Job):
@@ -32,15 +30,12 @@ class _DataSetJob(Job):
     def _writes(self, out: Path, path: Path) -> bool:
         return comparable(path) == comparable(out)
 
-    def chunks(self) -> Iterator[int]:
-        return iter(range(self.total_games if self.plan.by_game else self.plan.chunks))
-
     def play(self, chunk: int) -> ChunkResult:
         outcomes = self.outcomes(chunk)
-        wanted = self.total_games - int(self.plan.games_of(chunk)[0])
+        wanted = self.total_games - self.plan.first_game(chunk)
         lines = self._records(chunk, outcomes).splitlines(keepends=True)[:wanted]
-        forfeits = int((outcomes.forfeited[:wanted] != NONE).sum())
-        tally = Tally(len(lines), int(outcomes.truncated[:wanted].sum()), {FORFEITS: [forfeits]})
+        lengths = Lengths(forfeits=int((outcomes.forfeited[:wanted] != NONE).sum()))
+        tally = Tally(len(lines), int(outcomes.truncated[:wanted].sum()), lengths=lengths)
         return ChunkResult(chunk, tally, b"".join(lines))
 
 

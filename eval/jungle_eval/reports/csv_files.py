@@ -8,13 +8,13 @@ from typing import Any
 
 from jungle_env.errors import printable
 from jungle_eval.reports.columns import provenance
-from jungle_eval.results import Results, agent_rows
+from jungle_eval.results import Results, Standing
 
 _FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠])|(?<=;)(?=[\s\"]*[=+\-@])")
 
 
 def csv_files(results: Results) -> dict[str, str]:
-    """The text of each file that has any rows, under the end of its name."""
+    """Make the text of each file that has any rows. The keys are the ends of the files' names."""
     hashes = {agent.label: agent.sha256 for agent in results.agents}
     for method in results.methods:
         hashes[method.label] = " ".join(filter(None, map(hashes.get, method.seeds)))
@@ -24,9 +24,7 @@ def csv_files(results: Results) -> dict[str, str]:
 
     def between(a: str, b: str, figures: dict[str, Any]) -> dict[str, Any]:
         row = {"a": a, "b": b} | figures | {"a_sha256": hashes.get(a), "b_sha256": hashes.get(b)}
-        if results.forfeits:
-            row |= {"a_total_forfeits": forfeits.get(a), "b_total_forfeits": forfeits.get(b)}
-        return row
+        return row | {"a_total_forfeits": forfeits.get(a), "b_total_forfeits": forfeits.get(b)}
 
     methods = []
     for method in results.methods:
@@ -35,7 +33,7 @@ def csv_files(results: Results) -> dict[str, str]:
             figures = asdict(versus)
             methods.append(between(method.label, figures.pop("opponent"), figures | own))
     tables = {
-        "agents": [{"label": row["label"]} | _flat(row) for row in agent_rows(results)],
+        "agents": [_agent(agent) for agent in results.agents],
         "pairs": [between(pair.a, pair.b, _flat(asdict(pair))) for pair in results.pairs],
         "methods": methods,
         "gaps": _gaps(results, hashes),
@@ -49,8 +47,15 @@ def csv_files(results: Results) -> dict[str, str]:
     }
 
 
+def _agent(agent: Standing) -> dict[str, Any]:
+    row = {"label": agent.label} | asdict(agent)
+    for ending in "forfeited", "opponent_forfeited":
+        row["habits"]["endings"].setdefault(ending, 0.0)
+    return _flat(row)
+
+
 def _caveats(results: Results) -> dict[str | None, dict[str, Any]]:
-    """By an agent's or a method's label. They come last, so that no other column shifts."""
+    """Collect the columns on overlap and mixed methods, by an agent's or a method's label."""
     found: dict[str | None, dict[str, Any]] = {}
     for overlap in results.overlaps:
         figures = asdict(overlap)
@@ -88,8 +93,9 @@ def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 def _csv(rows: list[dict[str, Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    # Only some agents have an option that names a file, and later columns must not shift.
     columns = list(dict.fromkeys(column for row in rows for column in row))
+    # Only some agents have these, so they come last, where they shift no other column.
+    columns.sort(key=lambda column: column.startswith(("option_sha256_", "facts_")))
     writer.writerow(columns)
     for row in rows:
         # An apostrophe disarms a formula, also where a spreadsheet splits cells at semicolons.

@@ -1,6 +1,5 @@
 """Writing results in every format that people read and quote."""
 
-import logging
 from pathlib import Path
 
 from jungle_env.files.disk import PathLike, write_atomically
@@ -34,14 +33,10 @@ def write_reports(results: Results, folder: PathLike, stem: str = "results") -> 
 
 
 def write_missing_reports(results: Results, folder: Path) -> None:
-    """A report that is there already may have been edited, so it is never replaced."""
+    """Write the reports that are missing. One that exists may have been edited, and is kept."""
     for path, text in _reports(results, folder, "results").items():
         if not path.exists():
             write_atomically(path, text)
-        elif path.read_bytes() != text.encode():
-            logging.getLogger(__name__).warning(
-                "%s differs from this tournament's report, and is kept as it is", path
-            )
 
 
 def _reports(results: Results, folder: Path, stem: str) -> dict[Path, str]:

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
-from jungle_agents.loading.outside import seeded_globals, undisturbed
+from jungle_agents.loading.global_seeds import seeded_globals
 from jungle_agents.text.usage import metered
 from jungle_env.internal import tables_of
 from jungle_env.kernels.dice import stream_key
@@ -74,7 +73,7 @@ class _MoveLog:
             moves[:, 0], moves[:, 1] = actions, is_explored
             self._moves.append((games.astype(np.int32), moves))
 
-    def by_game(self) -> list[Array] | None:
+    def split_by_game(self) -> list[Array] | None:
         if self._moves is None:
             return None
         none = np.zeros(0, np.int32), np.zeros((0, 2), np.int16)
@@ -108,27 +107,24 @@ def _seeded(plan: Plan, purpose: str) -> AbstractContextManager[None]:
 def play_chunk(
     plan: Plan,
     chunk: int,
-    folder: Path | None = None,
     keep_actions: bool = False,
     watcher: Watcher | None = None,
 ) -> Outcomes:
-    """Outside agents start each chunk in `folder`, the working folder in which the job began."""
-    if not plan.by_game:
-        with undisturbed(folder) if _has_outsiders(plan) else nullcontext():
-            return _play_chunk(plan, chunk, keep_actions, watcher)
     # Games on several threads may share an agent, so they overlap only while they wait.
-    with undisturbed(folder if _has_outsiders(plan) else None), metered() as calls:
+    outside = _has_outsiders(plan)
+    alone = outside or plan.has_language_model
+    with undisturbed(folder if outside else None) if alone else nullcontext(), metered() as calls:
         outcomes = _play_chunk(plan, chunk, keep_actions, watcher)
-    (seated,) = plan.seatings_of(plan.games_of(chunk)).tolist()
+    # Only a chunk of one game has calls.
+    seated = plan.seatings[plan.first_game(chunk) % len(plan.seatings)].tolist()
     return replace(outcomes, calls=[(seated[seat], counts) for seat, counts in calls])
 
 
 def _play_chunk(plan: Plan, chunk: int, keep_actions: bool, watcher: Watcher | None) -> Outcomes:
     games = plan.games_of(chunk)
-    line_ups, entrants = plan.seatings_of(games), np.arange(len(plan.entrants))
-    if plan.by_game:  # Only those who play this game are made.
-        entrants = np.unique(line_ups)
-        line_ups = entrants.searchsorted(line_ups)
+    seated = plan.seatings_of(games)
+    entrants = np.unique(seated[: len(plan.seatings)])  # Only those who play are made.
+    line_ups = entrants.searchsorted(seated)
     seating = seat_agents(plan, chunk, entrants.tolist(), len(games))
     seating.line_ups[:, : plan.game.players] = line_ups
     slots, (dice_keys, luck_keys) = seating.slots, _keys(plan, games)
@@ -166,7 +162,7 @@ def _play_chunk(plan: Plan, chunk: int, keep_actions: bool, watcher: Watcher | N
         colors=moves.colors,
         forfeited=seating.forfeited,
         dice_keys=dice_keys,
-        moves=moves.by_game(),
+        moves=moves.split_by_game(),
         layout_seeds=slots.layout_seeds,
         prize_stars=prize_stars(slots.layouts, rows, sheets) if plan.game.family else None,
     )

@@ -1,4 +1,4 @@
-"""What a worker is given, and what it hands back for a chunk."""
+"""Jobs: the work that is split into chunks, and the result that a worker returns for each."""
 
 import hashlib
 import io
@@ -11,23 +11,23 @@ from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.metadata import version
+from itertools import takewhile
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import cloudpickle
 
-from jungle_agents.loading.outside import undisturbed
 from jungle_env import JungleError
 from jungle_env.internal import shuffled_game
 from jungle_env.kernels.schema import NONE
 from jungle_env.records.record import record_from_decisions
-from jungle_eval.runner.bundles import Bundle
+from jungle_eval.runner.bundles import Bundle, HashedFiles
 from jungle_eval.runner.chunks import Outcomes, Watcher, play_chunk, seat_agents
 from jungle_eval.runner.entrants import Entrant
 from jungle_eval.runner.plan import Plan
 from jungle_eval.runner.reserved_names import check_not_written, is_run_file
-from jungle_eval.runner.tally import Tally, count, single_game
+from jungle_eval.runner.tally import Tally, count
 
 # A chunk that is under way when this many workers die is taken to be what kills them.
 ATTEMPTS = 4
@@ -51,7 +51,7 @@ class WorkerPool:
 
 
 class Work(ABC):
-    """What workers can share. A chunk is a number, or any value that can be hashed and pickled."""
+    """Work that is split into chunks. A chunk is any value that can be hashed and pickled."""
 
     in_order = False
     # Whether a finished chunk is too costly to lose, so that none may wait to be saved.
@@ -62,25 +62,27 @@ class Work(ABC):
     def chunks(self) -> Iterator[Any]: ...
 
     def games_in(self, played: Any) -> int:
-        """How much of `total_games` a chunk's result stands for."""
+        """Count the games that a chunk's result stands for."""
         return played.tally.games
 
     @abstractmethod
     def play(self, chunk: Any) -> Any:
-        """The chunk's result, which depends on no other chunk."""
+        """Play a chunk and return its result, which depends on no other chunk."""
 
     def apart(self) -> "Work":
-        """The same work, for a chunk that is played while others are under way."""
+        """Copy the work for a chunk that is played while others are under way."""
         return self
 
-    def packed(self) -> "PackedJob":
+    def packed(self, with_files: bool = False) -> "PackedJob":
+        """Pickle the job for a worker. Another machine also needs the agents' files."""
         try:
-            with undisturbed():
-                path = [str(Path(entry).absolute()) for entry in sys.path]
-                packer = _Packer(job := io.BytesIO())
-                packer.dump(self)
-                sources = {name: _source_hash(name) for name in packer.modules}
-                return PackedJob(version("junglefeest"), path, job.getvalue(), sources)
+            path = [str(Path(entry).absolute()) for entry in sys.path]
+            packer = _Packer(job := io.BytesIO(), with_files)
+            packer.dump(self)
+            sources = {name: _source_hash(name) for name in packer.modules}
+            return PackedJob(version("junglefeest"), path, job.getvalue(), sources)
+        except JungleError:
+            raise
         except Exception as error:
             raise _unsendable_error(error) from error
 
@@ -88,7 +90,7 @@ class Work(ABC):
 class Job(Work):
     """A plan with its agents' files, which is all that playing a chunk takes."""
 
-    # Where its chunks are saved, if the runner has a folder: in that, in one inside it, or nowhere.
+    # The subfolder of the runner's folder in which chunks are saved, or None to save none.
     saved_in: str | None = ""
 
     def __init__(self, plan: Plan, keeps_records: bool = False, out: Path | None = None) -> None:
@@ -96,7 +98,7 @@ class Job(Work):
 
         That also shows which are text agents, so from here on use the job's own `plan`.
         """
-        self.plan, self.keeps_records, self._folder = plan, bool(keeps_records), Path.cwd()
+        self.plan, self.keeps_records = plan, bool(keeps_records)
         self.bundles = [
             None if entrant.spec is None else Bundle(entrant.spec, out and out.resolve())
             for entrant in plan.entrants
@@ -113,8 +115,7 @@ class Job(Work):
             for entrant, seated in zip(plan.entrants, made, strict=True)
         )
         self.plan = replace(plan, entrants=entrants)
-        self.is_costly, self.total_games = self.plan.by_game, self.plan.total_games
-        self.in_order = self.keeps_records and not self.is_costly
+        self.is_costly, self.total_games = self.plan.has_language_model, self.plan.total_games
         for bundle in filter(None, self.bundles):
             bundle.add_own_files()
 
@@ -122,12 +123,12 @@ class Job(Work):
         return is_run_file(path, out, self.keeps_records)
 
     def chunks(self) -> Iterator[int]:
-        return iter(range(self.plan.chunks))
+        chunks = range(self.plan.chunks)
+        return takewhile(lambda chunk: self.plan.first_game(chunk) < self.total_games, chunks)
 
     def apart(self) -> "Job":
         job = copy(self)
-        with undisturbed():
-            entrants = tuple(map(_with_own_memory, self.plan.entrants))
+        entrants = tuple(map(_with_own_memory, self.plan.entrants))
         job.plan = replace(self.plan, entrants=entrants)
         return job
 
@@ -139,11 +140,11 @@ class Job(Work):
         return replace(self.plan, entrants=entrants)
 
     def outcomes(self, chunk: int, watcher: Watcher | None = None) -> Outcomes:
-        return play_chunk(self._opened(), chunk, self._folder, self.keeps_records, watcher)
+        return play_chunk(self._opened(), chunk, self.keeps_records, watcher)
 
     def play(self, chunk: int) -> ChunkResult:
         outcomes = self.outcomes(chunk)
-        tally = single_game(chunk, outcomes) if self.plan.by_game else count(self.plan, outcomes)
+        tally = count(self.plan, outcomes, self.plan.first_game(chunk))
         return ChunkResult(chunk, tally, self._records(chunk, outcomes))
 
     def _records(self, chunk: int, outcomes: Outcomes) -> bytes:
@@ -222,11 +223,14 @@ class PackedJob:
 class _Packer(cloudpickle.Pickler):
     """Notes which modules the classes and functions come from."""
 
-    def __init__(self, file: io.BytesIO) -> None:
+    def __init__(self, file: io.BytesIO, with_files: bool) -> None:
         super().__init__(file)
+        self._with_files = with_files
         self.modules: set[str] = set()
 
     def reducer_override(self, thing: Any) -> Any:
+        if self._with_files and isinstance(thing, HashedFiles):
+            return object.__new__, (HashedFiles,), vars(thing) | {"sent": thing.contents()}
         if isinstance(thing, type | FunctionType):
             self.modules.add(thing.__module__)
         return super().reducer_override(thing)

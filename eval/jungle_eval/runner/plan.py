@@ -1,6 +1,7 @@
 """Which games are played: the seatings of a block, and the blocks of each chunk."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
@@ -40,15 +41,19 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """All that the games depend on.
+    """Everything that the games depend on.
 
-    Each row of `line_ups` lists entrants who meet. Each row of `orders` gives every seat to a
-    member of a line-up. A block is one dice seed, played by every line-up in every order.
-    A `protocol` has random numbers that no seed gives. `chunk_games` replaces the usual chunk size.
-    A `data_set` has such numbers too, and gives each game of a block dice of its own. `explore` is
-    the chance that a random move takes the place of an agent's. `on_illegal` says whether an
-    illegal move is an error or forfeits the game. In a family, the dice of a block draw its
-    layout, and with a `split` they draw one on each side of it.
+    A block is one dice seed, played by every line-up in every order: common random numbers.
+
+    Attributes:
+        line_ups: A row for each group of entrants who meet.
+        orders: A row for each way to give the seats to the members of a line-up.
+        protocol: The name of a protocol, whose random numbers no seed gives.
+        chunk_games: A chunk size to replace the usual one.
+        data_set: Whether each game has dice of its own, which no tournament uses.
+        explore: The probability that a random move replaces an agent's.
+        on_illegal: Whether an illegal move raises an error or forfeits the game.
+        split: The test layouts. Each block then draws one of them and one training layout.
     """
 
     game: Game
@@ -77,9 +82,8 @@ class Plan:
     def forfeits(self) -> bool:
         return self.on_illegal == "forfeit"
 
-    @property
-    def by_game(self) -> bool:
-        """Whether each game is a chunk of its own, because a language model makes it costly."""
+    @cached_property
+    def has_language_model(self) -> bool:
         return any(entrant.prompt_version is not None for entrant in self.entrants)
 
     @property
@@ -91,7 +95,7 @@ class Plan:
 
     @property
     def rated(self) -> int:
-        """Ratings come from the games among this many first entrants: none on a seen layout."""
+        """The number of entrants that are rated. It leaves out the opponents on seen layouts."""
         return len(self.entrants) - len(self.twins)
 
     def key(self, purpose: str) -> int:
@@ -115,20 +119,21 @@ class Plan:
 
     @property
     def chunks(self) -> int:
-        return self.total_games if self.by_game else -(-self.blocks // self._chunk_blocks)
+        return bisect_left(range(self.total_games), self.total_games, key=self.first_game)
+
+    def first_game(self, chunk: int) -> int:
+        """Find where a chunk starts. A language model's games are costly, so each is a chunk."""
+        return chunk if self.has_language_model else self._first_block(chunk) * len(self.seatings)
 
     def games_of(self, chunk: int) -> Array:
-        """The numbers of the chunk's games. Games count from 0, block by block."""
-        if self.by_game:
-            return np.array([chunk])
-        blocks, block_games = self.blocks_of(chunk), len(self.seatings)
-        return np.arange(blocks[0] * block_games, (blocks[-1] + 1) * block_games)
+        """List the numbers of a chunk's games. Games count from 0, block by block."""
+        return np.arange(self.first_game(chunk), min(self.first_game(chunk + 1), self.total_games))
 
     def seatings_of(self, games: Array) -> Array:
         return self.seatings.take(games % len(self.seatings), axis=0)
 
     def layout_seeds(self, games: Array, dice_keys: Array) -> list[int] | None:
-        """The seed of each game's layout, if the plan has a family."""
+        """Draw the seed of each game's layout, if the plan has a family."""
         if self.game.family is None:
             return None
         seeds = drawn_seeds(self.game.family, dice_keys)
@@ -138,18 +143,13 @@ class Plan:
         both = zip(is_seen, seeds, drawn_seeds(self.split.unseen, dice_keys), strict=True)
         return [seen if takes_seen else unseen for takes_seen, seen, unseen in both]
 
-    def blocks_of(self, chunk: int) -> Array:
-        first = chunk * self._chunk_blocks
-        return np.arange(first, min(first + self._chunk_blocks, self.blocks))
-
-    @property
-    def _chunk_blocks(self) -> int:
+    def _first_block(self, chunk: int) -> int:
         usual = min(max(self.total_games // USUAL_CHUNKS, FEWEST_CHUNK_GAMES), CHUNK_GAMES)
-        return -(-(self.chunk_games or usual) // len(self.seatings))
+        return chunk * -(-(self.chunk_games or usual) // len(self.seatings))
 
 
 def round_robin(agents: int, players: int) -> tuple[Array, Array]:
-    """Every line-up that fits the seats, and every order in which each member has a seat."""
+    """List every line-up that fits the seats, and every order in which each member has a seat."""
     members = min(agents, players)
     orders = [
         order for order in product(range(members), repeat=players) if len(set(order)) == members
@@ -175,6 +175,6 @@ def match_plan(
     seed: int,
     on_illegal: str = "raise",
 ) -> Plan:
-    """One agent among copies of an opponent."""
+    """Plan the games of one agent among copies of an opponent."""
     entrants, seatings = (labelled(agent), labelled(opponent)), one_among_copies(game.players)
     return Plan(game, entrants, *seatings, games, seed, MAX_ROUNDS, on_illegal=on_illegal)

@@ -1,4 +1,4 @@
-"""The one way to run games: who plays a job's chunks, what is saved, and who hears of it."""
+"""The runner, which has a job's chunks played, saves them and reports the progress."""
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from jungle_agents.loading.outside import undisturbed
 from jungle_env import AgentError, JungleError
 from jungle_env.files.disk import PathLike
 from jungle_eval.runner.jobs import Job, Work
 from jungle_eval.runner.storage.folder import prepare_folder, save_position
-from jungle_eval.runner.storage.progress import ProgressFile, open_progress
+from jungle_eval.runner.storage.progress import SavedProgress, open_progress
 from jungle_eval.runner.tally import Tally, with_whole_blocks
 from jungle_eval.runner.workers.dispatch import Dispatcher
 
@@ -21,11 +20,11 @@ AnyWork = TypeVar("AnyWork", bound=Work)
 
 @dataclass(frozen=True)
 class Run(Generic[AnyWork]):
-    """A job under way. `played` has what each chunk gave, those that were saved earlier first."""
+    """A job under way. `played` yields each chunk's result, starting with the saved ones."""
 
     job: AnyWork
     played: Iterator[Any]
-    saved: ProgressFile | None
+    saved: SavedProgress | None
 
     def tally(self: "Run[Job]") -> Tally:
         """Play to the end, and add up the games."""
@@ -59,9 +58,8 @@ class Runner:
 
     @contextmanager
     def run(self, make_job: Callable[[], AnyWork]) -> Iterator[Run[AnyWork]]:
-        """Chunks are played as the block takes them. Its end stops the workers."""
-        with undisturbed():  # A job reads the files that its agents' names lead to.
-            job = make_job()
+        """Start a job, whose chunks are played on demand. The block's end stops the workers."""
+        job = make_job()
         with ExitStack() as running:
             file = None
             if self.folder:
@@ -82,26 +80,26 @@ class Runner:
                     save_position(error, self.folder)
                 raise
 
-    def _played(self, job: Work, file: ProgressFile | None) -> Generator[Any, None, None]:
-        saved = {one.chunk: one for one in file.saved} if file else {}
-        games = sum(map(job.games_in, saved.values()))
+    def _played(self, job: Work, file: SavedProgress | None) -> Generator[Any, None, None]:
+        earlier = file.earlier if file else []
+        games, saved = sum(map(job.games_in, earlier)), {one.chunk for one in earlier}
         if self._progress:
             self._progress(games, job.total_games)
-        yield from saved.values()
-        if saved and games == job.total_games:
-            return
-        chunks = (chunk for chunk in job.chunks() if chunk not in saved)
-        with closing(self._dispatcher.play(job, chunks)) as finished:
-            for played in finished:
-                if file:
-                    file.add(played)
-                games += job.games_in(played)
-                if self._progress:
-                    self._progress(games, job.total_games)
-                yield played
+        yield from earlier
+        if not earlier or games < job.total_games:
+            chunks = (chunk for chunk in job.chunks() if chunk not in saved)
+            with closing(self._dispatcher.play(job, chunks)) as finished:
+                for played in finished:
+                    if file:
+                        file.add(played)
+                    games += job.games_in(played)
+                    if self._progress:
+                        self._progress(games, job.total_games)
+                    yield played
+        if file:
+            file.join_records()
 
 
 def absolute(path: PathLike) -> Path:
-    """As the caller means it, even while another thread's bot has moved the working folder."""
-    with undisturbed():
-        return Path(path).expanduser().absolute()
+    """Make a path absolute, before a bot can change the working folder."""
+    return Path(path).expanduser().absolute()

@@ -1,4 +1,4 @@
-"""95% intervals from blocks. The games of a block share their dice; blocks are independent."""
+"""95% confidence intervals from blocks, which are independent. A block's games share dice."""
 
 import math
 from collections.abc import Sequence
@@ -6,26 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from jungle_env.kernels.schema import Array
+from jungle_eval.stats.sums import PowerSums, power_sums
 
 _TAIL = 0.025
 
-# The sums of the block totals to the powers 0 to 4.
-PowerSums = list[int]
-
-
-def power_sums(totals: Array) -> PowerSums:
-    values, counts = (array.astype(object) for array in np.unique(totals, return_counts=True))
-    return [int(counts @ values**power) for power in range(5)]
-
 
 def score_interval(sums: PowerSums, full: int) -> tuple[float, float, float]:
-    """The mean, low and high of a score whose block totals lie between 0 and `full`.
+    """Estimate a score and its interval from block totals that lie between 0 and `full`.
 
     This is the Clopper-Pearson interval for as many coin flips as would be equally precise.
     """
     from scipy.special import betaincinv, ndtri, stdtrit
 
-    blocks, mean = sums[0], sums[1] / (sums[0] * full)
+    blocks, mean = sums.blocks, sums.mean(full)
     # No score varies more than one that is all or nothing in each block.
     flips = float(blocks)
     if blocks > 1:
@@ -43,8 +36,8 @@ def score_interval(sums: PowerSums, full: int) -> tuple[float, float, float]:
 
 
 def mean_interval(sums: PowerSums, unit: int) -> tuple[float, float | None, float | None]:
-    """The mean of the block totals in this unit, with Student's interval. One block has none."""
-    blocks, mean = sums[0], sums[1] / (sums[0] * unit)
+    """Estimate the mean block total in this unit, with Student's interval. One block has none."""
+    blocks, mean = sums.blocks, sums.mean(unit)
     if blocks == 1:
         return mean, None, None
     half_width = t_half_width(variance_of_mean(sums, unit), blocks - 1)
@@ -52,7 +45,7 @@ def mean_interval(sums: PowerSums, unit: int) -> tuple[float, float | None, floa
 
 
 def difference_interval(differences: Array, full: int) -> tuple[float, float, float]:
-    """For paired differences from `-full` to `full`. It has a width even if all are equal."""
+    """Estimate a mean of paired differences up to `full`, with an interval that is never empty."""
     _, low, high = score_interval(power_sums(differences + full), 2 * full)
     return int(differences.sum()) / (len(differences) * full), 2 * low - 1, 2 * high - 1
 
@@ -60,17 +53,17 @@ def difference_interval(differences: Array, full: int) -> tuple[float, float, fl
 def ratio_interval(
     totals: Sequence[int], sizes: Sequence[int], unit: int
 ) -> tuple[float, float | None, float | None]:
-    """As `mean_interval`, for blocks that each hold their own number of games."""
+    """Estimate a mean and its interval from blocks that hold different numbers of games."""
     blocks, total, size = len(totals), sum(totals), sum(sizes)
     squares = sum((one * size - total * own) ** 2 for one, own in zip(totals, sizes, strict=True))
     return _ratio_interval(blocks, total, size, squares, unit)
 
 
 def played_out_interval(
-    sums: PowerSums, forfeits: Sequence[int], block_games: int
+    sums: PowerSums, lost: int, lost_squares: int, lost_products: int, block_games: int
 ) -> tuple[float, float | None, float | None]:
-    """As `mean_interval`, over the games not forfeited. `forfeits` is that entry of a tally."""
-    (blocks, total, total_squares, *_), (lost, lost_squares, lost_products) = sums, forfeits
+    """Estimate a mean and its interval over the games that were not `lost` to a forfeit."""
+    blocks, total, total_squares = sums.blocks, sums.total, sums.squares
     if (size := blocks * block_games - lost) < 2:
         return float(total), None, None
     products = block_games * total - lost_products
@@ -91,14 +84,14 @@ def _ratio_interval(
 
 
 def t_half_width(variance: float, freedom: float) -> float:
-    """Half the width of Student's interval."""
+    """Compute half the width of Student's interval."""
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 1 - _TAIL)) * math.sqrt(variance) if variance > 0 else 0.0
 
 
 def seeds_half_width(sides: Sequence[Array], shared_variance: float, blocks: int) -> float:
-    """Half the width of an interval for a contrast of sides, each with a figure for every seed.
+    """Compute half the interval's width for a difference of methods, from each seed's figure.
 
     The spread between seeds has Welch's interval. It cannot show the luck that all seeds have in
     common because they meet the same dice, which `shared_variance` adds.
@@ -111,23 +104,23 @@ def seeds_half_width(sides: Sequence[Array], shared_variance: float, blocks: int
 
 
 def variance_of_mean(sums: PowerSums, unit: int) -> float:
-    return _central_sums(sums, unit)[0] / (sums[0] * max(1, sums[0] - 1))
+    return _central_sums(sums, unit)[0] / (sums.blocks * max(1, sums.blocks - 1))
 
 
 def mean_covariance(variance: float, of_each: Sequence[float] | Array) -> float:
-    """The mean covariance of some figures, from the variance of their mean and that of each."""
+    """Compute the mean covariance of some figures from their variances and their mean's."""
     count = len(of_each)
     return float(count * variance - np.mean(of_each)) / (count - 1) if count > 1 else variance
 
 
 def effective_blocks(sums: PowerSums) -> float:
-    """About how many blocks make up the spread."""
+    """Estimate the effective sample size: how many blocks make up the variance."""
     squares, fourths = _central_sums(sums, 1)
     return squares**2 / fourths if fourths else 0.0
 
 
 def _central_sums(sums: PowerSums, unit: int) -> tuple[float, float]:
-    """The summed second and fourth powers of the distances from the mean, without cancellation."""
-    n, s1, s2, s3, s4 = sums
+    """Sum the second and fourth powers of the distances from the mean, without cancellation."""
+    n, s1, s2, s3, s4 = sums.blocks, sums.total, sums.squares, sums.cubes, sums.fourths
     fourths = n**3 * s4 - 4 * n**2 * s1 * s3 + 6 * n * s1**2 * s2 - 3 * s1**4
     return (n * s2 - s1**2) / (n * unit**2), fourths / (n**3 * unit**4)

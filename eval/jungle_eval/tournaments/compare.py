@@ -1,8 +1,7 @@
 """Is one agent better than another? Games are played until a sequential test can say."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import MISSING, dataclass, field, fields
-from itertools import count
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
 from jungle_env.game import LayoutLike
-from jungle_env.kernels.schema import NONE, Array
+from jungle_env.kernels.schema import NONE
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_eval.results import Score
@@ -19,7 +18,14 @@ from jungle_eval.runner.entrants import labelled
 from jungle_eval.runner.jobs import Job
 from jungle_eval.runner.plan import Plan, round_robin
 from jungle_eval.runner.run import Runner
-from jungle_eval.runner.tally import UNIT, Tally, block_totals, language_model_fields, usage
+from jungle_eval.runner.scores import UNIT, block_totals
+from jungle_eval.runner.tally import (
+    Tally,
+    count_calls,
+    counted_arrays,
+    joined,
+    language_model_fields,
+)
 from jungle_eval.stats.sequential import SequentialTest, Verdict
 
 MAX_GAMES = 10**7
@@ -28,9 +34,9 @@ _FIRST_BATCH_GAMES = 32
 
 @dataclass(frozen=True)
 class Comparison(Score):
-    """What `compare` found: a `Score` of how often the agent finished ahead, and a verdict.
+    """The result of `compare`: a `Score` of how often the agent finished ahead, and a verdict.
 
-    The interval allows for the test's stopping early. A comparison is true if the agent is better.
+    The confidence interval allows for early stopping. A comparison is true if the agent is better.
 
     Attributes:
         verdict: "better", "not better", or "undecided" if the games ran out first.
@@ -58,20 +64,12 @@ class Comparison(Score):
 class _GrowingPlan(Plan):
     """Small first chunks let the test stop early, and larger ones later keep a long test fast."""
 
-    @property
-    def chunks(self) -> int:
-        if self.by_game:
-            return self.total_games
-        return next(chunk for chunk in count() if not len(self.blocks_of(chunk)))
-
-    def blocks_of(self, chunk: int) -> Array:
-        step = max(1, _FIRST_BATCH_GAMES // len(self.orders))
-        first = step * chunk * (chunk + 1) // 2
-        return np.arange(first, min(first + step * (chunk + 1), self.blocks))
+    def _first_block(self, chunk: int) -> int:
+        return max(1, _FIRST_BATCH_GAMES // len(self.orders)) * chunk * (chunk + 1) // 2
 
 
 class _ComparisonJob(Job):
-    """Hands back the games in order, for as long as the test asks for more."""
+    """Returns the games' outcomes in order, for as long as the test asks for more."""
 
     def __init__(self, plan: _GrowingPlan) -> None:
         super().__init__(plan)
@@ -148,10 +146,15 @@ def compare(
 
     with Runner(progress=after_a_batch, concurrency=concurrency).run(make_job) as run:
         plan, forfeits = run.job.plan, np.zeros(2, np.int64)
-        block_games, used = len(plan.orders), Tally()
-        for outcomes in _whole_blocks(run.played, block_games):
-            earlier, used = test.blocks, used + usage(outcomes)
-            test.add(block_totals(plan, outcomes)["score 0 1"] / (block_games * UNIT))
+        block_games, used, waiting = len(plan.orders), Tally(), []
+        for chunk in run.played:
+            used += count_calls(chunk)
+            waiting.append(counted_arrays(chunk))
+            if len((outcomes := joined(waiting)).stars) % block_games:
+                continue  # The chunks are single games, and their block is not whole yet.
+            earlier, waiting = test.blocks, []
+            points, _, _ = block_totals(plan, outcomes)
+            test.add(points[0, 1] / (block_games * UNIT))
             # Games after the deciding block are no part of the comparison.
             seats = outcomes.forfeited[: (test.blocks - earlier) * block_games]
             lost = np.flatnonzero(seats != NONE)
@@ -166,17 +169,3 @@ def compare(
         opponent_forfeits=int(forfeits[1]),
         **language_model_fields(plan, used),
     )
-
-
-def _whole_blocks(chunks: Iterator[Outcomes], block_games: int) -> Iterator[Outcomes]:
-    """Costly games come one at a time, and are joined."""
-    games: list[Outcomes] = []
-    for chunk in chunks:
-        games.append(chunk)
-        if sum(len(one.stars) for one in games) % block_games == 0:
-            names = [part.name for part in fields(Outcomes) if part.default is MISSING]
-            joined: dict[str, Any] = {
-                name: np.concatenate([getattr(one, name) for one in games]) for name in names
-            }
-            yield Outcomes(**joined, calls=[call for one in games for call in one.calls])
-            games = []

@@ -10,13 +10,14 @@ import numpy as np
 
 from jungle_eval.results import Gap, Generalisation, Method, Pair, Score
 from jungle_eval.runner.plan import Plan
-from jungle_eval.runner.tally import UNIT, Tally, entered_sides
-from jungle_eval.stats.intervals import PowerSums, score_interval, variance_of_mean
+from jungle_eval.runner.scores import UNIT, Scores, entered_sides
+from jungle_eval.stats.intervals import score_interval, variance_of_mean
+from jungle_eval.stats.sums import PowerSums
 from jungle_eval.tournaments.methods import interval_over_seeds
 
 
 def generalisation(
-    plan: Plan, tally: Tally, pairs: Sequence[Pair], methods: Sequence[Method]
+    plan: Plan, sums: Scores, pairs: Sequence[Pair], methods: Sequence[Method]
 ) -> Generalisation | None:
     if plan.split is None:
         return None
@@ -34,11 +35,11 @@ def generalisation(
     for side, (label, members) in enumerate(entered_sides(plan).items()):
         for member in members:
             for name in plan.twins:
-                _, low, high = score_interval(tally.sums[f"gap {member} {name}"], full)
+                _, low, high = score_interval(sums.gaps[member][name], full)
                 of_agents.append(gap(labels[member], name, low, high, None))
         for name in plan.twins if len(members) > 1 else ():
-            seeds = [tally.sums[f"gap {member} {name}"] for member in members]
-            figures = _over_seeds(seeds, tally.sums[f"gaps {side} {name}"], full)
+            seeds = [sums.gaps[member][name] for member in members]
+            figures = _over_seeds(seeds, sums.method_gaps[side][name], full)
             of_methods.append(gap(label, name, *figures))
     unseen, trained_on = plan.split.unseen, dict(plan.split.trained_on)
     return Generalisation(
@@ -47,8 +48,8 @@ def generalisation(
 
 
 def _over_seeds(seeds: list[PowerSums], pooled: PowerSums, full: int) -> tuple[float, float, float]:
-    """A method's low and high as those of a score, and the standard deviation of its gaps."""
-    by_seed = np.array([[sums[1] / (sums[0] * full)] for sums in seeds])
+    """Compute a method's interval on the scale of a score, and its gaps' standard deviation."""
+    by_seed = np.array([[sums.mean(full)] for sums in seeds])
     variances = [variance_of_mean(sums, full) for sums in seeds]
     _, low, high = interval_over_seeds(by_seed, variances, pooled, len(seeds) * full)
     return low, high, 2 * float(by_seed.std(ddof=1))

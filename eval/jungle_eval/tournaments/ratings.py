@@ -6,7 +6,7 @@ import numpy as np
 
 from jungle_env.kernels.schema import Array
 from jungle_eval.results import Rating
-from jungle_eval.runner.tally import UNIT, Tally
+from jungle_eval.runner.scores import UNIT, Scores
 from jungle_eval.stats.intervals import (
     effective_blocks,
     mean_covariance,
@@ -18,18 +18,18 @@ ELO = 400 / math.log(10)
 
 
 class Ratings:
-    """The model, fitted to a tally. `block_games` has the games of each pair in a block."""
+    """The model, fitted to the scores. `block_games` has the games of each pair in a block."""
 
-    def __init__(self, tally: Tally, block_games: Array) -> None:
+    def __init__(self, scores: Scores, block_games: Array) -> None:
         from scipy.sparse.csgraph import shortest_path
         from scipy.special import expit
 
         block_games = block_games - np.diag(block_games.diagonal())
         points, effective = np.zeros_like(block_games, object), np.zeros(block_games.shape)
         for a, b in np.argwhere(np.triu(block_games)).tolist():
-            sums = tally.sums[f"score {a} {b}"]
-            self._blocks = sums[0]
-            points[a, b], points[b, a] = sums[1], sums[0] * int(block_games[a, b]) * UNIT - sums[1]
+            sums = scores.pairs[a][b].score
+            self._blocks, points[a, b] = sums.blocks, sums.total
+            points[b, a] = sums.blocks * int(block_games[a, b]) * UNIT - sums.total
             effective[a, b] = effective[b, a] = effective_blocks(sums)
         wins = (points / UNIT).astype(float)
         self._took_points_from = np.isfinite(shortest_path(wins > 0))
@@ -40,7 +40,8 @@ class Ratings:
         self._strengths, information = _fit(wins + ties / 2)
 
         won = points.sum(axis=1)
-        products = np.array([tally.sums[f"products {a}"] for a in range(len(won))], object)
+        rated = range(len(won))
+        products = np.array([[scores.products[a][b] for b in rated] for a in rated], object)
         spread = (self._blocks * products - np.outer(won, won)) / max(1, self._blocks - 1)
         # Results that hardly vary would claim too much, so allow for upsets yet to come.
         chances = expit(self._strengths[:, None] - self._strengths)
@@ -50,7 +51,7 @@ class Ratings:
         self._covariance = inverse @ (spread.astype(float) / UNIT**2 + unseen) @ inverse
 
     def above(self, members: list[int], anchor: list[int], as_method: bool = False) -> Rating:
-        """The members' mean rating over the anchor's. `as_method` adds the spread between seeds."""
+        """Rate the members against the anchor. `as_method` adds the variance between seeds."""
         if members == anchor:
             return Rating(0.0, 0.0, 0.0)
         ours, theirs = self._strengths[members], self._strengths[anchor]
@@ -75,7 +76,7 @@ class Ratings:
 
 
 def _fit(wins: Array) -> tuple[Array, Array]:
-    """The likeliest strengths, by Newton's method, and the information about them."""
+    """Find the maximum-likelihood strengths by Newton's method, and their Fisher information."""
     from scipy.special import expit
 
     strengths, games = np.zeros(len(wins)), wins + wins.T

@@ -1,11 +1,24 @@
-"""Reading results.json."""
+"""Saving and reading results.json."""
 
 from pathlib import Path
 
 from jungle_env import JungleError
-from jungle_env.files.disk import PathLike, expecting, read_bytes
+from jungle_env.files.disk import PathLike, expecting, read_bytes, write_atomically
 from jungle_env.files.json_text import check_format, convert, parse_object
+from jungle_eval.reports.writing import write_missing_reports
 from jungle_eval.results import FORMAT, MAX_FILE_BYTES, RESULTS_FILE, Results, twin_labels
+
+
+def save_results(results: Results, folder: Path) -> None:
+    """Write results.json and the reports. A finished tournament keeps the files that it has."""
+    path = folder / RESULTS_FILE
+    if not path.exists():
+        write_atomically(path, results.to_json(), overwrite=False)
+    elif (saved := load_results(path)).pairs == results.pairs:
+        results = saved
+    else:
+        raise JungleError(f"{path}: differs from the results of the saved games; move it away")
+    write_missing_reports(results, folder)
 
 
 def load_results(path: PathLike) -> Results:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from jungle_agents.loading.outside import undisturbed
 from jungle_env import Game, JungleError
 from jungle_env.files.disk import PathLike
 from jungle_env.game import LayoutLike
@@ -15,10 +14,10 @@ from jungle_eval.runner.entrants import Agents, enter, headers_of, weights_specs
 from jungle_eval.runner.jobs import Job
 from jungle_eval.runner.plan import Plan, match_plan, round_robin
 from jungle_eval.runner.run import Progress, Runner
-from jungle_eval.runner.tally import Tally, forfeits_of
+from jungle_eval.runner.tally import Tally
 from jungle_eval.tournaments.mixed_methods import mixed_methods
 from jungle_eval.tournaments.protocol import protocol_plan
-from jungle_eval.tournaments.saving import save
+from jungle_eval.tournaments.results_file import save_results
 from jungle_eval.tournaments.summary import score_of, summarize
 
 GAMES = 2000
@@ -44,7 +43,7 @@ def tournament(
     on_illegal: str = "raise",
     concurrency: int = 1,
 ) -> Results:
-    """Play agents against each other on paired dice, and rate them.
+    """Play agents against each other on the same dice (common random numbers), and rate them.
 
     One seed gives one result, whether one process, several workers or Ray plays the games.
 
@@ -61,7 +60,7 @@ def tournament(
         out: A folder for the results, the reports and the progress so far. One that already
             holds a tournament is refused, unless `resume` is set.
         resume: Whether to finish the tournament that the same arguments began in `out`.
-        records: Whether to write every game to records.jsonl in `out`.
+        records: Whether to write every game to records.jsonl in `out`, at the end or at a stop.
         protocol: A standard protocol, which fixes the opponents, the layouts, the dice and the
             games: "v1", or "unseen-v1", whose scores on seen and unseen layouts `Results.gap`
             looks up. A lone agent is then not joined by the built-in ones.
@@ -80,7 +79,7 @@ def tournament(
             `ray`.
 
     Returns:
-        The scores and ratings with their 95% intervals, and what reproduces them.
+        The scores and ratings with their 95% confidence intervals, and what reproduces them.
 
     Raises:
         AgentError: An agent raised an error or played illegally. A note on the error says where
@@ -115,16 +114,15 @@ def tournament(
         return Job(replace(plan, on_illegal=on_illegal), records, runner.folder)
 
     with runner.run(make_job) as run:
-        with undisturbed():  # Before the games, during which a training run may replace its file.
-            headers = headers_of(specs := weights_specs(run.job.plan.entrants))
+        headers = headers_of(specs := weights_specs(run.job.plan.entrants))
         results = _results(run.job, run.tally(), run.saved.command if run.saved else command)
         results = replace(
             results,
             overlaps=overlaps(run.job.plan, headers),
             mixed_methods=mixed_methods(results, specs, headers),
         )
-        if run.saved and runner.folder:
-            save(results, runner.folder, run.saved.resumed)
+        if runner.folder:
+            save_results(results, runner.folder)
         return results
 
 
@@ -150,8 +148,8 @@ def score(
         on_illegal: What an illegal move does: "raise" an error, or "forfeit" the game.
 
     Returns:
-        The agent's mean share of the win with its 95% interval. Equal agents get 1 / `players`.
-        With "forfeit", the score also has the counts `forfeits` and `opponent_forfeits`.
+        The agent's mean share of the win with its 95% confidence interval. Equal agents get
+        1 / `players`. With "forfeit", the score also has `forfeits` and `opponent_forfeits`.
 
     Raises:
         AgentError: An agent raised an error or played illegally.
@@ -163,13 +161,13 @@ def score(
 
 
 def score_in(make_plan: Callable[[], Plan], threads: int = 1) -> Score:
-    """That of the first of two entrants. A protocol scores the pair, as its tables do."""
+    """Score the first of a plan's two entrants. Under a protocol, it is the pair's score."""
     with Runner(threads=threads).run(lambda: Job(make_plan())) as run:
         plan, tally = run.job.plan, run.tally()
     found = score_of(plan, tally, 0, 1) if plan.protocol else score_of(plan, tally, 0)
     if not plan.forfeits:
         return found
-    forfeits = forfeits_of(tally, 0)[0], forfeits_of(tally, 1)[0]
+    forfeits = tally.habits[0].forfeits, tally.habits[1].forfeits
     return ScoreWithForfeits(found.games, found.score, found.low, found.high, *forfeits)
 
 

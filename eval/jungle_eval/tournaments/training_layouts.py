@@ -16,7 +16,7 @@ def training_layouts(
     """`Generalisation.trained_on`. Weights that know an unseen layout are refused."""
     found: dict[str, str | None] = {}
     for entrant in entered:
-        spec = None if entrant.spec is None else parse_spec(entrant.spec)
+        spec = None if entrant.spec is None else parse_spec(entrant.spec, entrant.folder)
         if spec is None or spec.factory or (spec.path and is_model_file(spec.path)):
             found[entrant.label] = None
         elif spec.path:

@@ -1,1 +1,1 @@
-"""What a run keeps in its folder as it goes, and resuming from that."""
+"""Saving a run's progress in its folder, and resuming from it."""

@@ -1,7 +1,7 @@
-"""A run's folder, in which no file ever replaces an earlier one."""
+"""Preparing a run's output folder, and saving the position in which an agent failed."""
 
 import tempfile
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from jungle_env import AgentError, JungleError
@@ -9,7 +9,7 @@ from jungle_env.files.disk import PathLike, clear_leftovers, write_atomically
 
 
 def prepare_folder(out: PathLike) -> Path:
-    """Refuse an unusable folder now and not after the games, and clear what a kill left in it."""
+    """Check before any game that the folder is writable, and remove half-written files."""
     folder = Path(out).expanduser()
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -20,22 +20,13 @@ def prepare_folder(out: PathLike) -> Path:
     return folder
 
 
-def write_new(path: Path, text: str) -> Path:
-    """Write to `path`, or to a numbered name beside it if another run has taken that."""
-    for number in count(2):
-        try:
-            write_atomically(path, text, overwrite=False)
-            break
-        except FileExistsError:
-            path = path.with_stem(f"{path.stem.partition('-')[0]}-{number}")
-    return path
-
-
 def save_position(error: AgentError, folder: Path | None) -> None:
-    """Keep the position in which an agent failed, and say on the error where it is."""
+    """Save the position in which an agent failed, and add its path to the error."""
     try:
         folder = folder or Path(tempfile.mkdtemp(prefix="junglefeest-"))
-        path = write_new(folder / "position.json", error.position)
+        numbered = (folder / f"position-{number}.json" for number in count(2))
+        path = next(one for one in chain([folder / "position.json"], numbered) if not one.exists())
+        write_atomically(path, error.position, overwrite=False)
     except OSError as failure:
         error.add_note(f"its position could not be saved ({failure}): {error.position}")
     else:

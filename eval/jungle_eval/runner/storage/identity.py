@@ -1,6 +1,6 @@
-"""What must stay the same for a tournament or a training run to be resumed.
+"""The settings that must stay the same for a tournament or a training run to be resumed.
 
-An identity's keys are stored, and are also the words by which a refusal names what has changed.
+The keys are stored, and error messages use them to name what has changed.
 """
 
 from dataclasses import replace
@@ -9,7 +9,6 @@ from typing import Any
 
 from jungle_agents.loading.specs import without_options
 from jungle_agents.text.chat import INCIDENTAL_OPTIONS
-from jungle_agents.text.transcripts import LENIENT
 from jungle_env import ENV_VERSION, JungleError
 from jungle_env.internal import layouts_of
 from jungle_eval.runner.bundles import Bundle
@@ -19,11 +18,12 @@ from jungle_eval.runner.jobs import Job
 RELEASE = "junglefeest's version"
 AGENTS = "the list of agents"
 ON_ILLEGAL = "--on-illegal"
+GZIP = "--gzip"
 _OPTION_FILE = "the file that option"
 
 
-def identity(job: Job) -> dict[str, Any]:
-    """Each setting that the games depend on, under the name that a refusal gives it."""
+def identity(job: Job, gzip: bool) -> dict[str, Any]:
+    """Collect every setting that the games and their records depend on."""
     plan = job.plan
     layout = layouts_of(plan.game)
     settings = {
@@ -36,6 +36,7 @@ def identity(job: Job) -> dict[str, Any]:
         "--seed": plan.seed,
         "--max-rounds": plan.max_rounds,
         "--records": job.keeps_records,
+        GZIP: gzip,
         ON_ILLEGAL: plan.on_illegal,
         AGENTS: [entrant.label for entrant in plan.entrants],
     }
@@ -43,19 +44,9 @@ def identity(job: Job) -> dict[str, Any]:
         settings[f"agent {entrant.label!r}"] = entrant.spec
         settings[f"the method of agent {entrant.label!r}"] = entrant.method
         for name, value in {"prompt version": entrant.prompt_version, **entrant.facts}.items():
-            settings[_fact_setting(name, entrant)] = value
+            settings[f"the {name} of agent {entrant.label!r}"] = value
         settings |= _hashes(entrant.label, bundle)
     return settings | {"the number of chunks": plan.chunks}
-
-
-def unstated(job: Job) -> dict[str, Any]:
-    """The settings that a file leaves out while they have these values, as format 1 does."""
-    usual = {"prompt version": None, "reading": LENIENT}
-    return {ON_ILLEGAL: "raise"} | {
-        _fact_setting(name, entrant): value
-        for entrant in job.plan.entrants
-        for name, value in usual.items()
-    }
 
 
 def take_saved_names(job: Job, saved: dict[str, Any]) -> None:
@@ -75,10 +66,6 @@ def take_saved_names(job: Job, saved: dict[str, Any]) -> None:
                 entrant, source=then, label=label if is_unlabelled else entrant.label
             )
     job.plan = replace(job.plan, entrants=tuple(entrants))
-
-
-def _fact_setting(name: str, entrant: Entrant) -> str:
-    return f"the {name} of agent {entrant.label!r}"
 
 
 def agent_files(entrant: Entrant) -> dict[str, Any]:
@@ -102,7 +89,7 @@ def _hashes(label: str, bundle: Bundle | None) -> dict[str, Any]:
 
 
 def check_unchanged(what: object, before: dict[str, Any], now: dict[str, Any]) -> None:
-    """Refuse to resume with another identity. Another release may well play the same games."""
+    """Refuse to resume if a setting has changed. Only the release may differ."""
     changes = [
         f"{name} has changed from {before[name]!r} to {value!r}"
         for name, value in now.items()

@@ -1,0 +1,41 @@
+"""Statistics made of integers, so that they add up exactly and in any order."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from jungle_env.kernels.schema import Array
+
+
+class Statistic:
+    """A base for dataclasses whose fields are integers, statistics, or dicts of these."""
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(**_sum(vars(self), vars(other)))
+
+
+def _sum(ours: Any, theirs: Any) -> Any:
+    if not isinstance(ours, dict):
+        return ours + theirs
+    shared = ours.keys() & theirs.keys()
+    return ours | theirs | {key: _sum(ours[key], theirs[key]) for key in shared}
+
+
+@dataclass(frozen=True)
+class PowerSums(Statistic):
+    """The moments of one total for each block, which give its mean and confidence interval."""
+
+    blocks: int = 0
+    total: int = 0
+    squares: int = 0
+    cubes: int = 0
+    fourths: int = 0
+
+    def mean(self, unit: int) -> float:
+        return self.total / (self.blocks * unit)
+
+
+def power_sums(totals: Array) -> PowerSums:
+    values, counts = (array.astype(object) for array in np.unique(totals, return_counts=True))
+    return PowerSums(*(int(counts @ values**power) for power in range(5)))

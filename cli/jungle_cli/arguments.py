@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 def with_default(
     arguments: Sequence[str], flag: str, default: str, is_value: Callable[[str], object]
 ) -> list[str]:
-    """Give a bare flag its default. What follows it may be a positional or another flag."""
+    """Give a flag its default value if the next argument is not a value for it."""
     return [
         f"{flag}={default}" if one == flag and not is_value(following) else one
         for one, following in zip(arguments, [*arguments[1:], ""], strict=False)
@@ -15,5 +15,5 @@ def with_default(
 
 
 def quoted(program: str, arguments: Sequence[str]) -> str:
-    """The command line for a report, which is the same for a run that was resumed."""
+    """Return the command line that a report quotes, which leaves out `--resume`."""
     return f"{program} {shlex.join(one for one in arguments if one != '--resume')}".strip()

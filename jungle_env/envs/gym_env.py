@@ -1,6 +1,8 @@
 """One seat against agents, as a Gymnasium environment."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 import gymnasium
@@ -65,7 +67,7 @@ class VersusEnv(gymnasium.Env):
         settings = Settings(reward, max_rounds, on_illegal)
         self._episode = GameStepper(self.game, settings, self._renderer.new_log())
         self._fixed_seat = checked_seat(seat, self.game)
-        self._sources = as_mix(opponents)
+        self._sources, self._folder = as_mix(opponents), Path.cwd()
         self._make_opponents(0)
         self._seat = 0
         self._seated: dict[int, SeatedAgent] = {}
@@ -157,10 +159,10 @@ class VersusEnv(gymnasium.Env):
         self._renderer.close()
 
     def _make_opponents(self, seed: int) -> None:
-        game = self._episode.game
+        game, seated = self._episode.game, partial(SeatedAgent, folder=self._folder)
         self._opponents = [
             [
-                SeatedAgent(source, game, stream_key(seed, f"opponent {seat} {index}") % 2**32)
+                seated(source, game, stream_key(seed, f"opponent {seat} {index}") % 2**32)
                 for index, source in enumerate(self._sources)
             ]
             for seat in range(self.game.players)
@@ -173,7 +175,7 @@ class VersusEnv(gymnasium.Env):
         for seat, choices in enumerate(self._opponents):
             if seat != self._seat:
                 opponent = choices[self.np_random.integers(len(choices))]
-                opponent.keep_apart_from([other.agent for other in self._seated.values()])
+                opponent.keep_apart_from(self._seated.values())
                 self._seated[seat] = opponent
         for opponent in self._seated.values():
             opponent.reset(int(self.np_random.integers(2**32)), self.position)

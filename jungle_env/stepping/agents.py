@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Sequence
 from copy import deepcopy
 from functools import cache, cached_property
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -22,26 +23,26 @@ AgentLike = Any
 
 @runtime_checkable
 class CompiledAgent(Protocol):
-    """An agent that reads the kernels' structs, has no memory, and is trusted to play legally."""
+    """A stateless agent that reads the kernels' structs, and is trusted to play legally."""
 
     def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
-        """A legal action for each of `states[games]`, given a random word for each."""
+        """Return a legal action for each of `states[games]`, given a random number for each."""
 
 
 @runtime_checkable
 class PlaysOn(CompiledAgent, Protocol):
     """A compiled agent that can also make its moves itself, on any thread.
 
-    Its `games_worth_a_thread` are as many as take longer than waking a thread for them.
+    Its `games_worth_a_thread` is the smallest batch for which another thread saves time.
     """
 
     def play_on(self, seats: Seats, games: Array) -> None:
-        """Move in each of these games, as `act_on_states` would, until another agent is to."""
+        """Move in each of these games, as `act_on_states` would, until another agent's turn."""
 
 
 @cache
 def _loader() -> Callable[..., Any]:
-    """Its agents are compiled, or else have `in_a_row()`, a block that makes many calls cheaper."""
+    """Find the function in `jungle_agents` that loads an agent."""
     for entry in entry_points(group="junglefeest", name="load_agent"):
         return entry.load()
     raise JungleError("agents can be named only if junglefeest is installed: pip install .")
@@ -55,11 +56,22 @@ def as_mix(opponents: AgentLike | Sequence[AgentLike]) -> list[AgentLike]:
 
 
 class SeatedAgent:
-    """An agent under its name. It gets copies, and any fault becomes an `AgentError`."""
+    """Calls an agent with copies of the states, and turns its failures into an `AgentError`.
 
-    def __init__(self, source: AgentLike, game: Game, seed: int, name: str | None = None) -> None:
+    A relative path in `source` starts from `folder`. Two are equal if they call the same object.
+    """
+
+    def __init__(
+        self, source: AgentLike, game: Game, seed: int, name: str = "", folder: Path | None = None
+    ) -> None:
         self.name = name or str(source)
-        self.agent = _loader()(source, game, seed)
+        self.agent = _loader()(source, game, seed, folder)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SeatedAgent) and other.agent is self.agent
+
+    def __hash__(self) -> int:
+        return id(self.agent)
 
     @cached_property
     def is_compiled(self) -> bool:
@@ -72,12 +84,12 @@ class SeatedAgent:
 
     @cached_property
     def has_memory(self) -> bool:
-        """Whether it must see each game from its start, and only that game."""
+        """Whether the agent is stateful, and so must follow one game at a time from its start."""
         return hasattr(self.agent, "reset") and not self.is_compiled
 
-    def keep_apart_from(self, seated: Container[object]) -> None:
-        """Go on with a copy of the agent, if it has a memory and is one of those already seated."""
-        if self.has_memory and self.agent in seated:
+    def keep_apart_from(self, seated: Container["SeatedAgent"]) -> None:
+        """Switch to a copy of the agent, if it is stateful and already holds another seat."""
+        if self.has_memory and self in seated:
             try:
                 self.agent = deepcopy(self.agent)
             except Exception as error:
@@ -107,28 +119,12 @@ class SeatedAgent:
         raise self._played_illegally(action, state)
 
     def act_in(self, slots: BatchStepper, games: Array, forfeits: bool = False) -> Array:
-        """A legal action for each of these games, by the fastest way that the agent offers.
+        """Return a legal action for each of these games, in one batch if the agent can.
 
-        With `forfeits`, an illegal action is no error, and NONE stands in its place.
+        With `forfeits`, an illegal action is replaced by NONE and raises no error.
         """
         if self.is_compiled:
             return self._act_on_states(slots, games)
-        with self.agent.in_a_row():
-            return self._act_in(slots, games, forfeits)
-
-    def _act_on_states(self, slots: BatchStepper, games: Array) -> Array:
-        luck = slots.draw_luck(games)
-
-        def act(rows: slice) -> Array:
-            return self.agent.act_on_states(slots.layouts, slots.states, games[rows], luck[rows])
-
-        try:
-            return act(slice(None))
-        except JungleError as error:  # The user's network or evaluator inside it has failed.
-            position = _failing_position(slots, games, act).to_json()
-            raise AgentError(self.name, f"failed: {error}", position) from error
-
-    def _act_in(self, slots: BatchStepper, games: Array, forfeits: bool) -> Array:
         if not hasattr(self.agent, "act_batch"):
             return np.array([self.act(slots.position(game), forfeits) for game in games], np.int64)
 
@@ -146,6 +142,18 @@ class SeatedAgent:
             actions[index] = NONE
         return actions
 
+    def _act_on_states(self, slots: BatchStepper, games: Array) -> Array:
+        luck = slots.draw_luck(games)
+
+        def act(rows: slice) -> Array:
+            return self.agent.act_on_states(slots.layouts, slots.states, games[rows], luck[rows])
+
+        try:
+            return act(slice(None))
+        except (JungleError, SystemExit) as error:  # A user's network or evaluator has failed.
+            position = _failing_position(slots, games, act).to_json()
+            raise AgentError(self.name, f"failed: {error}", position) from error
+
     def _ask(self, call: Callable[[], Any], position: Callable[[], State]) -> Any:
         try:
             return call()
@@ -162,7 +170,7 @@ class SeatedAgent:
 
 
 def _failing_position(slots: BatchStepper, games: Array, act: Callable[[slice], Array]) -> State:
-    """The first position of a failed batch that also fails alone, or else its first."""
+    """Find a position of a failed batch that also fails alone, or else return the first."""
     for index, game in enumerate(games):
         try:
             act(slice(index, index + 1))

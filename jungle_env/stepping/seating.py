@@ -1,6 +1,7 @@
 """Which agent holds which seat in the games of a batch, for environments and tournaments."""
 
 from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,13 @@ from jungle_env.runtime.threads import MAX_THREADS, in_slices
 from jungle_env.stepping.agents import AgentLike, SeatedAgent
 from jungle_env.stepping.many_games import BatchStepper
 
-# It is shown some games with the actions that are about to be played in them, and may put
-# other legal actions in their place.
+# It is called with the indices of games and the actions that are about to be played in them.
+# It may replace those with other legal actions.
 BatchObserver = Callable[[Array, Array], object]
 
 
 class Seating:
-    """An agent with no memory plays all its seats at once. One with a memory has an instance each.
+    """Plays the agents' moves in a batch. A stateful agent has an instance for each of its seats.
 
     `line_ups[game, seat]` is an index into `agents`, or NONE where the caller moves. With
     `forfeits`, an agent's illegal move ends its game there, and `forfeited[game]` is then its seat.
@@ -36,7 +37,8 @@ class Seating:
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.slots, self._sources = slots, sources
         self._names = names or [str(source) for source in sources]
-        self._memories: set[object] = set()
+        self._folder = Path.cwd()  # A bot may change it.
+        self._memories: set[SeatedAgent] = set()
         self.agents = [self._make(index, seed) for index, seed in enumerate(seeds)]
         # The last column stays NONE, so that a finished game's mover, -1, finds no agent.
         self.line_ups = np.full((slots.count, slots.game.players + 1), NONE, np.int16)
@@ -44,14 +46,14 @@ class Seating:
         self._with_memory: dict[tuple[int, int], SeatedAgent] = {}
 
     def reseed(self, seeds: Sequence[int]) -> None:
-        """Make the agents anew. Compiled ones take their luck from the games, and stay."""
+        """Make the agents anew, but for compiled ones, whose random numbers come from the games."""
         for index, seed in enumerate(seeds):
             if not self.agents[index].is_compiled:
                 source, name = self._sources[index], self._names[index]
-                self.agents[index] = SeatedAgent(source, self.slots.game, seed, name)
+                self.agents[index] = SeatedAgent(source, self.slots.game, seed, name, self._folder)
 
     def instance(self, index: int, key: Hashable, seed: int) -> SeatedAgent:
-        """A further instance of an agent with a memory, made the first time that `key` is used."""
+        """Return another instance of a stateful agent, which is made when `key` is first used."""
         if (index, key) not in self._instances:
             self._instances[index, key] = self._make(index, seed)
         return self._instances[index, key]
@@ -62,7 +64,7 @@ class Seating:
         agent.reset(seed, self.slots.position(game))
 
     def begin(self, games: Array, seed_of: Callable[[int], int]) -> None:
-        """Tell the agents with a memory that these games begin, each with `seed_of(game)`."""
+        """Tell the stateful agents that these games begin, each with `seed_of(game)`."""
         for index, agent in enumerate(self.agents):
             if agent.has_memory:
                 for row, seat in np.argwhere(self.line_ups[games] == index):
@@ -71,7 +73,7 @@ class Seating:
 
     def play(self, games: Array, observer: BatchObserver | None = None) -> None:
         """Let the agents move in these games, until each has ended or waits for the caller."""
-        # An outside agent may draw from a generator of its own, so the order of its calls matters.
+        # A user's agent may draw from a generator of its own, so the order of its calls matters.
         if observer is None and all(agent.plays_on for agent in self.agents):
             self._play_in_compiled_code(games)
             return
@@ -119,8 +121,9 @@ class Seating:
         self.slots.play(games, actions)
 
     def _make(self, index: int, seed: int) -> SeatedAgent:
-        made = SeatedAgent(self._sources[index], self.slots.game, seed, self._names[index])
+        source, name = self._sources[index], self._names[index]
+        made = SeatedAgent(source, self.slots.game, seed, name, self._folder)
         if made.has_memory:
             made.keep_apart_from(self._memories)
-            self._memories.add(made.agent)
+            self._memories.add(made)
         return made

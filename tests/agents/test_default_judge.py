@@ -3,7 +3,6 @@
 import hashlib
 import json
 import pickle
-import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +19,6 @@ from jungle_agents.judges.accuracy import POOR_ERROR, Accuracy, accuracy_of
 from jungle_agents.judges.chances import default_judge, load_judge
 from jungle_agents.loading.kept_judges import kept_paths
 from jungle_agents.solver.cache import cached_solution
-from jungle_cli.commands import layout as layout_command
 from jungle_cli.commands import prompts, records
 from jungle_env import Game, JungleError, LayoutFamily, Positions, load_layout, random_layout
 from jungle_env.layout import Crate, Row
@@ -94,12 +92,9 @@ def test_whatever_needs_costs_stops_at_once_and_prints_the_command(game, capsys)
     assert win_chances(decisions(three)[0], "mcts")
 
 
-def test_the_command_fits_a_family_a_random_layout_and_a_layout_that_no_file_holds(game):
+def test_the_command_fits_a_family_and_a_layout_that_no_file_holds(game):
     assert "judge 'my sheet.toml@3,5,8' --p" in refusal(default_judge, Game(2, f"{MINE}@3,5,8"))
     assert "judge patterns@0:4 --p" in refusal(default_judge, Game(2, "patterns@0:4"))
-    new, judge = refusal(default_judge, Game(2, random_layout(7))).splitlines()[1:]
-    layout_command.main(shlex.split(new)[2:])
-    assert Game(2, shlex.split(judge)[2]) == Game(2, random_layout(7))
     Path(MINE).unlink()
     assert "train_judge(layout, players=(2,))" in refusal(default_judge, game)
 
@@ -198,11 +193,13 @@ def test_the_name_plays_as_the_file_does_and_results_say_which_file_it_was(game)
     assert "the file of agent 'judge' has changed" in message
 
 
-def test_a_worker_gets_the_callers_judge_whatever_its_own_cache_holds(game):
+def test_a_ray_node_gets_the_callers_judge_whatever_its_own_cache_holds(game):
     path = keep_judge(game)
     job = Job(match_plan("judge", "greedy", game, 8, 0), keeps_records=True)
-    here, packed = job.play(0), job.packed()
+    here, packed = job.play(0), job.packed(with_files=True)
     path.unlink()
+    with pytest.raises(JungleError, match="has changed or is missing"):
+        job.play(0)
     assert packed.play(0) == here
     keep_judge(game, seed=1)
     assert packed.play(0) == here

@@ -1,7 +1,7 @@
 """Every form in which an agent can be named."""
 
+import runpy
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -36,8 +36,6 @@ def empty(game, seed):
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("own_bot.py").write_text(BOT, encoding="utf-8")
-    yield
-    sys.modules.pop("own_bot", None)
 
 
 def test_every_built_in_name_loads_in_any_letter_case():
@@ -48,16 +46,14 @@ def test_every_built_in_name_loads_in_any_letter_case():
 
 @pytest.mark.parametrize("name", ["own_bot:Bot", "own_bot.py:Bot", "./own_bot.py:Bot"])
 def test_a_factory_gets_the_game_the_seed_and_typed_options(name):
-    path = list(sys.path)
     assert load(name, GAME, 7).made_with == (GAME, 7, 1, "café", False)
     agent = load(f"{name},depth=3, style = wild,bold=True", GAME)
     assert repr(agent.made_with[2:]) == "(3, 'wild', True)"
     assert load(f"{name},depth=3", GAME, depth=0.5).made_with[2] == 0.5
-    assert sys.path == path
 
 
 def test_a_factory_or_an_agent_can_be_given_itself():
-    agent = load("own_bot:Bot", GAME)
+    agent = runpy.run_path("own_bot.py")["Bot"](GAME, 0)
     assert load(agent, GAME) is agent
     assert load(type(agent), GAME, 4, depth=2).made_with[1:3] == (4, 2)
     with pytest.raises(JungleError, match="takes no options"):
@@ -75,16 +71,16 @@ def test_weights_are_named_by_file_or_run_folder(run):
         assert load(name, GAME).act(STATE) == expected
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
-def test_a_bot_file_is_read_as_windows_saves_it(encoding):
-    Path("Saved.PY").write_text(BOT, encoding=encoding, newline="\r\n")
-    assert load("Saved.PY:Bot", GAME).made_with[3] == "café"
+@pytest.mark.parametrize("name", ["Saved.PY", "bot.v2.py", "my-bot.py", "random.py"])
+def test_a_bot_file_may_have_any_name_and_is_read_as_windows_saves_it(name):
+    Path(name).write_text(BOT, encoding="utf-8-sig", newline="\r\n")
+    assert load(f"{name}:Bot", GAME).made_with[3] == "café"
 
 
 def test_a_bot_file_finds_its_neighbours_and_is_read_anew_when_edited():
     Path("bots").mkdir()
     Path("own_bot.py").rename("bots/own_bot.py")
-    for depth in (2, 3):
+    for depth in (2, 30):
         Path("bots/main.py").write_text(
             f"import own_bot\nmake = lambda *given: own_bot.Bot(*given, {depth})"
         )

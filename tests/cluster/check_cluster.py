@@ -1,6 +1,6 @@
 """`make test-cluster`: a head and two workers, each with its own folder, home and kernel cache.
 
-They share a disk, so a test takes the driver's files away as its games begin.
+They share a disk, so a test takes the driver's files away once they are packed.
 """
 
 import json
@@ -22,6 +22,7 @@ from types import SimpleNamespace
 import pytest
 
 from jungle_eval import tournament
+from jungle_eval.runner.jobs import Job
 
 TESTS = Path(__file__).parents[1]
 GAMES = 600
@@ -126,17 +127,19 @@ def play(tmp_path, monkeypatch):
     agents = [f"bot=bot.py:Bot,books=books,log={log}", "random"]
     settings = {"layout": "sheet.toml", "records": True}
 
-    def leave(played, total):
-        if not played:
-            log.mkdir()
-            (project / "books/salt").unlink()
-            (project / "bot.py").unlink()
-            (project / "sheet.toml").unlink()
-            (project / "helper.py").write_text("an old version")
+    def pack_and_leave(job, pack=Job.packed, **options):
+        sent = pack(job, **options)
+        shutil.rmtree(project / "books")
+        (project / "bot.py").unlink()
+        (project / "sheet.toml").unlink()
+        (project / "helper.py").write_text("an old version")
+        return sent
+
+    monkeypatch.setattr(Job, "packed", pack_and_leave)
 
     def play(address, victim=None, end=None):
         def progress(played, total):
-            leave(played, total)
+            log.mkdir(exist_ok=True)
             if victim and not played:
                 (log / f"hold-{victim}").touch()
                 killing.append(threads.submit(end_in_mid_chunk))

@@ -1,25 +1,24 @@
-"""An outside agent has its own modules, and can change neither a result nor where it goes."""
+"""A bot is ordinary Python, but gets its own modules and cannot move or falsify a result."""
 
 import hashlib
-import os
 import pickle
 import random
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import ModuleType
 
 import gymnasium
-import numpy as np
 import pytest
 
 from jungle_agents import TextAgent, load
+from jungle_cli.commands import compare
 from jungle_env import AgentError, Game, JungleError
 from jungle_eval import load_results, tournament
 
-JUNGLE = Path(sys.executable).with_name("jungle")
 STATE = Game().position(table=["joker"] * 5)
 BOT = """
 import importlib, os, pickle, random, sys
@@ -36,7 +35,12 @@ class Bot:
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
+    """Give each test the import path and the free names of a new program."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [one for one in sys.path if "pytest-" not in one])
+    for name in list(sys.modules):
+        if name.partition(".")[0] in ("bot", "model", "helper", "parts", "src", "deep", "v1"):
+            del sys.modules[name]
 
 
 def write(path, text):
@@ -71,7 +75,8 @@ def versions(**code):
         {"top": "import model", "index": "model.INDEX"},
         {"factory": "import model; self.index = model.INDEX", "index": "self.index"},
         {"act": "from model import INDEX", "index": "INDEX"},
-        {"act": "from . import model", "index": "model.INDEX"},
+        {"top": "from concurrent.futures import ThreadPoolExecutor; import helper"}
+        | {"index": "ThreadPoolExecutor().submit(helper.index).result()"},
         {"act": "import parts.inner", "index": "parts.inner.INDEX"},
         {"top": "import helper", "index": "helper.index()"},
         {"index": "importlib.import_module('model').INDEX"},
@@ -81,10 +86,11 @@ def versions(**code):
             "act": "import deep",
             "index": "deep.INDEX",
         },
+        {"top": "sys.path.append(str(Path(__file__).parent / 'src')); import deep"}
+        | {"index": "deep.INDEX"},
     ],
 )
-def test_each_bot_gets_its_own_modules(code, monkeypatch):
-    monkeypatch.setitem(sys.modules, "model", ModuleType("model"))
+def test_each_bot_gets_its_own_modules(code):
     names, legal = versions(**code), STATE.legal_actions()
     agents = [load(name, Game()) for name in names]
     assert [agent.act(STATE) for agent in agents] == [legal[0], legal[-1]]
@@ -94,7 +100,29 @@ def test_each_bot_gets_its_own_modules(code, monkeypatch):
 def test_a_pickle_that_names_a_helper_gets_the_bots_own():
     names = versions(index="pickle.loads(b'cparts.inner\\nNet\\n.').index")
     assert pairs(*names) == first_against_last()
-    assert "parts" not in sys.modules
+
+
+def test_a_bot_whose_names_are_free_is_imported_as_python_does():
+    write("v1/model.py", "INDEX = -1")
+    agent = load(bot("v1/bot.py", top="import model"), Game())
+    assert type(agent) is sys.modules["bot"].Bot
+    assert sys.modules["model"].INDEX == -1
+    assert b"jungle" not in pickle.dumps(agent)
+
+
+def test_a_bots_thread_gets_its_own_helpers_between_calls():
+    top = "from concurrent.futures import ThreadPoolExecutor; import helper"
+    factory = "self.later = [lambda: ThreadPoolExecutor().submit(helper.index).result()]"
+    agents = [load(name, Game()) for name in versions(top=top, factory=factory)]
+    assert [agent.later[0]() for agent in agents * 2] == [0, -1, 0, -1]
+
+
+def test_a_bot_may_wait_for_a_thread_that_plays_games():
+    top = "from concurrent.futures import ThreadPoolExecutor; import jungle_eval"
+    inner = "jungle_eval.score, 'first.py:Bot', 'random', 2"
+    bot("first.py")
+    name = bot(top=top, factory=f"ThreadPoolExecutor().submit({inner}).result(60)", index="-1")
+    assert pairs("first.py:Bot", name) == first_against_last()
 
 
 @pytest.mark.parametrize("place", ["top", "factory"])
@@ -182,8 +210,8 @@ def test_a_loaded_bot_can_be_pickled_for_another_program():
     code = {"top": "import parts.inner", "factory": "self.net = parts.inner.Net()"}
     agents = [load(name, Game()) for name in versions(**code)]
     Path("agents").write_bytes(pickle.dumps(agents))
-    code = "import pickle; print(*(one.net.index for one in pickle.load(open('agents', 'rb'))))"
-    assert run(code) == ["0", "-1"]
+    code = "import pickle; print(*(one.net.index for one in pickle.load(open('../agents', 'rb'))))"
+    assert run(code, "v1") == ["0", "-1"]
 
 
 def test_a_bots_modules_may_import_each_other():
@@ -220,99 +248,84 @@ def test_transcripts_cannot_take_the_place_of_the_results():
         pairs(agent, "random", out="out")
 
 
-def test_an_edited_helper_is_read_anew_and_ends_a_resume():
+def test_an_edited_helper_stops_the_run_is_read_anew_and_ends_a_resume():
     name, _ = versions(top="import helper", index="helper.index()")
-    edit = lambda *_: write("v1/model.py", "INDEX = 1")  # noqa: E731
-    assert pairs(name, bot(index="-1"), out="out", progress=edit) == first_against_last()
+    edit = lambda played, _: played and write("v1/model.py", "INDEX = 1")  # noqa: E731
+    with pytest.raises(JungleError, match=r"model\.py has changed"):
+        tournament({"a": name, "b": "random"}, 600, max_rounds=1, out="out", progress=edit)
     assert load(name, Game()).act(STATE) == STATE.legal_actions()[1]
     with pytest.raises(JungleError, match=r"model\.py of agent 'a' has changed"):
-        pairs(name, "bot.py:Bot", out="out", resume=True)
+        tournament({"a": name, "b": "random"}, 600, max_rounds=1, out="out", resume=True)
 
 
-@pytest.mark.parametrize("place", ["top", "factory", "act"])
-def test_what_a_bot_does_to_the_process_stays_with_it(place, tmp_path):
-    mess = (
-        "os.chdir(Path(__file__).parent); os.environ['BOT_INDEX'] = Path('index').read_text(); "
-        "sys.stdout = None; import numpy; numpy.seterr(all='raise')"
-    )
-    write("v1/index", "0")
-    write("v2/index", "-1")
-    index = "int(os.environ['BOT_INDEX']) * -int(Path('index').read_text())"
-    before = tmp_path, sys.stdout, np.geterr(), None
-    assert pairs(*versions(index=index, **{place: mess}), out="out") == first_against_last()
-    assert (Path.cwd(), sys.stdout, np.geterr(), os.environ.get("BOT_INDEX")) == before
-    assert Path("out/results.json").exists()
+@pytest.mark.parametrize(("place", "workers"), [("top", 2), ("factory", 1), ("act", 1)])
+def test_results_land_in_their_folder_although_a_bot_changes_the_working_one(place, workers):
+    start, expected = Path.cwd(), first_against_last()
+    code = {place: "os.chdir(Path(__file__).parent)", "index": "__import__('model').INDEX"}
+    assert pairs(*versions(**code), out="out", workers=workers) == expected
+    assert Path.cwd() != start
+    assert load_results(start / "out").pairs == expected
 
 
-def test_global_draws_repeat_whatever_another_thread_does():
-    code = {
-        "top": "SALT = random.randrange(99)",
-        "factory": "self.salt = SALT + random.randrange(99)",
-        "index": "(self.salt + random.randrange(99)) % len(state.legal_actions())",
-    }
-    names = [bot(f"bot{number}.py", **code) for number in range(3)]
-    with ThreadPoolExecutor(2) as threads:
-        together = list(threads.map(lambda name: pairs(name, "random"), names[1:]))
-    assert together == [pairs(names[0], "random")] * 2
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_an_environment_finds_its_opponent_again_after_that_has_changed_folder(make):
+    name = bot("v1/bot.py", top="os.chdir(Path(__file__).parent)")
+    env = make("jungle_env:Junglefeest-v0", opponents=name)
+    assert env.reset(seed=1)[1]["action_mask"].any()
 
 
-def test_a_loaded_bot_keeps_its_changes_for_games_but_not_for_direct_calls():
-    name = bot(top="os.environ['BOT_INDEX'] = '-1'", index="int(os.getenv('BOT_INDEX', 0))")
-    agent = load(name, Game())
-    assert agent.act(STATE) == STATE.legal_actions()[0]
-    assert pairs(bot("first.py"), agent) == first_against_last()
+@pytest.mark.parametrize("place", ["top", "factory"])
+def test_global_draws_do_not_depend_on_the_workers(place):
+    draw = "import torch; global SALT; SALT = random.randrange(99) + int(torch.randint(99, ()))"
+    index = "(SALT + random.randrange(99)) % len(state.legal_actions())"
+    name = bot(index=index, **{place: draw})
+    assert pairs(name, "random", workers=2) == pairs(name, "random")
+
+
+def test_an_option_reaches_the_bot_as_typed_beside_a_changing_folder_of_that_name():
+    write("eval/log", "begun")
+    factory = "assert weights == 'eval'; open('eval/log', 'a').write('made')"
+    name = f"{bot(factory=factory)},weights=eval"
+    assert pairs(name, bot("z.py", index="-1")) == first_against_last()
 
 
 MODEL = """
-import os, random, server
+import random, server
 from jungle_agents import TextAgent
-os.environ["BOT_KEY"] = "key"
+
+def index():
+    import model
+    return model.INDEX, __file__.split("/")[-2]
 
 class Model(TextAgent):
     def __init__(self, game, seed):
-        super().__init__(lambda messages: server.answer(self.move), game)
+        super().__init__(lambda messages: server.answer(self.move, index()), game)
 
     def act(self, state):
         self.move = state.game.action_names[random.choice(state.legal_actions())]
-        action = super().act(state)
-        assert os.environ["BOT_KEY"] == "key"
-        return action
+        return super().act(state)
 """
 
 
-@pytest.fixture
-def server(monkeypatch):
-    """Answers with the move that it is given, once `wait` has returned."""
-
-    def answer(move):
-        module.wait()
+def test_overlapping_games_keep_their_global_draws_and_their_modules(monkeypatch):
+    def answer(move, found):
+        seen.add(found)
+        time.sleep(0.001)
         return f"Move: {move}"
 
-    module = ModuleType("server")
-    module.answer, module.wait = answer, lambda: None
-    monkeypatch.setitem(sys.modules, "server", module)
-    write("llm.py", MODEL)
-    return module
+    def play(concurrency):
+        names = ["v1/llm.py:Model", "v2/llm.py:Model"]
+        results = tournament(names, 4, max_rounds=3, concurrency=concurrency)
+        return results.pairs, [agent.habits for agent in results.agents]
 
-
-def short_match(agent):
-    results = tournament({"a": agent, "b": "random"}, 2, max_rounds=3)
-    return results.pairs, results.agent("a").habits
-
-
-def test_models_on_threads_wait_together_and_keep_their_seeds_and_changes(server):
-    alone, before = short_match("llm.py:Model"), random.getstate()
-    server.wait = threading.Barrier(4, timeout=60).wait
-    with ThreadPoolExecutor(4) as threads:
-        assert list(threads.map(short_match, ["llm.py:Model"] * 4)) == [alone] * 4
-    assert (random.getstate(), os.environ.get("BOT_KEY")) == (before, None)
-
-
-def test_a_model_that_waits_alone_has_its_own_changes(server):
-    seen = set()
-    server.wait = lambda: seen.add(os.environ.get("BOT_KEY"))
-    short_match("llm.py:Model")
-    assert seen == {"key"}
+    seen, server, before = set(), ModuleType("server"), random.getstate()
+    server.answer = answer
+    monkeypatch.setitem(sys.modules, "server", server)
+    versions()
+    write("v1/llm.py", MODEL)
+    write("v2/llm.py", MODEL)
+    assert play(4) == play(1)
+    assert (seen, random.getstate()) == ({(0, "v1"), (-1, "v2")}, before)
 
 
 def test_text_agents_in_environments_wait_together():
@@ -333,15 +346,16 @@ def test_text_agents_in_environments_wait_together():
         list(threads.map(play, range(3)))
 
 
-@pytest.mark.parametrize("option", ["net/index", "net"])
-def test_an_options_file_is_hashed_kept_and_checked_on_resume(option):
+@pytest.mark.parametrize("option", ["net/index", "./net"])
+def test_an_options_file_is_hashed_and_must_not_change(option):
     write("net/index", "0")
     read = "path = Path(weights); self.index = int((path / 'index' if path.is_dir() else path).read_text())"  # noqa: E501
     names = f"{bot(factory=read, index='self.index')},weights={option}", bot("z.py", index="-1")
-    found = pairs(*names, out="out", progress=lambda *_: write("net/index", "1"))
-    assert found == first_against_last()
+    assert pairs(*names, out="out") == first_against_last()
+    with pytest.raises(JungleError, match="index has changed"):
+        pairs(*names, progress=lambda *_: write("net/index", "-1"))
     digest = hashlib.sha256(b"0").hexdigest()
-    if option == "net":
+    if option == "./net":
         digest = hashlib.sha256(f"{digest}  index\n".encode()).hexdigest()
     assert load_results("out").agent("a").option_sha256 == {"weights": digest}
     with pytest.raises(JungleError, match="option 'weights' of agent 'a' names has changed"):
@@ -357,16 +371,17 @@ def test_any_exception_is_the_agents_fault(place, kind, ending):
         pairs(bot(**{place: ending}), "random", out="out")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs fork and POSIX signals")
-@pytest.mark.parametrize(
-    ("ending", "status"),
-    [
-        ("os._exit(0)", 2),
-        ("os.kill(os.getpid(), 9)", 2),
-        ("os.kill(os.getppid(), 2); import time; time.sleep(60)", 130),
-    ],
-)
-def test_compare_gives_no_verdicts_status_without_a_verdict(ending, status):
-    command = [JUNGLE, "compare", bot(top=ending)]
-    done = subprocess.run(command, capture_output=True, text=True, start_new_session=True)
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (status, "", 1)
+@pytest.mark.parametrize("ending", ["sys.exit(0)", "sys.exit(1)", "1 / 0"])
+@pytest.mark.parametrize("place", ["top", "factory", "act"])
+def test_compare_gives_no_verdict_for_a_bot_that_raises_or_exits(place, ending, capsys):
+    with pytest.raises(SystemExit) as stop:
+        compare.main([bot(**{place: ending})])
+    assert (stop.value.code, capsys.readouterr().out) == (2, "")
+
+
+def test_a_bug_in_compare_is_no_verdict(monkeypatch, capsys):
+    monkeypatch.setattr("jungle_eval.tournaments.compare.compare", None)
+    with pytest.raises(SystemExit) as stop:
+        compare.main(["random"])
+    assert stop.value.code == 2
+    assert "Traceback" in capsys.readouterr().err

@@ -43,7 +43,7 @@ def alone():
 
 @pytest.fixture
 def mortal(tmp_path):
-    (tmp_path / ".only.fuse").touch()  # Hidden, or each new worker would get a copy.
+    (tmp_path / ".only.fuse").touch()  # A hidden file is not hashed, so it may vanish.
     yield f"{BOTS}:Mortal,fuses={tmp_path}"
     assert not (tmp_path / ".only.fuse").exists()
 
@@ -128,7 +128,7 @@ def test_an_agent_that_cannot_travel_is_refused():
 
 def packed(*agents):
     entrants = enter([*agents, "random"], Game())
-    return Job(Plan(Game(), entrants, *round_robin(2, 2), 4, 0, 5)).packed()
+    return Job(Plan(Game(), entrants, *round_robin(2, 2), 4, 0, 5)).packed(with_files=True)
 
 
 def test_a_job_carries_no_environment_variable(monkeypatch):
@@ -175,7 +175,7 @@ def test_a_worker_with_another_version_of_an_objects_module_refuses(tmp_path):
     bot = Path(shutil.copy(BOTS, tmp_path / "bot.py"))
     job = packed(load(f"{bot}:Careless", Game()))
     bot.write_text(bot.read_text() + "# another version")
-    assert str(job.play(0)) == f"a worker has another version of {bot}"
+    assert f"has another version of {bot}" in str(job.play(0))
 
 
 def test_only_a_few_chunks_are_under_way_however_many_there_are():
@@ -259,7 +259,9 @@ class TestOnARunningRay:
     def test_a_fault_keeps_its_name_and_position(self, address, tmp_path):
         assert_a_cheat_is_named(tmp_path, ray=address)
 
-    def test_weights_layout_and_bot_files_travel_with_the_tasks(self, address, tmp_path):
+    def test_weights_layout_and_bot_files_travel_with_the_tasks(
+        self, address, tmp_path, monkeypatch
+    ):
         home = tmp_path / "home"
         home.mkdir()
         weights = shutil.copy(TESTS / "data/weights-v1.safetensors", home)
@@ -269,10 +271,13 @@ class TestOnARunningRay:
         agents = [f"{home}/bot.py:Careless", weights]
         expected = tournament(agents, 8, layout=layout).pairs
 
-        def leave(played, total):
-            shutil.rmtree(home, ignore_errors=True)
+        def pack_and_leave(job, pack=Job.packed, **options):
+            sent = pack(job, **options)
+            shutil.rmtree(home)
+            return sent
 
-        assert tournament(agents, 8, layout=layout, ray=address, progress=leave).pairs == expected
+        monkeypatch.setattr(Job, "packed", pack_and_leave)
+        assert tournament(agents, 8, layout=layout, ray=address).pairs == expected
 
     def test_a_family_gives_the_result_of_one_process(self, address):
         match = ["greedy", "random"], 130, 2, "standard@0:5000"

@@ -156,12 +156,12 @@ def test_the_sample_of_the_format_plays_with_a_factory_given_in_python():
     assert agent.act(batch.position(0)) == max(batch.position(0).legal_actions())
 
 
-def test_a_tournament_keeps_the_code_that_it_began_with():
-    def play(**more):
-        return jungle_eval.tournament(["run,network=net.py:Net", "random", "greedy"], 20, **more)
+def test_a_tournament_stops_if_the_networks_code_changes():
+    def edit(played, total):
+        Path("sizes.py").write_text("WIDTH = 3\n")
 
-    expected = play().pairs
-    assert play(progress=lambda *_: Path("sizes.py").write_text("WIDTH = 3\n")).pairs == expected
+    with pytest.raises(JungleError, match=r"sizes\.py has changed"):
+        jungle_eval.tournament(["run,network=net.py:Net", "random"], 20, progress=edit)
 
 
 def test_a_new_run_starts_from_it_and_can_meet_it():

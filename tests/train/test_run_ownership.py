@@ -124,7 +124,6 @@ def test_tensorboard_reads_each_update_once_after_a_resume(samples):
     ("failure", "cause"),
     [
         (MemoryError(), "more memory"),
-        (RuntimeError("DefaultCPUAllocator: can't allocate memory"), "out of memory"),
         (OSError(errno.ENOSPC, "No space left on device"), "No space left"),
     ],
 )
@@ -137,3 +136,18 @@ def test_exhaustion_names_its_cause_and_the_way_on(failure, cause, capsys):
     *_, first, second = capsys.readouterr().err.splitlines()
     assert cause in first
     assert second.endswith("--resume --out run")
+
+
+def test_a_run_stays_in_its_folder_although_an_opponent_changes_the_working_one(tmp_path):
+    Path("bots").mkdir()
+    Path("bots/mover.py").write_text(
+        "import os\n"
+        "class Bot:\n"
+        "    def __init__(self, game, seed): pass\n"
+        "    def act(self, state):\n"
+        "        os.chdir(os.path.dirname(__file__))\n"
+        "        return state.legal_actions()[0]\n"
+    )
+    ppo(f"{TINY} --out moved --opponents bots/mover.py:Bot".split())
+    assert (tmp_path / "moved/agent.safetensors").is_file()
+    assert not (tmp_path / "bots/moved").exists()

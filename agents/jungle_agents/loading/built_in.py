@@ -35,12 +35,12 @@ BUILT_IN_AGENTS: dict[str, Factory | Path] = {
     "perfect": perfect_agent,
 }
 
-# Who plays when nobody is named. Published results depend on it, so a new agent does not join.
+# The agents of a default tournament. Published results depend on them, so none is ever added.
 LINE_UP = ("random", "greedy", "heuristic", "mcts", "ppo", "expert")
 
 
 def names_for(game: Game) -> list[str]:
-    """Every built-in agent that can play this game, in the line-up or not."""
+    """List every built-in agent that can play this game, also those outside `LINE_UP`."""
     names = [
         name
         for name, entry in BUILT_IN_AGENTS.items()
@@ -50,5 +50,5 @@ def names_for(game: Game) -> list[str]:
 
 
 def most_players_first(games: Iterable[Game]) -> list[Game]:
-    """The order to load an agent in, so that `perfect` refuses a game before it solves another."""
+    """Sort games for loading, so that `perfect` refuses 3 players before it solves for 2."""
     return sorted(games, key=lambda game: -game.players)

@@ -1,4 +1,4 @@
-"""Which judge a game has by default. The agent name `judge` stands for it."""
+"""Choosing a game's default judge, for which the agent name `judge` stands."""
 
 import re
 from functools import lru_cache
@@ -18,7 +18,7 @@ _BUDGET = re.compile(r",\s*budget\s*=\s*\d+\s*(?=,|$)")
 
 
 def default_judge(game: Game) -> str:
-    """The built-in name or the path of the game's judge. With none, the error says what to run."""
+    """Return the name or path of the game's judge, or raise an error on how to train one."""
     if judge := find_judge(game):
         return judge
     raise JungleError(
@@ -28,7 +28,7 @@ def default_judge(game: Game) -> str:
 
 
 def find_judge(game: Game) -> str | None:
-    """The same as `default_judge`, but None if the game has no judge."""
+    """Return the name or path of the game's judge, or None if it has none."""
     shipped = _shipped_judge(game)
     if shipped == "perfect" or is_cached(game):
         return "perfect"
@@ -36,16 +36,16 @@ def find_judge(game: Game) -> str | None:
 
 
 def names_judge(name: str) -> bool:
-    """Whether an agent's name is `judge`, with or without options, and no file's."""
+    """Whether an agent's name is `judge`, with or without options, and no file has that name."""
     return bool(_NAME.fullmatch(name)) and parse_spec(name).kind == "built_in"
 
 
 def resolved_name(name: str, game: Game) -> str:
-    """An agent's name, in which `judge` has given way to what it now stands for."""
+    """Replace `judge` in an agent's name by the name or path of the game's default judge."""
     if not names_judge(name):
         return name
     judge, options = default_judge(game), name.strip()[len(JUDGE) :].strip()
-    # One name may serve several games, and a solved one needs no playouts.
+    # One name may serve several games, and a solved game needs no rollouts.
     return judge + (_BUDGET.sub("", options) if judge == "perfect" else options)
 
 

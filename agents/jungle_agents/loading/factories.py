@@ -5,30 +5,21 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from jungle_agents.agent import Agent, BuiltInAgent, JudgingAgent
 from jungle_agents.loading.built_in import BUILT_IN_AGENTS, LINE_UP, Factory, names_for
 from jungle_agents.loading.default_judge import names_judge, resolved_name
-from jungle_agents.loading.outside import kept_apart, make_with
 from jungle_agents.loading.specs import CHAT, Spec, parse_spec
-from jungle_agents.loading.user_networks import module_agent
-from jungle_agents.networks.policy import POLICY_AGENTS
+from jungle_agents.loading.user_bots import make_bot
 from jungle_agents.networks.sb3.archive import is_model_file
 from jungle_agents.networks.sb3.live import as_factory
 from jungle_agents.networks.sb3.saved import saved_agent
-from jungle_agents.networks.weights_file import (
-    MODULE_KIND,
-    SHEET_KIND,
-    Header,
-    ValueLayers,
-    game_seen,
-    load_weights_and_module,
-    value_networks,
-)
-from jungle_agents.search.agents import ValueAgent
+from jungle_agents.networks.weights_file import game_seen, load_weights
 from jungle_agents.solver.cache import is_table_file
 from jungle_agents.solver.perfect import PerfectAgent, table_agent
 from jungle_agents.solver.size import single_game
@@ -75,7 +66,7 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
         if not callable(source):
             raise JungleError(f"an agent needs a name, a factory or an act method, not {source!r}")
         with _naming(getattr(source, "__name__", repr(source))):
-            return make_with(source, partial(_make, game, seed, options))
+            return _make(game, seed, options, source)
 
     name = source.text if isinstance(source, Spec) else os.fsdecode(source)
     spec = source if isinstance(source, Spec) else parse_spec(resolved_name(name, game))
@@ -83,7 +74,7 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
         options.pop("budget", None)
     if spec.factory:
         with _naming(name):
-            return make_with(spec, partial(_make, game, seed, spec.options | options))
+            return make_bot(spec, partial(_make, game, seed, spec.options | options))
     entry = spec.path or (chat_agent if spec.target == CHAT else BUILT_IN_AGENTS[spec.target])
     factory, game = _network_factory(entry, game) if isinstance(entry, Path) else (entry, game)
     # A key may have been typed among the options of `chat` by mistake.
@@ -94,9 +85,12 @@ def load(source: Any, game: Game, seed: int = 0, **options: Any) -> Agent:
     return agent
 
 
-def load_for_seat(source: Any, game: Game, seed: int) -> Agent:
-    """The entry point by which environments and tournaments get their agents."""
-    return kept_apart(load(source, game, seed))
+def load_for_seat(source: Any, game: Game, seed: int, folder: Path | None = None) -> Agent:
+    """Load an agent for an environment or a tournament. Relative paths start from `folder`."""
+    if isinstance(source, str | os.PathLike) and folder not in (None, Path.cwd()):
+        name = os.fsdecode(source)
+        source = replace(parse_spec(resolved_name(name, game), folder), text=name)
+    return load(source, game, seed)
 
 
 def built_in_names(game: Game) -> list[str]:
@@ -123,7 +117,7 @@ def _naming(name: str) -> Iterator[None]:
 
 
 def _fitted(agent: Any, game: Game) -> Any:
-    """Refuse an agent of ours that was made for another game, which its kernels would misread."""
+    """Refuse a built-in agent that was made for another game, whose states it would misread."""
     if not isinstance(agent, BuiltInAgent | TextAgent):
         return agent
     if isinstance(agent, PerfectAgent) and agent.game == single_game(game):
@@ -137,33 +131,14 @@ def _fitted(agent: Any, game: Game) -> Any:
 
 
 def _network_factory(path: Path, game: Game) -> tuple[Factory, Game]:
-    """Also returns the game to make it for, which has its family's observation."""
+    """Return the factory for a file, and the game to call it with, which may be a family's."""
     if is_model_file(path):
         return partial(saved_agent, path), game
     if is_table_file(path):
         return partial(table_agent, path), game
-    header, layers, module = load_weights_and_module(path, game)
-    if header.kind == MODULE_KIND:
-        settings = header.training.get("settings")
-        trained_with = settings.get("network") if isinstance(settings, dict) else None
-        return partial(module_agent, module, layers, trained_with), game_seen(header, game)
-    if header.kind == SHEET_KIND:
-        networks = value_networks(layers, module, str(path))
-        return partial(_sheet_agent, header, networks), game_seen(header, game)
-    if header.kind == "value":
-        return partial(ValueAgent, [ValueLayers([], layers)]), game_seen(header, game)
-    if header.kind not in POLICY_AGENTS:
-        hint = suggest(header.kind, [*POLICY_AGENTS, "value", SHEET_KIND])
-        raise JungleError(f"{path}: holds an unknown kind of network, {header.kind!r}; {hint}")
-    return partial(POLICY_AGENTS[header.kind], layers), game_seen(header, game)
-
-
-def _sheet_agent(
-    header: Header, networks: list[ValueLayers], game: Game, seed: int, *, budget: int = 0
-) -> ValueAgent:
-    agent = ValueAgent(networks, game, seed, budget=budget)
-    agent.measured = header.measured
-    return agent
+    weights = load_weights(path, game)
+    factory = resolve_name(weights.header.traits.factory)
+    return partial(factory, weights), game_seen(weights.header, game)
 
 
 def _make(game: Game, seed: int, options: dict[str, Any], factory: Factory) -> Agent:

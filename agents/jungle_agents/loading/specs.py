@@ -12,9 +12,9 @@ from jungle_env import JungleError
 from jungle_env.errors import suggest
 
 AGENT_FILE = "agent.safetensors"  # in a run folder
-# A built-in agent that needs a server, and so stands in no list of those on offer.
+# This built-in agent needs a server, so it is left out of the lists of available agents.
 CHAT = "chat"
-# Stands for the default judge of whichever game the agent is loaded for.
+# This name stands for the default judge of the game that the agent is loaded for.
 JUDGE = "judge"
 _OPTION = re.compile(r",\s*(\w+)\s*=([^,]*)$")
 _FACTORY = re.compile(r"(.+):([^\W\d][\w.]*)")
@@ -22,9 +22,10 @@ _FACTORY = re.compile(r"(.+):([^\W\d][\w.]*)")
 
 @dataclass(frozen=True)
 class Spec:
-    """An agent's name, taken apart. `target` is a built-in name, a path or a module.
+    """A parsed agent name. `target` is a built-in name, a path or a module.
 
-    A module is looked for in `folder`, or else in the working folder. Errors quote `text`.
+    Relative paths and modules start from `folder`, or else from the working folder. Error messages
+    quote `text`.
     """
 
     kind: Literal["built_in", "weights", "module", "file"]
@@ -36,24 +37,43 @@ class Spec:
 
     @property
     def path(self) -> Path | None:
-        """The weights, the saved model or the bot file, if there is one."""
+        """The path of the weights, the saved model or the bot file, if there is one."""
         if self.kind == "built_in" and isinstance(entry := BUILT_IN_AGENTS.get(self.target), Path):
             return entry
-        return _expanded(self.target) if self.kind in ("weights", "file") else None
+        return _expanded(self.target, self.folder) if self.kind in ("weights", "file") else None
 
     @property
     def network(self) -> str | None:
-        """The user's module that is named for these weights, if one is."""
+        """The factory of the user's own network that the option `network` names, if any."""
         named = self.options.get("network") if self.kind == "weights" else None
         return named if isinstance(named, str) and _FACTORY.fullmatch(named) else None
 
+    def pinned(self) -> "Spec":
+        """Return a copy that names the same files after a bot has changed the working folder."""
+        spec = replace(self, folder=self.folder or Path.cwd())
+        if self.kind == "file" and "\0" not in self.target:
+            return replace(spec, target=os.path.realpath(str(spec.path)))
+        return spec
 
-def parse_spec(text: str) -> Spec:
-    """Work out which form a name has, without loading the agent."""
+
+def parse_spec(text: str, folder: Path | None = None) -> Spec:
+    """Parse an agent's name without loading the agent. Relative paths start from `folder`."""
+    return replace(_parsed(text, folder), folder=folder)
+
+
+def _parsed(text: str, folder: Path | None) -> Spec:
+    def is_file(path: str) -> bool:
+        return os.path.isfile(_expanded(path, folder))  # noqa: PTH113 (is_file fails on long names)
+
+    def is_run(path: str) -> bool:
+        return bool(path) and is_file(f"{path}/{AGENT_FILE}")
+
     # Options are taken off the end, because a path may hold commas too.
     target = text.strip()
     typed: dict[str, str] = {}
-    while not _names_a_file(target) and (option := _OPTION.search(target)):
+    while option := _OPTION.search(target):
+        if is_file(target) or is_file(f"{target}.zip") or is_run(target):
+            break
         if option[1] in typed:
             raise JungleError(f"agent {text!r}: the option {option[1]!r} is given twice")
         typed[option[1]] = option[2].strip()
@@ -62,19 +82,19 @@ def parse_spec(text: str) -> Spec:
 
     if target.lower() in BUILT_IN_AGENTS:
         return Spec("built_in", target.lower(), None, options)
-    if run_weights := _run_weights(target):
-        return Spec("weights", run_weights, None, options)
+    if is_run(target):
+        return Spec("weights", str(Path(target, AGENT_FILE)), None, options)
     if target.lower() == CHAT:
         # A model's name is text, even if it looks like a number.
         model = {"model": typed["model"]} if "model" in typed else {}
         return Spec("built_in", CHAT, None, options | model)
     if target.lower().endswith(".py"):
         raise JungleError(f"agent {text!r}: name the factory too, as in {target}:make_agent")
-    if _is_file(target) or target.lower().endswith(".safetensors"):
+    if is_file(target) or target.lower().endswith(".safetensors"):
         return Spec("weights", target, None, options)
     if _FACTORY.fullmatch(target):
         return replace(parse_factory(target), options=options, text="")
-    if target and _is_file(f"{target}.zip"):  # Stable-Baselines3 adds it, in `save` and in `load`.
+    if target and is_file(f"{target}.zip"):  # Stable-Baselines3 adds it, in `save` and in `load`.
         return Spec("weights", f"{target}.zip", None, options)
     if target.lower() == JUDGE:
         return Spec("built_in", JUDGE, None, options)
@@ -82,7 +102,7 @@ def parse_spec(text: str) -> Spec:
         return Spec("weights", target, None, options)
     if "," in target:
         raise JungleError(f"agent {text!r}: options are written as name=value, after commas")
-    if target and os.path.isdir(_expanded(target)):  # noqa: PTH112 (is_dir fails on long names)
+    if target and os.path.isdir(_expanded(target, folder)):  # noqa: PTH112
         raise JungleError(f"agent {target!r}: this folder holds no {AGENT_FILE}")
     if Path(target).name != target:
         raise JungleError(f"agent {target!r}: there is no such file or folder")
@@ -93,7 +113,7 @@ def parse_spec(text: str) -> Spec:
 
 
 def has_options(text: str) -> bool:
-    """Whether the text ends as a name with options does."""
+    """Whether the text ends with an option, such as `,budget=8`."""
     return bool(_OPTION.search(text))
 
 
@@ -103,34 +123,17 @@ def without_options(text: str, names: tuple[str, ...]) -> str:
 
 
 def parse_factory(text: str) -> Spec:
-    """Take `module:factory` or `path/file.py:factory` apart."""
+    """Parse `module:factory` or `path/file.py:factory`."""
     if not (named := _FACTORY.fullmatch(text.strip())):
         raise JungleError("name a file and the factory in it, as in network.py:make_network")
     kind: Literal["file", "module"] = "file" if named[1].lower().endswith(".py") else "module"
     return Spec(kind, named[1], named[2], text=text)
 
 
-def _names_a_file(target: str) -> bool:
-    return _is_file(target) or _is_file(f"{target}.zip") or _run_weights(target) is not None
-
-
-def _run_weights(folder: str) -> str | None:
-    weights = str(Path(folder, AGENT_FILE))
-    return weights if folder and _is_file(weights) else None
-
-
-def _expanded(path: str) -> Path:
-    try:
-        return Path(path).expanduser()
-    except (RuntimeError, ValueError):  # no such user
-        return Path(path)
-
-
-def _is_file(path: str) -> bool:
-    try:
-        return _expanded(path).is_file()
-    except OSError:
-        return False
+def _expanded(path: str, folder: Path | None) -> Path:
+    with suppress(RuntimeError, ValueError):  # There may be no such user.
+        path = str(Path(path).expanduser())
+    return Path(folder or "", path)
 
 
 def _option_value(text: str) -> bool | int | float | str:

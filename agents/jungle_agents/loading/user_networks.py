@@ -1,14 +1,15 @@
 """Making a researcher's own PyTorch module from its factory, and checking it before use."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from jungle_agents.kernels.dense import MAX_WIDTH
-from jungle_agents.loading.outside import opened_factory, seeded_globals
+from jungle_agents.loading.global_seeds import seeded_globals
 from jungle_agents.loading.specs import Spec, parse_factory
+from jungle_agents.loading.user_bots import opened_factory
 from jungle_agents.networks.user_networks import (
     ModuleAgent,
     module_features,
@@ -16,7 +17,7 @@ from jungle_agents.networks.user_networks import (
     module_tensors,
     restore_module,
 )
-from jungle_agents.networks.weights_file import MAX_FILE_BYTES, Layers, ModuleTensors
+from jungle_agents.networks.weights_file import MAX_FILE_BYTES, Weights
 from jungle_env import Game, JungleError
 from jungle_env.errors import import_extra
 
@@ -26,11 +27,11 @@ _PROBE_ROWS = 3
 
 
 def make_network(network: Network, game: Game) -> tuple[Any, int]:
-    """A new module that is fit to be trained and saved, and its number of features."""
+    """Make a module, check that it can be trained and saved, and count its output features."""
     torch = import_extra("torch", "train")
     with _opened(network) as factory:
         module, width = _made(factory, game)
-        # What training and a saved agent will go through, tried before any time is spent.
+        # A second copy tries a backward pass and a reload, before training spends any time.
         with seeded_globals(1):
             twin, _ = _made(factory, game)
             if twin is module or set(twin.parameters()) & set(module.parameters()):
@@ -49,16 +50,17 @@ def make_network(network: Network, game: Game) -> tuple[Any, int]:
 
 
 def module_agent(
-    tensors: ModuleTensors,
-    layers: Layers,
-    trained_with: object,
+    weights: Weights,
     game: Game,
     seed: int,
     network: Network | None = None,
     sample: bool = False,
 ) -> ModuleAgent:
-    """The agent of a weights file. `trained_with` comes from that file, so it is never run."""
+    """Make the agent of a weights file. The network that the file names is never run."""
+    header, layers, tensors = weights
     if network is None:
+        settings = header.training.get("settings")
+        trained_with = settings.get("network") if isinstance(settings, dict) else None
         hint = f" (its file says {trained_with!r:.200})" if isinstance(trained_with, str) else ""
         raise JungleError(
             "it was trained with a network of its own, whose code runs only if you name it: add "
@@ -76,15 +78,15 @@ def module_agent(
 
 @contextmanager
 def _opened(network: Network) -> Iterator[Callable[[Game], Any]]:
-    """The factory, for a block whose errors all name the network."""
+    """Yield the network's factory, and add the network's name to any error in the block."""
     name = network.text if isinstance(network, Spec) else getattr(network, "__name__", network)
     try:
-        with ExitStack() as opened:
-            if callable(network):
-                yield network
-            else:
-                spec = network if isinstance(network, Spec) else parse_factory(str(network))
-                yield opened.enter_context(opened_factory(spec))
+        if callable(network):
+            yield network
+        else:
+            spec = network if isinstance(network, Spec) else parse_factory(str(network))
+            with opened_factory(spec) as factory:
+                yield factory
     except JungleError as error:
         raise JungleError(f"network {name!r}: {error}") from error
     except (Exception, SystemExit) as error:

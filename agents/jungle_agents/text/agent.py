@@ -6,9 +6,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from jungle_agents.agent import check_decision
-from jungle_agents.loading.outside import waiting
 from jungle_agents.text.answers import Reading, checked_strict, reading_of, without_thinking
-from jungle_agents.text.awaiting import awaited
+from jungle_agents.text.awaiting import awaited, waiting
 from jungle_agents.text.prompt import PROMPT_VERSION, checked_version, correction, messages_for
 from jungle_agents.text.replies import Reply
 from jungle_agents.text.transcripts import LENIENT, STRICT, add_transcript, transcript_path

@@ -1,13 +1,24 @@
-"""Waiting for an `async` function from any thread, even one that runs an event loop itself."""
+"""Waiting for a language model from any thread, even one that runs an event loop itself."""
 
 import asyncio
 import os
 import threading
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
 _starting = threading.Lock()
+# A run with `--concurrency` sets this, to play other games meanwhile and to stop further calls.
+around_call: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar(
+    "around_call", default=nullcontext
+)
+
+
+def waiting() -> AbstractContextManager[None]:
+    """Mark a block that calls a model. It raises KeyboardInterrupt if the run has stopped."""
+    return around_call.get()()
 
 
 def awaited(call: Awaitable[Any]) -> Any:

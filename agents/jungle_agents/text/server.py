@@ -13,8 +13,7 @@ from functools import lru_cache
 from random import SystemRandom
 from typing import Any
 
-from jungle_agents.loading.outside import waiting
-from jungle_agents.text.awaiting import awaited
+from jungle_agents.text.awaiting import awaited, waiting
 from jungle_agents.text.replies import Reply, read_reply
 from jungle_env import JungleError
 from jungle_env.errors import import_extra, printable

@@ -1,12 +1,13 @@
 """The sequential test's command line."""
 
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import tyro
 
-from jungle_cli.watching import run_command
+from jungle_cli.errors import BAD_INPUT, plain_errors
 
 EXIT_STATUS = {"better": 0, "not better": 1, "undecided": 3}
 
@@ -46,8 +47,13 @@ class Options:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = tyro.cli(Options, args=arguments)
-    watched = arguments is None and ":" in options.agent + options.opponent
-    raise SystemExit(run_command(lambda: _run(options), watched))
+    try:
+        with plain_errors():
+            status = _run(options)
+    except Exception:
+        traceback.print_exc()
+        status = BAD_INPUT  # Python's own status would be 1, which is a verdict.
+    raise SystemExit(status)
 
 
 def _run(options: Options) -> int:

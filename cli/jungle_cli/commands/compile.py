@@ -6,6 +6,8 @@ from pathlib import Path
 
 import tyro
 
+from jungle_cli.errors import plain_errors
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     tyro.cli(compile_kernels, args=arguments)
@@ -17,7 +19,6 @@ def compile_kernels() -> None:
     The code is for this kind of processor. For an image that runs on any, set
     NUMBA_CPU_NAME=generic, both now and later.
     """
-    from jungle_cli.errors import plain_errors
     from jungle_env import JungleError
     from jungle_env.compiler import kernel_cache
     from jungle_env.errors import printable
@@ -107,7 +108,7 @@ def _use_training() -> None:
     from jungle_env import Game
     from jungle_env.internal import blank_states, tables_of
     from jungle_train.kernels.sparse import list_by_column, list_by_row
-    from jungle_train.value.memory import blank_examples
+    from jungle_train.value.replay_buffer import blank_examples
 
     game, indexes = Game(), np.zeros(1, np.int32)
     inputs = policy_features(game).of(np.zeros((0, len(game.observation_names)), np.int8))

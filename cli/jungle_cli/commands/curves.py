@@ -8,6 +8,8 @@ from typing import Annotated
 
 import tyro
 
+from jungle_cli.errors import plain_errors
+
 
 @dataclass(frozen=True)
 class Options:
@@ -28,9 +30,6 @@ class Options:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = tyro.cli(Options, args=arguments, config=(tyro.conf.FlagCreatePairsOff,))
-    # Imported only now, so that --help answers at once.
-    from jungle_cli.errors import plain_errors
-
     with plain_errors():
         _plot(options)
 

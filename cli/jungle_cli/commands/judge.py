@@ -10,6 +10,7 @@ from typing import Annotated
 import tyro
 
 from jungle_cli.commands.layout import LayoutName
+from jungle_cli.errors import plain_errors
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,6 @@ class Judge:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     command = tyro.cli(Judge, args=arguments)
-
-    from jungle_cli.errors import plain_errors
 
     # Collecting PyTorch's and Numba's objects at exit would hold up the end after Ctrl-C.
     atexit.register(gc.freeze)

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import tyro
 
+from jungle_cli.errors import BAD_INPUT, plain_errors, print_error
 from jungle_cli.progress_bar import progress_bar
 
 LayoutName = Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="LAYOUT")]
@@ -56,7 +57,6 @@ class Check:
     """Layout files or shipped names."""
 
     def run(self) -> None:
-        from jungle_cli.errors import BAD_INPUT, print_error
         from jungle_cli.layout_summary import summary
         from jungle_env import JungleError, LayoutError, load_layout
 
@@ -139,8 +139,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         description="Write, check, draw and try out layouts: the dice and the score sheet.",
         config=(tyro.conf.FlagCreatePairsOff,),
     )
-
-    from jungle_cli.errors import plain_errors
 
     with plain_errors():
         command.run()

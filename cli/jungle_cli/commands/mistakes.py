@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import tyro
 
 from jungle_cli.arguments import quoted
-from jungle_cli.watching import run_command
+from jungle_cli.errors import plain_errors
 
 _Number = Annotated[int | None, tyro.conf.arg(metavar="INT")]
 _Agent = Annotated[str | None, tyro.conf.arg(metavar="AGENT")]
@@ -57,17 +57,14 @@ class Options:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    is_program = arguments is None
     arguments = sys.argv[1:] if arguments is None else arguments
     options = tyro.cli(Options, args=arguments)
     command = quoted("jungle mistakes", arguments)
-    names = f"{options.agent}{options.opponent}{options.judge}"
-    watched = is_program and options.workers in (None, 1) and ":" in names
-    if status := run_command(lambda: _run(options, command), watched):
-        raise SystemExit(status)
+    with plain_errors():
+        _run(options, command)
 
 
-def _run(options: Options, command: str) -> int:
+def _run(options: Options, command: str) -> None:
     from rich.console import Console
 
     from jungle_cli.progress_bar import progress_bar
@@ -80,4 +77,3 @@ def _run(options: Options, command: str) -> int:
     Console().print(table(report))
     if options.out:
         print(f"\nThe report is saved as {printable(str(options.out / PAGE_FILE))}, and as JSON")
-    return 0

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import tyro
 
+from jungle_cli.errors import plain_errors
 from jungle_cli.progress_bar import progress_bar
-from jungle_cli.watching import run_command
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Prompts:
     overwrite: bool = False
     """Replace the files if they exist."""
 
-    def run(self) -> int:
+    def run(self) -> None:
         from jungle_env import Game
         from jungle_env.errors import printable
         from jungle_eval.data_sets.prompts import write_prompts
@@ -53,10 +53,9 @@ class Prompts:
             )
         for path, rows in written.items():
             print(printable(f"{path}: {rows:,} row{'s' * (rows != 1)}, with costs by {judge}"))
-        return 0
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     command = tyro.cli(Prompts, args=arguments, config=(tyro.conf.FlagCreatePairsOff,))
-    if status := run_command(command.run, watched=False):
-        raise SystemExit(status)
+    with plain_errors():
+        command.run()

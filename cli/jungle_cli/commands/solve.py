@@ -8,6 +8,7 @@ from typing import Annotated
 import tyro
 
 from jungle_cli.commands.layout import LayoutName
+from jungle_cli.errors import plain_errors
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,6 @@ class Solve:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     command = tyro.cli(Solve, args=arguments)
-
-    from jungle_cli.errors import plain_errors
 
     with plain_errors():
         command.run()

@@ -10,8 +10,8 @@ from typing import Annotated, Literal
 import tyro
 
 from jungle_cli.arguments import quoted, with_default
+from jungle_cli.errors import plain_errors
 from jungle_cli.progress_bar import progress_bar
-from jungle_cli.watching import run_command
 
 _ADDRESS = re.compile(r"auto|local|\w+://.+|.+:\d+")
 
@@ -58,17 +58,14 @@ class Options:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    is_program = arguments is None
     arguments = sys.argv[1:] if arguments is None else arguments
     options = tyro.cli(Options, args=with_default(arguments, "--ray", "local", _ADDRESS.fullmatch))
     command = quoted("jungle tournament", arguments)
-    plays_here = options.workers in (None, 1) and options.ray is None
-    watched = is_program and plays_here and ":" in "".join(options.agents)
-    if status := run_command(lambda: _run(options, command), watched):
-        raise SystemExit(status)
+    with plain_errors():
+        _run(options, command)
 
 
-def _run(options: Options, command: str) -> int:
+def _run(options: Options, command: str) -> None:
     from rich.console import Console
 
     from jungle_env.errors import printable
@@ -80,4 +77,3 @@ def _run(options: Options, command: str) -> int:
     Console().print(table(results))
     if options.out:
         print(f"\nThe results are saved in {printable(str(options.out))}")
-    return 0

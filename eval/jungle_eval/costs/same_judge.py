@@ -29,6 +29,6 @@ def _identity(entrant: Entrant, game: Game) -> object:
     name = entrant.source.name if isinstance(entrant.source, JudgingAgent) else entrant.spec
     if name is None:
         return id(entrant.source)
-    spec = parse_spec(resolved_name(name, game))
+    spec = parse_spec(resolved_name(name, game), entrant.folder)
     content = hashlib.sha256(spec.path.read_bytes()).digest() if spec.path else spec.target
     return content, spec.factory, spec.options

@@ -111,9 +111,7 @@ def play_chunk(
     watcher: Watcher | None = None,
 ) -> Outcomes:
     # Games on several threads may share an agent, so they overlap only while they wait.
-    outside = _has_outsiders(plan)
-    alone = outside or plan.has_language_model
-    with undisturbed(folder if outside else None) if alone else nullcontext(), metered() as calls:
+    with metered() as calls:
         outcomes = _play_chunk(plan, chunk, keep_actions, watcher)
     # Only a chunk of one game has calls.
     seated = plan.seatings[plan.first_game(chunk) % len(plan.seatings)].tolist()

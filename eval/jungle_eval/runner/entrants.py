@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from jungle_agents import TurnSearch, built_in_names
 from jungle_agents.loading.default_judge import names_judge, resolved_name
 from jungle_agents.loading.specs import Spec, parse_spec
+from jungle_agents.loading.user_bots import PrivateBot
 from jungle_agents.networks.sb3.agent import ModelAgent
 from jungle_agents.networks.sb3.archive import is_model_file
 from jungle_agents.networks.sb3.live import LiveModel, LivePolicy, MemoryAgent, as_factory
@@ -31,9 +33,10 @@ _LABELLED = re.compile(r"([^=,:/\\]+)=(.+)", re.DOTALL)
 
 @dataclass(frozen=True)
 class Entrant:
-    """Entrants with one `method` are its training seeds.
+    """An agent in a tournament. Entrants with the same `method` are its training seeds.
 
-    A `TextAgent` has a `prompt_version`, and gives the other `facts` to record about it.
+    A language model has a `prompt_version`, and other `facts` that the results record. A relative
+    path in `source` starts from `folder`.
     """
 
     label: str
@@ -41,6 +44,7 @@ class Entrant:
     method: str | None = None
     prompt_version: int | None = None
     facts: dict[str, str | int] = field(default_factory=dict, hash=False)
+    folder: Path = field(default_factory=Path.cwd, compare=False)
 
     @property
     def spec(self) -> str | None:
@@ -49,18 +53,19 @@ class Entrant:
 
     @property
     def is_outside(self) -> bool:
-        """Whether it runs code that is not ours."""
-        source = self.source if self.spec is None else parse_spec(self.spec)
+        """Whether the agent runs a user's code."""
+        source = self.source if self.spec is None else parse_spec(self.spec, self.folder)
         if isinstance(source, Spec):
             return source.kind in ("module", "file") or source.network is not None
         if isinstance(source, ModelAgent):
             return isinstance(source.rate, LivePolicy)
         is_ours = type(source).__module__.startswith("jungle_agents.")
-        return not is_ours or isinstance(source, LiveModel | MemoryAgent | ModuleAgent | TurnSearch)
+        wrappers = LiveModel, MemoryAgent, ModuleAgent, PrivateBot, TurnSearch
+        return not is_ours or isinstance(source, wrappers)
 
 
 def enter(agents: Agents, game: Game, fewest: int = 2) -> tuple[Entrant, ...]:
-    """Entrants with distinct labels. The built-in agents join if there are too few."""
+    """Make entrants with distinct labels, and add the built-in agents if there are too few."""
     if isinstance(agents, Mapping):
         entrants = [entrant for item in agents.items() for entrant in _under_label(*item)]
     elif isinstance(agents, Iterable) and not isinstance(agents, str):
@@ -78,7 +83,7 @@ def enter(agents: Agents, game: Game, fewest: int = 2) -> tuple[Entrant, ...]:
 
 
 def labelled(source: AgentLike) -> Entrant:
-    """An agent under the label written before it, or else under its own name."""
+    """Make an entrant from `label=agent`, or label an agent with its own name."""
     if isinstance(source, os.PathLike):
         return Entrant(os.fsdecode(source), source)
     if not isinstance(source, str):
@@ -96,7 +101,7 @@ def resolved(entrant: Entrant, game: Game) -> Entrant:
 
 
 def _names_a_file(text: str) -> bool:
-    """Sweeps name their run folders like `lr=0.001`."""
+    """Whether the text is a path, since sweeps name their run folders like `lr=0.001`."""
     with suppress(JungleError, OSError, RuntimeError):
         return (path := parse_spec(text).path) is not None and path.is_file()
     return False
@@ -111,7 +116,7 @@ def _under_label(label: object, sources: AgentLike | Sequence[AgentLike]) -> lis
 
 
 def _listed(sources: list[AgentLike]) -> list[Entrant]:
-    """A label that is written before several agents makes them one method."""
+    """Make entrants from a list, in which agents that share a label are one method."""
     entrants = [labelled(source) for source in sources]
     written = [
         entrant.label if isinstance(source, str) and entrant.source != source else None
@@ -138,13 +143,13 @@ def _with_distinct_labels(entrants: list[Entrant]) -> tuple[Entrant, ...]:
 
 
 def weights_specs(entrants: Sequence[Entrant]) -> dict[str, Spec]:
-    """By label, those that are named by a file of weights, be it Stable-Baselines3's."""
-    specs = {one.label: parse_spec(one.spec) for one in entrants if one.spec is not None}
+    """Return the entrants that are weights files or Stable-Baselines3 models, by label."""
+    specs = {one.label: parse_spec(one.spec, one.folder) for one in entrants if one.spec}
     return {label: spec for label, spec in specs.items() if spec.path and not spec.factory}
 
 
 def headers_of(specs: Mapping[str, Spec]) -> dict[str, Header]:
-    """What the files that have a header say of their training. They must have been loaded."""
+    """Read the headers of our own weights files, which must have been loaded once already."""
     paths = {label: spec.path for label, spec in specs.items() if spec.path}
     return {
         label: read_header(path)
@@ -154,7 +159,7 @@ def headers_of(specs: Mapping[str, Spec]) -> dict[str, Header]:
 
 
 def sides(entrants: Sequence[Entrant]) -> dict[str, list[int]]:
-    """The entrants' numbers under the name of their method, or else under their own label."""
+    """Group the entrants' indices by method, or by label if they belong to no method."""
     found: dict[str, list[int]] = {}
     for number, entrant in enumerate(entrants):
         found.setdefault(entrant.method or entrant.label, []).append(number)

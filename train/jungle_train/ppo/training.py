@@ -1,5 +1,6 @@
 """A run of masked PPO, from its settings to its closing table."""
 
+from contextlib import chdir
 from pathlib import Path
 
 from jungle_env import JungleError
@@ -14,7 +15,8 @@ from jungle_train.runs.settings import flag
 def train(settings: PpoSettings, callback: Callback | None = None) -> Path:
     games = checks.check_run_settings(settings)
     _check(settings)
-    learner = PpoLearner(settings, games)
+    with chdir("."):  # The run's paths are relative, and an opponent may change the folder.
+        learner = PpoLearner(settings, games)
     others = [name for name in settings.opponents if name.strip().lower() not in (LEARNER, SELF)]
     return run_learner(settings, games, learner, callback, others)
 

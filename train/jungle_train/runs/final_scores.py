@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import chdir
 from dataclasses import asdict
 from itertools import product
 from pathlib import Path
@@ -37,7 +38,8 @@ def show_final_scores(
     with Console(stderr=True).status("scoring the new agent"):
         for game, opponent in product(games, dict.fromkeys((*_BOTS, *opponents))):
             plan = evaluation_plan(agent, opponent, game, settings.final_games, seed)
-            result = score(plan, settings.threads)
+            with chdir("."):  # The opponent may change the working folder.
+                result = score(plan, settings.threads)
             rows.append({"opponent": opponent, "players": game.players, **asdict(result)})
     document = {"format": FORMAT, "seed": seed, "scores": rows}
     write_atomically(folder / SCORES_FILE, json.dumps(document, indent=2) + "\n")

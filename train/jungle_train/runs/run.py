@@ -9,6 +9,7 @@ import math
 import shlex
 import time
 from collections.abc import Callable, Sequence
+from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -107,7 +108,8 @@ def run_learner(
         run = Run(settings, games, learner, judges, callback, folder, origin, document.get("init"))
         try:
             if not run.is_finished:
-                run.train()
+                with chdir("."):  # An opponent may change the working folder.
+                    run.train()
             if run.is_finished:  # The callback may have stopped it.
                 show_final_scores(settings, games, folder, opponents)
         except (KeyboardInterrupt, Exception) as stop:
@@ -130,7 +132,8 @@ class Run:
         origin: checkpoints.Origin,
         source: dict[str, Any] | None,
     ) -> None:
-        self.settings, self.games, self.folder, self._origin = settings, games, folder, origin
+        self.settings, self.games, self._origin = settings, games, origin
+        self.folder, self._resume_hint = folder.absolute(), _resume_hint(folder)
         self._learner, self._total = learner, getattr(settings, settings.UNIT)
         self._source, self._callback, self._judges = source, callback, judges
         self._progress, saved, tensors = checkpoints.load(folder)
@@ -170,7 +173,7 @@ class Run:
                 self._learner.learn(self.done, self.report)
         except _Stopped:
             self._draw_curve()
-            hint = _resume_hint(self.folder)
+            hint = self._resume_hint
             self._bar.console.print(f"stopped; {hint}", markup=False, soft_wrap=True)
 
     def report(self, done: int, metrics: dict[str, float]) -> None:

@@ -1,8 +1,9 @@
-"""Handing out chunks to whoever plays them, a bounded number at a time."""
+"""Handing out chunks of games to workers, a bounded number at a time."""
 
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from jungle_env import JungleError
@@ -18,12 +19,13 @@ MAX_CONCURRENCY = 1000
 
 
 class Dispatcher:
-    """Has chunks played by this process and its threads, by local workers, or on Ray."""
+    """Runs chunks in this process, on its threads, in local worker processes or on Ray."""
 
     def __init__(
         self, workers: int | None, ray: str | bool | None, threads: int, concurrency: int = 1
     ) -> None:
-        self._threads = threads
+        # Workers start in this folder, because a bot may change it in this process.
+        self._threads, self._folder = threads, Path.cwd()
         self._concurrency = whole_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
         if not isinstance(ray, str | bool | None):
             raise JungleError(f"ray must be an address or True, not {ray!r}")
@@ -38,11 +40,13 @@ class Dispatcher:
             )
 
     def play(self, job: Work, chunks: Iterator[Any]) -> Generator[Any, None, None]:
-        """Chunks as they finish, or in order if the job needs that. Closing ends the workers."""
+        """Yield results as they come, or in order if the job needs it. Closing stops workers."""
         if self._address:
-            opening = ray_pool(job.packed(), self._address, self._count)
+            opening = ray_pool(
+                job.packed(with_files=True), self._folder, self._address, self._count
+            )
         elif self._count and self._count > 1:
-            opening = local_pool(job.packed(), self._count, queues=not job.is_costly)
+            opening = local_pool(job.packed(), self._folder, self._count, queues=not job.is_costly)
         elif self._concurrency > 1 and job.is_costly:
             opening = waiting_pool(job, self._concurrency)
         elif self._threads > 1:

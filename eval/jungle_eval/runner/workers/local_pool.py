@@ -1,4 +1,4 @@
-"""Playing chunks in local processes, each a new interpreter that is spoken to over pipes.
+"""Playing chunks in local processes, each a new interpreter with its own pair of pipes.
 
 No stock pool will do. A forked worker can hang in PyTorch's threads, and one that `multiprocessing`
 spawns runs the caller's script again. loky does neither, but it waits for ever if a worker is
@@ -14,10 +14,10 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from queue import LifoQueue, SimpleQueue
 from typing import Any, BinaryIO
 
-from jungle_agents.loading.outside import undisturbed
 from jungle_eval.runner.jobs import ATTEMPTS, PackedJob, WorkerPool, crash_error
 
 # The pipes are set aside before any import, so that nothing that prints or reads can disturb them.
@@ -34,11 +34,11 @@ serve(requests, replies)
 
 
 @contextmanager
-def local_pool(job: PackedJob, count: int, queues: bool = True) -> Iterator[WorkerPool]:
-    """Up to `count` processes, which end with the block."""
-    with undisturbed():
-        environment = {"OMP_NUM_THREADS": "1", **os.environ}
-    workers = [_Worker(job, environment) for _ in range(count)]
+def local_pool(
+    job: PackedJob, folder: Path, count: int, queues: bool = True
+) -> Iterator[WorkerPool]:
+    """Run up to `count` worker processes in `folder`, until the block ends."""
+    workers = [_Worker(job, folder) for _ in range(count)]
     idle: LifoQueue[_Worker] = LifoQueue()
     for worker in workers:
         idle.put(worker)
@@ -65,9 +65,8 @@ def local_pool(job: PackedJob, count: int, queues: bool = True) -> Iterator[Work
 class _Worker:
     """A process that starts when it is first needed, and again if it dies."""
 
-    def __init__(self, job: PackedJob, environment: dict[str, str]) -> None:
-        self._environment = environment
-        self._job, self._stopped, self._lock = job, False, threading.Lock()
+    def __init__(self, job: PackedJob, folder: Path) -> None:
+        self._job, self._folder, self._stopped, self._lock = job, folder, False, threading.Lock()
         self._process: Any = None
 
     def play(self, chunk: Any) -> Any:
@@ -91,7 +90,8 @@ class _Worker:
             [sys.executable, "-u", "-c", _START, *map(str, self._job.import_path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=self._environment,
+            cwd=self._folder,
+            env={"OMP_NUM_THREADS": "1", **os.environ},
             start_new_session=True,  # Ctrl-C is for the tournament to handle.
         )
 
@@ -114,7 +114,7 @@ class _Worker:
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
-    """A worker's main loop, which reads one job and then chunks."""
+    """Run a worker's main loop, which reads one job and then plays the chunks that it is sent."""
     inbox: SimpleQueue[Any] = SimpleQueue()
 
     def listen() -> None:

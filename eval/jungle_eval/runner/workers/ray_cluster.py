@@ -34,7 +34,7 @@ _UV_UPLOAD = "ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV"
 
 
 def connect_ray(address: str, cores: int | None) -> AbstractContextManager[Any]:
-    """Ray for a `with` block: the cluster at `address`, or a local one with this many cores."""
+    """Connect to the cluster at `address` for a block, or start one with this many cores."""
     return local_ray(cores) if address == LOCAL else _joined(address)
 
 
@@ -49,7 +49,7 @@ def local_ray(cores: int | None) -> Iterator[str]:
 
 @contextmanager
 def on_loopback() -> Iterator[None]:
-    """A block in which a node that is started keeps to the loopback and reports to nobody."""
+    """Make the nodes that the block starts listen on the loopback alone, with no telemetry."""
     ray = import_extra("ray", "ray")
     with patch.dict(os.environ, _LOCAL_ENVIRONMENT), ExitStack() as patches:
         for name, replacement in _LOCAL_PATCHES.items():

@@ -1,8 +1,11 @@
 """Playing chunks as Ray tasks."""
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from jungle_env import JungleError
@@ -12,13 +15,13 @@ from jungle_eval.runner.workers.ray_cluster import connect_ray
 
 
 @contextmanager
-def ray_pool(job: PackedJob, address: str, count: int | None) -> Iterator[WorkerPool]:
-    """A Ray that the program has started already is used, and left running."""
+def ray_pool(job: PackedJob, folder: Path, address: str, count: int | None) -> Iterator[WorkerPool]:
+    """Run chunks on Ray. If the program has started Ray itself, that is used and left running."""
     ray = import_extra("ray", "ray")
     with ExitStack() as cleanup:
         if not ray.is_initialized():
             cleanup.enter_context(connect_ray(address, count))
-        # Retries are ours: allowed any, Ray retries a task that was killed for memory without end.
+        # We retry tasks ourselves, because Ray would retry one that ran out of memory for ever.
         task, shared_job = ray.remote(max_retries=0)(_play), ray.put(job)
         kinds = ray.exceptions
         losses = (
@@ -43,7 +46,7 @@ def ray_pool(job: PackedJob, address: str, count: int | None) -> Iterator[Worker
                 played.set_result(_failure(error, chunk) if error else done.result())
 
             try:
-                reference = running[chunk] = task.remote(shared_job, chunk)
+                reference = running[chunk] = task.remote(shared_job, folder, chunk)
                 reference.future().add_done_callback(finish)
             except Exception as error:
                 played.set_result(_failure(error, chunk))
@@ -64,12 +67,20 @@ def ray_pool(job: PackedJob, address: str, count: int | None) -> Iterator[Worker
                 ray.cancel(reference)
 
 
-def _play(job: PackedJob, chunk: Any) -> Any:
+def _play(job: PackedJob, folder: Path, chunk: Any) -> Any:
+    _start_in(folder)
     return job.play(chunk)
 
 
+@lru_cache(maxsize=1)
+def _start_in(folder: Path) -> None:
+    """Move a worker to the caller's working folder once, if its node has that folder."""
+    with suppress(OSError):
+        os.chdir(folder)
+
+
 def _failure(error: BaseException, chunk: Any) -> JungleError:
-    """Names the cause in one line, where Ray's own messages run to dozens."""
+    """Name the cause in one line, where Ray's own messages run to dozens."""
     kinds = import_extra("ray", "ray").exceptions
     match error:
         case kinds.WorkerCrashedError():

@@ -60,5 +60,10 @@ class _TorchFinder:
         if spec is None or spec.origin is None or _seed.get() is None:
             return None
         execute = spec.loader.exec_module
-        spec.loader.exec_module = lambda module: (execute(module), _seed_torch())
+
+        def execute_and_seed(module: Any) -> None:
+            execute(module)
+            _seed_torch()
+
+        spec.loader.exec_module = execute_and_seed
         return spec

@@ -48,7 +48,7 @@ def csv_files(results: Results) -> dict[str, str]:
 
 
 def _agent(agent: Standing) -> dict[str, Any]:
-    row = {"label": agent.label} | asdict(agent)
+    row: dict[str, Any] = {"label": agent.label} | asdict(agent)
     for ending in "forfeited", "opponent_forfeited":
         row["habits"]["endings"].setdefault(ending, 0.0)
     return _flat(row)

@@ -53,7 +53,7 @@ class Outcomes:
     prize_stars: Array | None = None
     """In a family, each seat's stars by colour, which its sheet alone does not tell."""
     calls: Sequence[tuple[int, list[int]]] = ()
-    """In a game played singly, the entrant and the counts of each call to a language model."""
+    """The entrant and the usage counts of each call to a language model."""
 
 
 class _MoveLog:
@@ -83,7 +83,7 @@ class _MoveLog:
 
 
 def seat_agents(plan: Plan, chunk: int, entrants: Sequence[int], games: int = 1) -> Seating:
-    """These entrants for one chunk, freshly made and seeded, with slots for their games."""
+    """Make and seed these entrants for one chunk, with a batch for their games."""
     with _seeded(plan, f"factories {chunk}"):
         return Seating(
             BatchStepper(plan.game, games, Settings(max_rounds=plan.max_rounds)),
@@ -167,7 +167,7 @@ def _play_chunk(plan: Plan, chunk: int, keep_actions: bool, watcher: Watcher | N
 
 
 def _keys(plan: Plan, games: Array) -> tuple[Array, Array]:
-    """Each game's keys for dice and luck. Neither depends on who else is in the tournament."""
+    """Derive each game's random keys for dice and agents, which ignore the other entrants."""
     if plan.data_set:
         # No two games are alike, because a stream never repeats a word.
         return words_of(plan.key("dice"), games), words_of(plan.key("luck"), games)
@@ -181,7 +181,7 @@ def _agent_seed(plan: Plan, chunk: int, entrant: int, instance: int) -> int:
 
 
 def _seat_memories(plan: Plan, chunk: int, seating: Seating, game: int, luck_key: int) -> None:
-    """An agent with a memory never holds two seats with one instance."""
+    """Seat the stateful agents, with a separate instance for each seat that one holds."""
     line_up = seating.line_ups[game, : plan.game.players].tolist()
     for seat, entrant in enumerate(line_up):
         if (agent := seating.agents[entrant]).has_memory:

@@ -35,7 +35,7 @@ class Run(Generic[AnyWork]):
 
 
 class Runner:
-    """Holds the options that every kind of job has. `tournament` describes them."""
+    """Runs any kind of job. The arguments are those of `tournament`."""
 
     def __init__(
         self,

@@ -15,7 +15,7 @@ from jungle_eval.stats.sums import PowerSums, Statistic, power_sums
 UNIT = 24
 
 
-@dataclass(frozen=True)
+@dataclass
 class Lead(Statistic):
     """The points and the lead in stars of one agent, over all others or over one other."""
 

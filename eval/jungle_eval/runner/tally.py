@@ -81,7 +81,8 @@ def counted_arrays(outcomes: Outcomes) -> dict[str, Any]:
 
 def joined(parts: Sequence[dict[str, Any]]) -> Outcomes:
     """Concatenate the `counted_arrays` of consecutive chunks."""
-    return Outcomes(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+    whole: dict[str, Any] = {key: np.concatenate([one[key] for one in parts]) for key in parts[0]}
+    return Outcomes(**whole)
 
 
 def facts_of(plan: Plan, tally: Tally, entrant: int) -> dict[str, str | int]:

@@ -9,10 +9,11 @@ from jungle_env.kernels.schema import Array
 
 
 class Statistic:
-    """A base for dataclasses whose fields are integers, statistics, or dicts of these."""
+    """A base for dataclasses whose fields are integers, `PowerSums`, statistics or dicts of them."""
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(**_sum(vars(self), vars(other)))
+        theirs = vars(other)
+        return type(self)(**{name: _sum(ours, theirs[name]) for name, ours in vars(self).items()})
 
 
 def _sum(ours: Any, theirs: Any) -> Any:
@@ -22,8 +23,8 @@ def _sum(ours: Any, theirs: Any) -> Any:
     return ours | theirs | {key: _sum(ours[key], theirs[key]) for key in shared}
 
 
-@dataclass(frozen=True)
-class PowerSums(Statistic):
+@dataclass
+class PowerSums:
     """The moments of one total for each block, which give its mean and confidence interval."""
 
     blocks: int = 0
@@ -31,6 +32,16 @@ class PowerSums(Statistic):
     squares: int = 0
     cubes: int = 0
     fourths: int = 0
+
+    def __add__(self, other: "PowerSums") -> "PowerSums":
+        # Spelled out for speed, as a large tournament adds thousands of these for each chunk.
+        return PowerSums(
+            self.blocks + other.blocks,
+            self.total + other.total,
+            self.squares + other.squares,
+            self.cubes + other.cubes,
+            self.fourths + other.fourths,
+        )
 
     def mean(self, unit: int) -> float:
         return self.total / (self.blocks * unit)

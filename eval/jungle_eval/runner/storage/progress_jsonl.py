@@ -88,8 +88,8 @@ def _tally(games: int, truncated: int, sums: dict[str, list[int]], players: int)
                 scores["products"][a] = dict(enumerate(row))
             case ["habits", a]:
                 values = iter(row[2:])
-                named = [{name: next(values) for name in names} for names in _HABITS]
-                habits[int(a)] = HabitCounts(*row[:2], *named, *sums.get(f"forfeits {a}", ()))
+                named: list[Any] = [{name: next(values) for name in names} for names in _HABITS]
+                habits[int(a)] = HabitCounts(row[0], row[1], *named, *sums.get(f"forfeits {a}", ()))
             case ["usage", a]:
                 usage[int(a)] = Usage(*row)
             case ["game", number]:

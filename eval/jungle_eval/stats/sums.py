@@ -9,7 +9,7 @@ from jungle_env.kernels.schema import Array
 
 
 class Statistic:
-    """A base for dataclasses whose fields are integers, `PowerSums`, statistics or dicts of them."""
+    """A base for dataclasses of integers, `PowerSums`, other statistics and dicts of these."""
 
     def __add__(self, other: Self) -> Self:
         theirs = vars(other)

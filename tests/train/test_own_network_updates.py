@@ -65,7 +65,7 @@ def test_an_unusual_module_is_updated_as_by_plain_adam_also_after_a_resume(tmp_p
         return measures
 
     ours = trained("ours")
-    monkeypatch.setattr(EverySeatPPO, "_take_step", plain_step)
+    monkeypatch.setattr(EverySeatPPO, "_gradient_step", plain_step)
     for name, tensor in trained("plain").items():
         np.testing.assert_allclose(ours[name], tensor, atol=1e-5, err_msg=name)
     assert ours["module/calls"] == 4

@@ -13,7 +13,7 @@ from rich.console import Console
 import jungle_agents
 from jungle_agents.loading import kept_judges
 from jungle_agents.loading.specs import parse_spec
-from jungle_agents.networks.weights_file import SHEET_KIND, load_weights_and_module, save_weights
+from jungle_agents.networks.weights_file import SHEET_KIND, load_weights, save_weights
 from jungle_env import Game, JungleError, Record, read_records, write_records
 from jungle_eval import load_mistakes, mistakes, score, table, tournament
 from jungle_eval.reports.html_page import mistakes_page
@@ -171,7 +171,7 @@ def test_a_kept_judge_is_named_by_its_file_and_a_poor_one_is_called_so(
     error, is_poor, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(kept_judges, "FOLDERS", [tmp_path])
-    _, layers, module = load_weights_and_module(parse_spec("expert-v2").path, Game())
+    _, layers, module = load_weights(parse_spec("expert-v2").path, Game())
     training = {"games": 300, "accuracy": {"2": {"error": error, "threshold": 0.03}}}
     path = kept_judges.kept_paths(Game())[0]
     save_weights(path, SHEET_KIND, layers, [Game()], training, module=module)

@@ -35,7 +35,7 @@ def layered(shape: type[Settings], override: Callable[[Settings], Settings]) -> 
     start = import_extra("jungle_train.runs.start", "train")
     game = Game(next(iter(settings.players), 2), settings.layout)
     defaults = settings.defaults_for_length()
-    if source := start.load_start(settings, game):
+    if source := start.load_start(settings.init, shape.METHOD, game):
         defaults |= {"players": source.players} | source.weights.header.traits.init_defaults
         defaults |= shape.defaults_after(source)
     return over(shape(**defaults))

@@ -100,7 +100,7 @@ def run_learner(
         fixed |= named_files(network, "--network", games)
     source = None
     has_checkpoint = settings.resume and (find_run(settings) / CHECKPOINT_FILE).exists()
-    if not has_checkpoint and (start := load_start(settings, games[0])):
+    if not has_checkpoint and (start := load_start(settings.init, settings.METHOD, games[0])):
         learner.start_from(start)
         source = start.source
     with open_folder(settings, layout, source) as (folder, document):

@@ -20,7 +20,6 @@ from jungle_agents.networks.weights_file import (
 from jungle_env import Game, JungleError
 from jungle_env.files.disk import read_bytes
 from jungle_train.runs import checkpoints
-from jungle_train.runs.settings import RunSettings
 
 
 @dataclass(frozen=True)
@@ -44,15 +43,15 @@ class Start:
         return header.players
 
 
-def load_start(settings: RunSettings, game: Game) -> Start | None:
-    """Load the agent of `--init`, if there is one, and check that this run can train it."""
-    if (init := settings.init) is None:
+def load_start(init: str | None, method: str, game: Game) -> Start | None:
+    """Load the agent of `--init`, if there is one, and check that this method can train it."""
+    if init is None:
         return None
     try:
         path = _weights_path(resolved_name(init, game))
         weights = read_weights(path)
         header, kind = weights.header, weights.header.traits
-        if kind.trainer.split()[0] != settings.METHOD:
+        if kind.trainer.split()[0] != method:
             raise JungleError(f"{init} {wrong_kind(weights)}")
         reason = misfit(header, game)
         if reason and not kind.reads_sheets:
@@ -65,9 +64,8 @@ def load_start(settings: RunSettings, game: Game) -> Start | None:
         digest = hashlib.sha256(read_bytes(path, MAX_FILE_BYTES)).hexdigest()
     except JungleError as error:
         raise JungleError(f"--init: {error}") from None
-    source: dict[str, Any] = {"name": init, "sha256": digest}
-    if settings.UNIT in header.training:
-        source[settings.UNIT] = header.training[settings.UNIT]
+    done = {unit: header.training[unit] for unit in ("steps", "games") if unit in header.training}
+    source = {"name": init, "sha256": digest, **done}
     return Start(weights, _own_checkpoint(path, weights.layers), not reason, source)
 
 

@@ -61,7 +61,8 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         assert not anchor or anchor in anchors(target), link
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name_of)
+# The changelog also names files that were removed.
+@pytest.mark.parametrize("page", [one for one in PAGES if one.stem != "CHANGELOG"], ids=name_of)
 def test_every_path_that_a_page_names_exists(page):
     paths = PATH.findall(COLUMN.sub("", page.read_text("utf-8")))
     assert [path for path in paths if not (ROOT / path).exists()] == []

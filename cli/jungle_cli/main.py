@@ -9,18 +9,18 @@ from pkgutil import resolve_name
 # Only the chosen one is imported, so the list needs neither Numba nor any extra.
 SUBCOMMANDS = {
     "play": ("jungle_cli.commands.play:main", "Play against people and agents, or replay a game."),
-    "tournament": ("jungle_cli.commands.tournament:main", "Rank agents, with intervals."),
+    "tournament": ("jungle_cli.commands.tournament:main", "Rank agents by win rate and Elo."),
     "compare": ("jungle_cli.commands.compare:main", "Test whether one agent beats another."),
-    "mistakes": ("jungle_cli.commands.mistakes:main", "Tell an agent what its decisions cost."),
-    "records": ("jungle_cli.commands.records:main", "Make and check game records, and arrays."),
-    "prompts": ("jungle_cli.commands.prompts:main", "Write a data set for language models."),
+    "mistakes": ("jungle_cli.commands.mistakes:main", "Measure the regret of each decision."),
+    "records": ("jungle_cli.commands.records:main", "Make and check datasets of games."),
+    "prompts": ("jungle_cli.commands.prompts:main", "Write a dataset for language models."),
     "ppo": ("jungle_cli.commands.ppo:main", "Train a policy with PPO."),
     "value": ("jungle_cli.commands.value:main", "Train a value network by self-play."),
     "curves": ("jungle_cli.commands.curves:main", "Plot the learning curves of training runs."),
     "layout": ("jungle_cli.commands.layout:main", "Write, check, draw and try out layouts."),
-    "judge": ("jungle_cli.commands.judge:main", "Make the judge of a layout, for true costs."),
+    "judge": ("jungle_cli.commands.judge:main", "Make the judge that values a layout's moves."),
     "solve": ("jungle_cli.commands.solve:main", "Solve a small layout for perfect play."),
-    "compile": ("jungle_cli.commands.compile:main", "Fill the cache of machine code ahead of use."),
+    "compile": ("jungle_cli.commands.compile:main", "Compile the Numba code ahead of first use."),
 }
 
 

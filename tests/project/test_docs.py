@@ -20,6 +20,14 @@ PATH = re.compile(
 )
 # Columns of progress.csv, such as train/loss, at the start of their row in the reference.
 COLUMN = re.compile(r"^\| (`train/\w+`,? )+\|", re.MULTILINE)
+EXPORTING = {
+    "jungle_env": "jungle_env/__init__.py",
+    "jungle_env.jax": "jungle_env/jax.py",
+    "jungle_agents": "agents/jungle_agents/__init__.py",
+    "jungle_eval": "eval/jungle_eval/__init__.py",
+    "jungle_train": "train/jungle_train/__init__.py",
+    "jungle_train.integrations": "train/jungle_train/integrations/__init__.py",
+}
 
 
 def name_of(page):
@@ -66,6 +74,23 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 def test_every_path_that_a_page_names_exists(page):
     paths = PATH.findall(COLUMN.sub("", page.read_text("utf-8")))
     assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_api_table_gives_every_public_name_and_the_file_that_defines_it():
+    text = (DOCS / "reference/api.md").read_text("utf-8")
+    sources = dict(re.findall(r"^\| `([\w.]+)` \| .+ \| `(.+)` \|$", text, re.MULTILINE))
+    exported = set()
+    for module, path in EXPORTING.items():  # Read and not imported, because some need an extra.
+        listed = re.search(r"__all__ = \[(.*?)\]", (ROOT / path).read_text("utf-8"), re.DOTALL)
+        exported |= {f"{module}.{name}" for name in re.findall(r"\w+", listed[1])}
+    for module, members in re.findall(r"^::: (\S+)\n.*\n +members: \[(.*)\]", text, re.MULTILINE):
+        exported |= {f"{module}.{name}" for name in members.split(", ")}
+    assert exported - set(sources) == set()
+    for full_name, path in sources.items():
+        name = full_name.rpartition(".")[2]
+        name = "JunglefeestEnv" if name in ("env", "raw_env") else name
+        definition = re.compile(rf"^(class |def )?{name}\b", re.MULTILINE)
+        assert definition.search((ROOT / path).read_text("utf-8")), full_name
 
 
 def test_the_front_page_links_to_every_page():

@@ -13,9 +13,9 @@ from jungle_cli.errors import plain_errors
 
 @dataclass(frozen=True)
 class Options:
-    """Plot the runs' scores against greedy, by steps and by time.
+    """Plot learning curves: each run's win rate against greedy, by steps and by time.
 
-    Runs that differ only in their seed become one line, with a 95% interval across the seeds.
+    Runs that differ only in their seed become one line, with a 95% confidence interval.
     """
 
     runs: Annotated[tyro.conf.Positional[tuple[Path, ...]], tyro.conf.arg(metavar="RUN...")]
@@ -23,7 +23,7 @@ class Options:
     out: Path = Path("curves.png")
     """The picture, whose name ends in .png or .svg."""
     cost: bool = False
-    """Plot the cost of a game, which runs log with --judge, in place of the score."""
+    """Plot the cost (regret) of a game, which runs log with --judge, in place of the score."""
     overwrite: bool = False
     """Replace the picture if it exists."""
 

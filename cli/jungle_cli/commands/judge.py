@@ -15,7 +15,7 @@ from jungle_cli.errors import plain_errors
 
 @dataclass(frozen=True)
 class Judge:
-    """Make the default judge of a layout, and measure how accurate it is.
+    """Make a layout's default judge, which gives win probabilities, and measure its accuracy.
 
     A small game is solved. For any other, two value networks train on every core, which takes
     about ten minutes on two and needs the extra `train`.
@@ -27,11 +27,11 @@ class Judge:
     """One number of players or several. The default is 2, or those of the stopped run."""
     games: Annotated[int | None, tyro.conf.arg(metavar="INT")] = None
     """Games of self-play for each network: 60,000 by default, and 15,000 more for each further
-    number of players. With --resume, a finished judge trains on to this total."""
+    number of players. With --resume, a finished judge trains further, up to this total."""
     out: Annotated[Path | None, tyro.conf.arg(metavar="FILE")] = None
     """Also write a copy to share. Its path works wherever a judge or an agent is named."""
     resume: bool = False
-    """Go on from a stopped run, or from the judge that the layout has."""
+    """Continue a stopped run, or start from the layout's existing judge."""
     overwrite: bool = False
     """Replace --out. Without --resume, replace the layout's judge or stopped run too."""
 

@@ -31,17 +31,17 @@ class Play:
     layout: Annotated[tuple[str, ...], tyro.conf.arg(metavar="LAYOUT...")] = ()
     """Layouts to offer beside the shipped ones, by name or path. The first is the default."""
     seed: int | None = None
-    """Fixes the dice and the agents' luck in the game that starts at once."""
+    """Seeds the dice and the agents' random numbers in the game that SEAT starts."""
     replay: Annotated[Path | None, tyro.conf.arg(metavar="FILE")] = None
     """Open this file of records, plain or packed with gzip."""
     port: int = 0
     """The port on 127.0.0.1; 0 takes a free one."""
     no_browser: bool = False
-    """Only print the address."""
+    """Print the page's address, and do not open a browser."""
     terminal: bool = False
-    """Play here, with no browser."""
+    """Play in this terminal, with no browser."""
     save: Annotated[Path | None, tyro.conf.arg(metavar="FILE")] = None
-    """With --terminal: write the record here when you leave, also by Ctrl-C. A .gz is packed."""
+    """With --terminal, save the record here on leaving, even by Ctrl-C. A .gz name means gzip."""
 
     def run(self) -> None:
         self._check()

@@ -25,22 +25,22 @@ class PpoSettings(RunSettings):
     }
 
     threads: int = 2
-    """Threads that play and learn. With our own networks, a seed gives the same run on any."""
+    """Threads that play and learn. Unless --network is given, their number changes no result."""
     opponents: tuple[str, ...] = (LEARNER,)
-    """The mix that fills the other seats: any agents, `learner` for self-play that learns from
+    """The opponents to draw from: any agents, `learner` for self-play that learns from
     every seat, and `self` for frozen snapshots of the learner."""
     reward: str = "margin=0.3,win=0.5"
     """The reward: win, stars or margin, or a weighted sum of them for reward shaping."""
     steps: int = 18_000_000
     """Total timesteps, counted in the learner's decisions and rounded up to whole rollouts."""
     envs: int = 2048
-    """Vectorized environments. Under 1.5 million --steps, the default is smaller."""
+    """The number of vectorized environments. Under 1.5 million --steps, the default is smaller."""
     rollout_steps: int = 16
     """Steps in each environment between two updates."""
     minibatch: int = 4096
     """The minibatch size. Under 1.5 million --steps, the default is smaller."""
     epochs: int = 1
-    """Passes over each rollout."""
+    """Optimisation epochs over each rollout."""
     hidden: tuple[int, ...] = (128, 64)
     """The widths of the hidden layers. The policy and the critic share the first."""
     features: bool = True
@@ -66,9 +66,9 @@ class PpoSettings(RunSettings):
     value_weight: float = 4.0
     """The value loss coefficient, which sets how much the critic shapes the shared layer."""
     pool_size: int = 8
-    """How many snapshots `self` draws from."""
+    """The size of the opponent pool: how many snapshots `self` draws from."""
     snapshot_steps: int = 500_000
-    """Steps between two snapshots."""
+    """Steps between two snapshots for the opponent pool."""
 
     def defaults_for_length(self) -> dict[str, Any]:
         """Return smaller rollouts for a short run, so that it gets 64 to 128 updates if it can."""

@@ -18,7 +18,7 @@ class RunSettings:
     FORMAT_2: ClassVar[dict[str, Any]] = {}
 
     config: Path | None = None
-    """A file of settings: JSON, TOML or a run's settings.json. Other settings override it."""
+    """A file of hyperparameters: JSON, TOML or a run's settings.json. Other flags override it."""
     init: str | None = None
     """Fine-tune a shipped agent, a weights file or a run folder, instead of a new network."""
     players: tuple[int, ...] = (2,)
@@ -48,9 +48,9 @@ class RunSettings:
     """Also log the cost (regret) of a game in each evaluation, by this judge. With no name, or
     with `default`, it is the judge that `jungle mistakes` uses."""
     judged_games: int = 200
-    """Games against greedy that the judge goes through in each evaluation."""
+    """Games against greedy that the judge analyses in each evaluation."""
     final_games: int = 10_000
-    """Games for each row of the closing table."""
+    """Games for each opponent and number of players in the final evaluation."""
 
     def defaults_for_length(self) -> dict[str, Any]:
         """Return the defaults that differ for a run of this length."""

@@ -26,14 +26,14 @@ class ValueSettings(RunSettings):
     evaluation_games: int = 500
     """Games against greedy in each evaluation. They take about as long as training games."""
     final_games: int = 2000
-    """Games for each row of the closing table."""
+    """Games for each opponent and number of players in the final evaluation."""
     games: int = 60_000
     """Games of self-play, rounded up to whole updates."""
     games_per_update: int = 100
-    """Games played with one version of the network."""
+    """Games of self-play between two updates of the network."""
     sheet_hidden: tuple[int, ...] = (192, 32)
-    """The widths of the layers that read each sheet. With none, the network is one like
-    `expert`, which tells twin moves apart. With --init, they are that network's."""
+    """The widths of the layers that read each sheet. With none, the network is like that of
+    `expert`, which values equivalent moves differently. With --init, they are that network's."""
     hidden: tuple[int, ...] = (64, 32)
     """The widths of the hidden layers that follow. With --init, they are that network's."""
     exploration: float = 0.04

@@ -18,7 +18,7 @@ def main(games: int = 20_000, players: int = 2, agent: str = "expert") -> None:
     game = Game(players)
     slots, expert = BatchStepper(game, games, Settings()), SeatedAgent(agent, game, 0)
     slots.seed(SEED)
-    slots.seed_luck(SEED)
+    slots.seed_agents(SEED)
     slots.start_next(slots.all)
     slots.find_movers(slots.all)
     generator, noted = np.random.default_rng(SEED), []

@@ -132,7 +132,7 @@ def bot(name: str, size: int) -> Play:
     """A bot that plays itself. It reads the position, but observations are made all the same."""
     env = jungle_env.BatchEnv(size)
     slots, agent = env._slots, SeatedAgent(name, env.game, seed=0)  # noqa: SLF001 (the whole env is timed)
-    slots.seed_luck(0)
+    slots.seed_agents(0)
     env.reset()
 
     def play() -> int:

@@ -25,7 +25,7 @@ def bare_seconds(names: tuple[str, str], games: int) -> float:
     agents = [SeatedAgent(name, game, 0) for name in names]
     for first in range(0, games, CHUNK_GAMES):
         slots = BatchStepper(game, min(CHUNK_GAMES, games - first), Settings())
-        slots.seed_luck(first)
+        slots.seed_agents(first)
         slots.start_with(first + slots.all)
         while slots.movers.max() >= 0:
             for seat, agent in enumerate(agents):

@@ -15,7 +15,8 @@ from jungle_env.layouts.family import LayoutFamily
 from jungle_env.layouts.generating import random_layout
 from jungle_env.layouts.loading import load_layout
 from jungle_env.positions import Positions
-from jungle_env.records import Record, read_records, write_records
+from jungle_env.records.files import read_records, write_records
+from jungle_env.records.record import Record
 from jungle_env.state import State
 from jungle_env.version import ENV_VERSION
 

@@ -24,7 +24,7 @@ def bunch_entry(cell: str, size: int) -> str:
 
 
 class Arranger:
-    """Serves every layout that has the cells of `like`.
+    """Writes the prizes and bunches of any layout that has the cells of `like` into tables.
 
     If it is `described`, `names` has an entry for each of `rewards` in each place that a shuffle
     fills, and for each of `sizes` in each bunch.
@@ -48,13 +48,13 @@ class Arranger:
         self._shuffled = self._compiled(places)
 
     def arrange(self, layouts: Array, layout: Layout) -> None:
-        """Give an array of one the prizes and bunches of this layout."""
+        """Write this layout's prizes and bunches into an array of one compiled layout."""
         places, rewards = self._compiled([p for p in _with_big_stars(layout) if p.reward])
         sizes = np.array([[size for crate in layout.crates for size in crate.bunches]])
         arrange(layouts, _FIRST_ROW, places, self._bunch_bits, rewards, sizes)
 
     def shuffle(self, layouts: Array, rows: Array, seeds: Sequence[int]) -> None:
-        """Give these rows the shuffles of these seeds, many times faster than by way of layouts."""
+        """Write these seeds' shuffles into these rows, far faster than by making each `Layout`."""
         places, fixed = self._shuffled
         rewards = fixed.repeat(len(seeds), axis=0)
         sizes = np.empty((len(seeds), len(self._bunch_bits)), np.int64)
@@ -64,7 +64,7 @@ class Arranger:
         arrange(layouts, rows, places, self._bunch_bits, rewards, sizes)
 
     def _compiled(self, places: list[Place]) -> tuple[Array, Array]:
-        """The places, and their rewards as one row."""
+        """Return the places as structs, and their rewards as one row."""
         compiled = np.zeros(len(places), PLACE)
         compiled["cells"] = [word_of(map(self._cell_ids.__getitem__, p.cells)) for p in places]
         compiled["bits"] = [self._bits_of(prize_entry(p, r) for r in _REWARDS) for p in places]

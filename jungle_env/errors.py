@@ -72,12 +72,12 @@ class MissingExtraError(JungleError, ImportError):
 
 
 def printable(text: str) -> str:
-    """The text with its control characters spelt out, so that a terminal obeys none."""
+    """Escape the control characters in a text, so that a terminal obeys none."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def suggest(word: object, known: Iterable[str]) -> str:
-    """The tail of a message about an unknown name: the nearest known one, or all of them."""
+    """Write the hint for an unknown name: the nearest known one, or else all of them."""
     names = list(known)
     if nearest := difflib.get_close_matches(str(word)[:100], names, n=1):
         return f"did you mean {nearest[0]!r}?"
@@ -86,7 +86,7 @@ def suggest(word: object, known: Iterable[str]) -> str:
 
 
 def whole_number(name: str, value: object, lowest: int, highest: int | None = None) -> int:
-    """`value` as an int, if it is a whole number in the range."""
+    """Return `value` as an int, or raise unless it is a whole number in the range."""
     with suppress(TypeError):
         if isinstance(value, numbers.Integral) and not isinstance(value, bool):
             number = operator.index(value)  # NumPy's time spans pass for whole numbers until here.
@@ -97,7 +97,7 @@ def whole_number(name: str, value: object, lowest: int, highest: int | None = No
 
 
 def listed(name: str, items: Any, most: int) -> tuple[Any, ...]:
-    """`items` as a tuple, if they are a list or the like. An iterator may never end."""
+    """Return `items` as a tuple, or raise unless they are an iterable of at most `most`."""
     try:
         iterator = None if isinstance(items, str | bytes | Mapping) else iter(items)
     except TypeError:

@@ -9,7 +9,7 @@ import numpy as np
 
 from jungle_env.errors import JungleError, listed, suggest, whole_number
 from jungle_env.files.disk import PathLike
-from jungle_env.kernels import one_game, schema
+from jungle_env.kernels import many_games, one_game, schema
 from jungle_env.layout import MAX_CELLS, MAX_PLAYERS, Layout
 from jungle_env.layouts.family import LayoutFamily, difference, load_layouts
 from jungle_env.layouts.generating import Shuffler
@@ -127,7 +127,7 @@ class Game:
             A state with empty sheets, in which player 0 is about to roll the first die.
         """
         game, records = self._on_one_layout(), self._blank_records(1)
-        one_game.start_game(game._tables.compiled, records)
+        many_games.start_games(game._tables.compiled, records)
         return State(game, records)
 
     def position(
@@ -209,7 +209,7 @@ class Game:
         return _shuffled_game(self, self._tables.arranger.shuffler, seed)
 
     def _named(self, name: str) -> "Game":
-        """The family's game on the layout of this name, or else on its own or on its `like`."""
+        """Return the family's game on the layout of this name, or else on its own or its `like`."""
         assert self._family is not None
         seed = self._tables.arranger.shuffler.seed_in(name)
         if self._layout and (seed is None or name == self._layout.name):

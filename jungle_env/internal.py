@@ -9,8 +9,8 @@ from jungle_env.game import Game
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import Layout
 from jungle_env.layouts.family import LayoutFamily, difference
-from jungle_env.snapshot import Event, Snapshot
-from jungle_env.snapshot.events import events_between
+from jungle_env.snapshot.data import Snapshot
+from jungle_env.snapshot.events import Event, events_between
 from jungle_env.state import State
 from jungle_env.tables import Tables
 
@@ -37,12 +37,12 @@ class NamedLayout(NamedTuple):
 
 
 def blank_states(game: Game, count: int) -> Array:
-    """Structs for the kernels to start games in."""
+    """Allocate zeroed structs for the kernels to start games in."""
     return game._blank_records(count)
 
 
 def state_of(game: Game, struct: Array) -> State:
-    """A copy of a batch's struct, given as an array of one. `game` is that on its layout."""
+    """Copy a batch's struct, given as an array of one, into a `State` of its layout's game."""
     state = State(game, struct).clone()
     if game.family:
         struct_of(state)["layout"] = 0
@@ -50,7 +50,7 @@ def state_of(game: Game, struct: Array) -> State:
 
 
 def fitted_game(made_for: Game | NamedLayout, game: Game) -> Game | str:
-    """The game with which something that was made for one game plays another, or why it cannot.
+    """Return the game with which an agent made for one game plays another, or why it cannot.
 
     That is `game` itself, except that a family's agent sees a single layout with the family's
     observation. A reason follows the words "was made for" or "was trained on".
@@ -85,7 +85,7 @@ def fitted_game(made_for: Game | NamedLayout, game: Game) -> Game | str:
 
 
 def as_state_of(game: Game, state: State) -> State | None:
-    """The position with this game's observation, or None if the game cannot be in it."""
+    """Return the position with this game's observation, or None if it is of another game."""
     theirs = state.game
     if theirs is game or (fitted := fitted_game(game, theirs)) is theirs:
         return state
@@ -95,7 +95,7 @@ def as_state_of(game: Game, state: State) -> State | None:
 
 
 def plain_game(players: int, layout: Layout) -> Game:
-    """`Game(players, layout)` for a checked layout, and far quicker for shuffles of one another."""
+    """Make `Game(players, layout)` for a checked layout, reusing the tables of its shuffles."""
     for game in tuple(_latest_plain_games):
         if game.players == players and not difference(game.layout, layout):
             return game if game.layout == layout else game._on(layout)
@@ -104,7 +104,7 @@ def plain_game(players: int, layout: Layout) -> Game:
 
 
 def seed_in_family(game: Game, layout: Layout) -> int | None:
-    """The seed by which a game's family has this layout, if it does. The layout's name tells."""
+    """Return the seed by which a game's family has this layout, or None. Its name tells."""
     seed = tables_of(game).arranger.shuffler.seed_in(layout.name)
     if game.family is None or seed is None or seed not in game.family.seeds:
         return None
@@ -126,12 +126,12 @@ def snapshot_of(state: State) -> Snapshot:
 
 
 def events_of(state: State, step: int) -> list[Event]:
-    """What a legal action, or a face at a chance step, would lead to. The state is unchanged."""
+    """List the events that a legal action or a face would lead to. The state is unchanged."""
     after = state.clone()
     after.apply(step)
     return events_between(snapshot_of(state), step, snapshot_of(after))
 
 
 def layouts_of(game: Game) -> Layout | LayoutFamily:
-    """What the game is played on. Either kind has a `name` and a `fingerprint`."""
+    """Return the game's layout or family. Either has a `name` and a `fingerprint`."""
     return game._layouts

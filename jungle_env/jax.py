@@ -57,7 +57,7 @@ class EnvState:
         return Env.id
 
     def replace(self, **fields: Any) -> "EnvState":
-        """A copy with other values in these fields, as Pgx's wrappers ask for."""
+        """Return a copy with other values in these fields, as Pgx's wrappers ask for."""
         return dataclasses.replace(self, **fields)
 
 
@@ -129,7 +129,7 @@ class Env:
         )
 
     def observe(self, state: EnvState, player_id: Any = None) -> Any:
-        """See a game from any seat.
+        """Return the observation from any seat.
 
         Args:
             state: One game. Use `vmap` for many.
@@ -220,7 +220,7 @@ class Env:
     def _run(
         self, states: Array, episodes: Array, actions: Array, shape: tuple[int, ...]
     ) -> tuple[Array, ...]:
-        """The fields of the `EnvState`s at the next decisions."""
+        """Run to the next decisions, and return the fields of their `EnvState`s."""
         count, settings = len(states), self._settings.compiled
         games, movers = np.arange(count), np.empty(count, np.int8)
         many_games.play(self._layouts, settings, states, episodes, games, actions, movers)
@@ -259,7 +259,7 @@ def make(players: int = 2, layout: LayoutLike = "standard", max_rounds: int = MA
 
 
 def _all_layouts(game: Game) -> Array:
-    """A state names its layout by a row of these, so they can never change."""
+    """Build all the game's layouts up front, since a state names its own by a fixed row."""
     if game.family is None:
         return tables_of(game).compiled
     if seed_count(game.family) > KEPT_LAYOUTS:
@@ -271,7 +271,7 @@ def _all_layouts(game: Game) -> Array:
 
 
 def _dice_key(key: Any) -> Any:
-    """Two halves of a word, as JAX has no 64-bit numbers by default."""
+    """Draw a 64-bit key as two halves, since JAX has no 64-bit numbers by default."""
     return jax.random.bits(key, (2,), jnp.uint32)
 
 
@@ -283,5 +283,5 @@ def _episodes(dice_keys: Any) -> Array:
 
 
 def _states(structs: Any) -> Array:
-    """A copy, which the kernels may write to."""
+    """Copy JAX's bytes into structs that the kernels may write to."""
     return np.asarray(structs).flatten().view(schema.STATE)

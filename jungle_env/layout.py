@@ -27,7 +27,7 @@ COLOR_OF_FAMILY = {
 
 
 def symbol_color(symbol: str) -> str | None:
-    """The colour of a symbol such as `flower:lily`. A joker has none."""
+    """Return the colour of a symbol such as `flower:lily`, or None for a joker."""
     return COLOR_OF_FAMILY.get(symbol.partition(":")[0])
 
 
@@ -74,7 +74,7 @@ class Prize(NamedTuple):
 
 
 class Place(NamedTuple):
-    """Where a prize can lie, with the one that does, or `""`."""
+    """A place on the sheet where a prize can lie, with its prize or `""`."""
 
     name: str
     cells: tuple[str, ...]
@@ -202,12 +202,12 @@ class Layout:
 
 
 def big_star_heights(layout: Layout) -> tuple[int, ...]:
-    """How many cells of each fountain column the big star takes. A short one must be full."""
+    """Count the cells of each fountain column that the big star needs. A short one must be full."""
     return tuple(min(len(column), BIG_STAR_HEIGHT) for column in layout.columns)
 
 
 def places_of(layout: Layout) -> Iterator[Place]:
-    """Every place that the layout lists a prize for, be it none."""
+    """Yield every place that the layout lists, with or without a prize."""
     for row, flowers in enumerate(layout.rows):
         for at, reward in enumerate(flowers.between):
             cells = f"flower:{row}:{at}", f"flower:{row}:{at + 1}"

@@ -39,7 +39,7 @@ _TYPE = _spiel.GameType(
 
 
 class _SpielGame(_spiel.Game):
-    """`rules` stands in for the parameters where a layout has neither a name nor a path."""
+    """The OpenSpiel game. `rules` replaces the parameters for a layout with no name or path."""
 
     def __init__(self, params: dict[str, Any] | None = None, rules: Game | None = None) -> None:
         params = _DEFAULTS | (params or {})
@@ -67,7 +67,7 @@ class _SpielGame(_spiel.Game):
         self.rules, self.max_rounds = rules, max_rounds
 
     def new_initial_state(self, position: State | str | None = None) -> "_SpielState":
-        """The start of a game, or a copy of `position`: a `State` or its JSON."""
+        """Return the start of a game, or a copy of `position`: a `State` or its JSON."""
         if position is None:
             return _SpielState(self, self.rules.new_state())
         if not isinstance(position, State):
@@ -91,7 +91,7 @@ class _SpielGame(_spiel.Game):
 
 
 class _SpielState(_spiel.State):
-    """OpenSpiel clones and serialises it by its attributes."""
+    """The OpenSpiel state, which OpenSpiel clones and serialises by its attributes."""
 
     def __init__(self, game: _SpielGame, position: State) -> None:
         super().__init__(game)

@@ -33,10 +33,10 @@ _KEY_OF_ROW_SEEDS = stream_key(0, "dice of a position")
 
 
 class Positions:
-    """Many positions of one game, which are read and stepped at once in compiled code.
+    """An immutable batch of states of one game, which compiled code reads and steps at once.
 
     It never changes: `apply` and `advance` return new positions, and every array is a copy. Like a
-    `State`, it holds no dice to come. `positions[3]` is a `State`, and a slice, an array of indices
+    `State`, it holds no future dice. `positions[3]` is a `State`, and a slice, an array of indices
     or a mask gives `Positions`. An index may be repeated, which is how a search branches.
 
     A position takes 88 bytes. Those of a family may be on up to 65,536 different layouts.
@@ -63,7 +63,7 @@ class Positions:
 
     @staticmethod
     def new(game: Game, count: int, seed: int | None = 0) -> "Positions":
-        """Start games.
+        """Make the initial states of new games.
 
         Args:
             game: The game to play.
@@ -159,7 +159,7 @@ class Positions:
         return returns
 
     def observation(self, player: Any = None) -> Array:
-        """Encode the positions as numbers.
+        """Return the observation of each position.
 
         Args:
             player: The seat to look from, or one for each row. By default it is `turn_player`.
@@ -181,7 +181,7 @@ class Positions:
         return observations
 
     def action_mask(self) -> Array:
-        """Mark the legal actions.
+        """Return the action mask of each position.
 
         Returns:
             (n, actions) int8. A row in which nobody decides is all zero.
@@ -269,7 +269,7 @@ class Positions:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle names the layouts that are in use, and holds none of their tables."""
+        """Pickle the layouts in use by their seeds or contents, without their compiled tables."""
         structs, sources = _joined([self._structs]), sources_of(self._layouts)
         used, structs["layout"] = np.unique(structs["layout"], return_inverse=True)
         named = [sources[row] for row in used.tolist()] if self._game.family else []
@@ -290,14 +290,14 @@ class Positions:
 
 
 def positions_of(game: Game, layouts: Array, structs: Array) -> Positions:
-    """A copy of a batch's structs, which outlasts any change to them or to its layouts."""
+    """Copy a batch's structs into `Positions`, which outlast any change to the batch."""
     own = _joined([structs])
     held = held_layouts(game, [(own, layouts)])
     return _assembled(_shared_game([game]), held, own)
 
 
 def arrays_in(positions: Positions) -> tuple[Array, Array]:
-    """The `layouts` and `states`, for kernels that only read them."""
+    """Return the `layouts` and `states`, for kernels that only read them."""
     return positions._layouts, positions._structs  # noqa: SLF001
 
 
@@ -313,7 +313,7 @@ def _restored(game: Game, sources: list[LayoutSource], structs: bytes) -> Positi
 
 
 def _joined(structs: Sequence[Array]) -> Array:
-    """A new array. NumPy would copy structs field by field, which is many times slower."""
+    """Concatenate structs as bytes. NumPy would copy field by field, many times slower."""
     return np.concatenate([part.view(np.uint8) for part in structs]).view(STATE)
 
 
@@ -332,7 +332,7 @@ def _all_of(kind: type, items: Any) -> list[Any]:
 
 
 def _shared_game(games: Sequence[Game]) -> Game:
-    """The one game of them all, which in a family is that of the whole family."""
+    """Return the game that all these share, which in a family is that of the whole family."""
     first = games[0]
     for game in games:
         if (game.players, game.family or game) != (first.players, first.family or first):

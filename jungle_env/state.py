@@ -1,4 +1,4 @@
-"""A position in a game. It holds no dice to come, so it is safe to search on."""
+"""A position in a game. It holds no random generator, so a search cannot see future dice."""
 
 import operator
 from collections.abc import Sequence
@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
-from jungle_env.drawing import draw_game
+from jungle_env.drawing.composition import draw_game
 from jungle_env.errors import IllegalActionError, JungleError, whole_number
 from jungle_env.kernels import one_game, schema
 from jungle_env.kernels.bits import WORD, indexes_of
+from jungle_env.kernels.positions import write_returns
 from jungle_env.kernels.schema import NONE, OVER, Array
 from jungle_env.layout import BONUSES, COLORS
-from jungle_env.snapshot import Snapshot, Token, saved_state, unpacking
+from jungle_env.snapshot import saved_state, unpacking
+from jungle_env.snapshot.data import Snapshot, Token
 from jungle_env.tables import PHASES
 from jungle_env.words.log import describe
 
@@ -41,7 +43,7 @@ class State:
 
     Get one from `Game.new_state`, `Game.position` or `Game.state_from_json`, or from an
     environment's `position`. A state goes through every step of the rules, including rolls and
-    moves that are forced. It holds no dice to come, so an agent may search on it freely.
+    moves that are forced. It holds no random generator, so a search cannot see future dice.
 
     Players and dice are numbered from 0. Two states are equal if they are the same step of equal
     games. A state can be copied and pickled, but not hashed, because `apply` changes it.
@@ -116,7 +118,7 @@ class State:
             raise self._refusal(action)
 
     def observation(self, player: int | None = None) -> Array:
-        """Encode the position as numbers, as seen from one seat.
+        """Return the observation from one seat.
 
         Args:
             player: The seat to look from. By default it is that of `turn_player`.
@@ -151,8 +153,9 @@ class State:
     @property
     def returns(self) -> tuple[float, ...]:
         """Each player's `win` reward, which is 0 until the end and then 1 for a sole winner."""
-        seats = range(self._game.players)
-        return tuple(one_game.win_return(self._records, player) for player in seats)
+        returns = np.empty((1, self._game._players))
+        write_returns(self._records, returns)
+        return tuple(returns.tolist()[0])
 
     @property
     def round(self) -> int:
@@ -267,7 +270,7 @@ class State:
         return whole_number("player", player, 0, self._game.players - 1)
 
     def _action_number(self, action: Any) -> int:
-        """The id that the caller means, or NONE."""
+        """Return the id of an action that is given by number or by name, or NONE."""
         try:
             if isinstance(action, str):
                 return NONE if self.is_chance else self._game.action_id(action)
@@ -300,8 +303,6 @@ class State:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, State) and self._identity() == other._identity()
-
-    __hash__ = None  # type: ignore[assignment]
 
     def __copy__(self) -> "State":
         return self.clone()

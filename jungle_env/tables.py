@@ -37,7 +37,7 @@ def sources_of(layouts: Array) -> Mapping[int, LayoutSource]:
 
 
 class Tables:
-    """`compiled` is what the kernels read. The rest translates between names and numbers.
+    """A layout's look-up tables: `compiled` for the kernels, and the names behind its numbers.
 
     With `described`, the observation ends with entries for all that a shuffle of the layout moves.
     """
@@ -72,7 +72,7 @@ class Tables:
         self.observation_high = np.array(list(highest_values.values()), np.int8)
 
     def rearranged(self, layout: Layout) -> "Tables":
-        """The tables of a layout that has this one's prizes and bunches in other places."""
+        """Return the tables of a layout with this one's prizes and bunches in other places."""
         tables = copy(self)
         tables.layout, tables.compiled = layout, self.compiled.copy()
         self.arranger.arrange(tables.compiled, layout)
@@ -143,7 +143,7 @@ class Tables:
         return tuple(names)
 
     def _fill_observation(self, record: Struct) -> dict[str, int]:
-        """Returns the highest value of each entry, by name."""
+        """Lay out the observation, and return the highest value of each entry by name."""
         layout, seats, dice = self.layout, range(MAX_PLAYERS), range(DICE)
         faces = [(die, face) for die in dice for face in dict.fromkeys(layout.dice[die])]
         tokens = self.symbols[schema.ELEPHANT :]

@@ -1,4 +1,4 @@
-"""What an agent is, and what the built-in ones have in common."""
+"""The agent protocol, and the base classes of the built-in agents and judges."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple, Protocol
@@ -34,7 +34,7 @@ class Agent(Protocol):
 
 
 def check_decision(game: Game, state: State) -> State:
-    """The state as `game` shows it, if it is a position of that game in which a player decides."""
+    """Return the state as `game` shows it, or raise unless a player has to decide in it."""
     if not isinstance(state, State):
         raise JungleError(f"an agent acts on a State, not on {type(state).__name__}")
     if (own := as_state_of(game, state)) is None:
@@ -46,12 +46,12 @@ def check_decision(game: Game, state: State) -> State:
 
 
 def arrays_of(state: State) -> tuple[Array, Array]:
-    """The `layouts` and `states` of a batch that holds this position alone."""
+    """Return the `layouts` and `states` of a batch that holds this position alone."""
     return tables_of(state).compiled, struct_of(state)
 
 
 class BuiltInAgent(ABC):
-    """Has no memory. In a batch, its random numbers come with each game and not from its seed."""
+    """A stateless agent. In a batch, its random keys come from each game and not its seed."""
 
     def __init__(self, game: Game, seed: int) -> None:
         self.game = game
@@ -59,34 +59,34 @@ class BuiltInAgent(ABC):
 
     def reset(self, seed: int) -> None:
         """Start the agent's random choices anew from this seed."""
-        self._luck = Streams(np.array([stream_key(checked_seed(seed), "agent")]))
+        self._rng = Streams(np.array([stream_key(checked_seed(seed), "agent")]))
 
     def act(self, state: State) -> int:
-        """The action for a position of this agent's game. See `Agent.act`."""
+        """Choose an action in a position of this agent's game. See `Agent.act`."""
         arrays = arrays_of(check_decision(self.game, state))
-        return int(self.act_on_states(*arrays, FIRST_GAME, self._luck.draw(FIRST_GAME))[0])
+        return int(self.act_on_states(*arrays, FIRST_GAME, self._rng.draw(FIRST_GAME))[0])
 
     @abstractmethod
-    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
-        """A legal action for each of `states[games]`, given a random word for each."""
+    def act_on_states(self, layouts: Array, states: Array, indices: Array, keys: Array) -> Array:
+        """Choose a legal action for each of `states[indices]`, given a random key for each."""
 
     def _described(self, layouts: Array) -> Array:
-        """A family's agent that was made for a single layout has its own tables of that layout."""
+        """Return tables with the family's observation entries, which a single layout's lack."""
         lacks_entries = self.game.family and not layouts["description_size"][0]
         return tables_of(self.game).compiled if lacks_entries else layouts
 
 
 class Measured(NamedTuple):
-    """What a judge's file states of its accuracy, and for which layout or family."""
+    """The accuracy that a judge's file states, and the layout or family that it holds for."""
 
     fingerprint: str
     is_for_many_layouts: bool
     by_players: dict[int, tuple[float, float | None]]
-    """The error and the threshold."""
+    """The error and the threshold of `Accuracy`, by the number of players."""
 
 
 class JudgingAgent(BuiltInAgent):
-    """Has win chances, which are estimates unless `is_exact`."""
+    """An agent that also gives win probabilities, which are estimates unless `is_exact`."""
 
     is_exact = False
     # A built-in judge's name, under which its accuracy has been measured.
@@ -94,24 +94,24 @@ class JudgingAgent(BuiltInAgent):
     measured: Measured | None = None
 
     @abstractmethod
-    def action_values(self, layouts: Array, states: Array, games: Array) -> Array:
-        """For each of `states[games]`, the mover's win chance by action, or NaN if illegal."""
+    def action_values(self, layouts: Array, states: Array, indices: Array) -> Array:
+        """Return (n, actions): the mover's win probability after each action, or NaN."""
 
     def values_and_charges(
-        self, layouts: Array, states: Array, games: Array
+        self, layouts: Array, states: Array, indices: Array
     ) -> tuple[Array, Array]:
-        """`action_values`, and what each action adds to a total of costs.
+        """Return `action_values`, and each action's regret as it counts towards a total.
 
-        That is the best chance minus its own, unless the judge has a less biased estimate.
+        That is the best value minus the action's, unless the judge has a less biased estimate.
         """
-        values = self.action_values(layouts, states, games)
+        values = self.action_values(layouts, states, indices)
         return values, np.nanmax(values, axis=1, keepdims=True) - values
 
     @abstractmethod
     def seat_chances(self, state: State) -> tuple[float, ...]:
-        """Each player's expected share of the win, in a game that is not over."""
+        """Return each player's win probability, in a game that is not over."""
 
     def win_chances(self, state: State) -> dict[int, float]:
-        """The mover's expected share of the win after each legal action."""
+        """Map each legal action to the mover's win probability after it."""
         chances = self.action_values(*arrays_of(check_decision(self.game, state)), FIRST_GAME)[0]
         return {action: float(chances[action]) for action in state.legal_actions()}

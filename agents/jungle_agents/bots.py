@@ -1,4 +1,4 @@
-"""The bots that need no weights. `random` and `greedy` are yardsticks and never change."""
+"""The bots that need no weights. `random` and `greedy` are baselines and never change."""
 
 import math
 import numbers
@@ -8,7 +8,6 @@ import numpy as np
 
 from jungle_agents.agent import BuiltInAgent
 from jungle_agents.kernels.bots import (
-    WEIGHTS,
     choose_at_random,
     choose_by_turn_search,
     play_on_at_random,
@@ -21,51 +20,13 @@ from jungle_env import Game, JungleError
 from jungle_env.errors import suggest
 from jungle_env.internal import tables_of
 from jungle_env.kernels.opponents import Seats
-from jungle_env.kernels.schema import Array
+from jungle_env.kernels.schema import Array, struct_type
 from jungle_env.runtime.interrupts import in_short_calls
-
-
-class RandomBot(BuiltInAgent):
-    """Picks uniformly among the legal actions."""
-
-    games_worth_a_thread = 2048
-
-    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
-        actions = np.empty(len(games), np.int64)
-        choose_at_random(layouts, states, games, luck, actions)
-        return actions
-
-    def play_on(self, seats: Seats, games: Array) -> None:
-        play_on_at_random(seats, games)
-
-
-class GreedyBot(BuiltInAgent):
-    """Plays for the highest expected 100 × stars + crossed cells at the end of its turn."""
-
-    games_worth_a_thread = 64
-    _weights = np.zeros(0, WEIGHTS)
-
-    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
-        actions = np.empty(len(games), np.int64)
-        search = fountain_odds(tables_of(self.game)), scratch("tree", TREE), self._weights
-
-        def choose(part: slice) -> None:
-            decisions = games[part], luck[part], actions[part]
-            choose_by_turn_search(layouts, states, *decisions, *search)
-
-        in_short_calls(choose, len(games), first_size=128)
-        return actions
-
-    def play_on(self, seats: Seats, games: Array) -> None:
-        search = fountain_odds(tables_of(self.game)), scratch("tree", TREE), self._weights
-        in_short_calls(
-            lambda part: play_on_by_turn_search(seats, games[part], *search), len(games), 128
-        )
 
 
 @dataclass(frozen=True)
 class HeuristicWeights:
-    """What things are worth, in stars. `benchmarks/tune_heuristic.py` found these."""
+    """The heuristic's weights, in stars. `benchmarks/tune_heuristic.py` found them."""
 
     flower: float = 0.25
     fountain_cell: float = 0.5
@@ -83,7 +44,7 @@ class HeuristicWeights:
     """Ending the game when ahead. Ending it when behind costs as much."""
 
     def compiled(self) -> Array:
-        weights = np.zeros(1, WEIGHTS)
+        weights = np.zeros(1, _WEIGHTS)
         for name, weight in asdict(self).items():
             if not isinstance(weight, numbers.Real) or not math.fabs(weight) <= 1e6:
                 raise JungleError(f"{name} must be a number within a million of 0, not {weight!r}")
@@ -91,8 +52,49 @@ class HeuristicWeights:
         return weights
 
 
+_WEIGHTS = struct_type(**dict.fromkeys(asdict(HeuristicWeights()), "f8"))
+
+
+class RandomBot(BuiltInAgent):
+    """Picks uniformly among the legal actions."""
+
+    games_worth_a_thread = 2048
+
+    def act_on_states(self, layouts: Array, states: Array, indices: Array, keys: Array) -> Array:
+        actions = np.empty(len(indices), np.int64)
+        choose_at_random(layouts, states, indices, keys, actions)
+        return actions
+
+    def play_on(self, seats: Seats, indices: Array) -> None:
+        play_on_at_random(seats, indices)
+
+
+class GreedyBot(BuiltInAgent):
+    """Plays for the highest expected 100 × stars + crossed cells at the end of its turn."""
+
+    games_worth_a_thread = 64
+    _weights = np.zeros(0, _WEIGHTS)
+
+    def act_on_states(self, layouts: Array, states: Array, indices: Array, keys: Array) -> Array:
+        actions = np.empty(len(indices), np.int64)
+        search = fountain_odds(tables_of(self.game)), scratch("tree", TREE), self._weights
+
+        def choose(part: slice) -> None:
+            decisions = indices[part], keys[part], actions[part]
+            choose_by_turn_search(layouts, states, *decisions, *search)
+
+        in_short_calls(choose, len(indices), first_size=128)
+        return actions
+
+    def play_on(self, seats: Seats, indices: Array) -> None:
+        search = fountain_odds(tables_of(self.game)), scratch("tree", TREE), self._weights
+        in_short_calls(
+            lambda part: play_on_by_turn_search(seats, indices[part], *search), len(indices), 128
+        )
+
+
 class HeuristicBot(GreedyBot):
-    """Searches its turn like `greedy`, but judges the result by `HeuristicWeights`."""
+    """Searches its turn like `greedy`, but evaluates each afterstate by `HeuristicWeights`."""
 
     def __init__(self, game: Game, seed: int, **weights: float) -> None:
         super().__init__(game, seed)

@@ -26,7 +26,7 @@ _LONGEST_TEXT = 100_000
 
 
 class _Prompts(Text):
-    """Text that stays out of shared memory, which Gymnasium reads before a prompt is in it."""
+    """A `Text` space that refuses shared memory, which Gymnasium reads before it is filled."""
 
 
 @create_shared_memory.register(_Prompts)
@@ -38,14 +38,14 @@ def _refuse_shared_memory(space: _Prompts, n: int = 1, ctx: Any = None) -> NoRet
 
 
 class _Answers(Text):
-    """Holds every string. Only its samples keep to a length and to a set of characters."""
+    """A `Text` space that contains every string. Only its samples keep to its limits."""
 
     def contains(self, x: Any) -> bool:
         return isinstance(x, str)
 
 
 class TextEnv(VersusEnv):
-    """One seat against agents. An observation is a prompt, and an action is the answer to it.
+    """A Gymnasium environment for language models: it observes a prompt and takes an answer.
 
     Its Gymnasium id is `"jungle_agents:JunglefeestText-v0"`. There are no retries. An answer
     without a legal move forfeits the game, except under the reward `"cost"`. There it pays -1, and
@@ -56,12 +56,12 @@ class TextEnv(VersusEnv):
         players: The number of seats, from 2 to 4.
         layout: A shipped layout's name, a layout file's path, a `Layout` or a `LayoutFamily`.
         reward: `"win"`, `"stars"`, `"margin"` or a mapping of those to weights; or `"cost"`,
-            which pays each answer minus the share of a win that it gave away.
+            which pays each answer minus its regret: the win probability that it gave away.
         seat: The learner's seat. By default each game draws one.
         max_rounds: A game is truncated after this many rounds.
         prompt_version: As for `prompt_for`.
         strict: As for `read_move`.
-        judge: Who says what a move costs, as for `win_chances`. Only `"cost"` uses it.
+        judge: The agent that estimates regret, as for `win_chances`. Only `"cost"` uses it.
         render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
 
     Raises:
@@ -99,7 +99,7 @@ class TextEnv(VersusEnv):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Start a game, and run it to the learner's first real choice.
+        """Start a game, and run it to the learner's first decision.
 
         Args:
             seed: Starts this seed's first game. With None, the next game starts.
@@ -115,7 +115,7 @@ class TextEnv(VersusEnv):
         return super().reset(seed=seed, options=options)
 
     def step(self, action: str) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """Play the move in an answer, and let the opponents play until the next real choice.
+        """Play the move in an answer, and let the opponents play until the next decision.
 
         Args:
             action: The model's answer, which may be any string.
@@ -149,7 +149,7 @@ class TextEnv(VersusEnv):
 
 
 def _move_costs(judge: JudgingAgent, state: State) -> dict[str, float]:
-    """The share of a win that each legal move gives away, by the move's name."""
+    """Map each legal move's name to its regret: the win probability that it gives away."""
     chances = judge.win_chances(state)
     best = max(chances.values())
     return {state.game.action_names[action]: best - chance for action, chance in chances.items()}

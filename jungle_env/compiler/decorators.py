@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import cpu, event
+from numba.core import event
 from numba.extending import is_jitted
 
 from jungle_env.compiler.kernel_cache import KernelCache, say
@@ -20,12 +20,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # than the rules do.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
-if not hasattr(cpu.CPUTargetOptions, "_nrt"):
-    raise ImportError(
-        f"junglefeest needs the private option _nrt, which Numba {numba.__version__} lacks; "
-        "reinstall junglefeest to get a version of Numba that it supports"
-    )
-
 
 def kernel(function: Function) -> Function:
     """Compile a function that only other kernels call."""
@@ -34,12 +28,12 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A `kernel` that is short or hot enough to be copied into each of its callers."""
+    """Compile a `kernel` that is short or hot enough to be inlined into each of its callers."""
     return cast(Function, InnerKernel(function, forceinline=True, **_OPTIONS))
 
 
 def expanded(function: Function) -> Function:
-    """A function that is pasted into its callers' source, so that it can return structs."""
+    """Compile a function by pasting it into its callers, so that it can return structs."""
     return cast(Function, InnerKernel(function, inline="always", **_OPTIONS))
 
 
@@ -52,7 +46,7 @@ def entry_point(function: Function) -> Function:
 
 
 def _sources_of(function: Callable[..., Any]) -> frozenset[Path]:
-    """The files beside a function, and beside every kernel that it imports, at any remove."""
+    """Find the files beside a function, and beside every kernel that it imports, recursively."""
     functions, files = [function], {function.__code__.co_filename}
     for caller in functions:
         values = list(caller.__globals__.values())

@@ -1,4 +1,4 @@
-"""Where machine code is kept between runs. Nothing that is wrong there stops a program."""
+"""The cache of machine code. A missing, damaged or unwritable cache stops no program."""
 
 import hashlib
 import os
@@ -72,7 +72,7 @@ class KernelCache(caching.NullCache):
                 _say_not_kept(f"{root}: {getattr(error, 'strerror', None) or error}")
 
     def _entry(self, root: Path, signature: Any, codegen: Any) -> Any:
-        """Each signature and processor has files of its own."""
+        """Open the cache entry for one signature and processor, which has files of its own."""
         key = repr((self._module, signature, codegen.magic_tuple()))
         name = f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
         return caching.IndexDataCacheFile(str(root / self._version), name, self._version)
@@ -100,6 +100,6 @@ def _say_not_kept(reason: str) -> None:
 
 
 def say(notice: str) -> None:
-    """Standard error may be on the same full disk."""
+    """Print a notice, and ignore a failure, since standard error may be on a full disk."""
     with suppress(OSError, ValueError):
         print(f"junglefeest: {notice}", file=sys.stderr)

@@ -77,7 +77,7 @@ def flower(form: int, color: str) -> str:
 
 
 def coconut_half(pattern: str, color: str | None) -> str:
-    """It opens upwards."""
+    """Draw half a coconut, which opens upwards."""
     return (
         _outlined(shape("M-44-12C-46 56 46 56 44-12Z", color or "#935a2e"))
         + SHELL_PATTERNS[pattern]

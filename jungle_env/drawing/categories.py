@@ -40,7 +40,7 @@ def _row_width(count: int) -> float:
 
 
 def _linked_rows(layout: Layout) -> Iterator[range]:
-    """Runs of rows that must stay above each other, because prizes lie between them."""
+    """Yield the runs of rows that must stay above each other, because prizes lie between them."""
     first = 0
     for number, row in enumerate(layout.rows):
         if not any(row.below):
@@ -83,13 +83,13 @@ def _bed(marks: Marks, rows: range, positions: range) -> Piece:
 
 
 def fountain_shows_big_star(layout: Layout) -> bool:
-    """Whether one row wins it, and the end of that row is free."""
+    """Whether one row wins the big star, and has room at its end to show it."""
     row = _big_star_row(layout)
     return row is not None and not any(layout.row_prizes[row : row + 1])
 
 
 def _big_star_row(layout: Layout) -> int | None:
-    """None if short columns put the big star's cells in different rows."""
+    """Find the row that wins the big star, or None if its cells are in different rows."""
     heights = big_star_heights(layout)
     return heights[0] - 1 if len(set(heights)) == 1 else None
 

@@ -7,7 +7,7 @@ from jungle_env.drawing.markup import Piece, box, document, flow, place, text, w
 from jungle_env.drawing.palette import EDGE, FAINT_INK, JUNGLE, LEAF, PAPER, WHITE
 from jungle_env.errors import JungleError
 from jungle_env.layout import Layout
-from jungle_env.snapshot import HasSnapshot
+from jungle_env.snapshot.data import HasSnapshot
 from jungle_env.words.sentences import headline
 
 _MARGIN, _GAP, _HEADLINE = 16, 12, 50

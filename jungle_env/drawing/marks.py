@@ -1,4 +1,4 @@
-"""The cells and prizes of one sheet, each as its crosses have left it."""
+"""Drawing the cells and prizes of one sheet, as open, crossed or won."""
 
 from collections.abc import Iterable
 
@@ -20,7 +20,7 @@ class Marks:
         return self._crossed.issuperset(cells)
 
     def cell(self, name: str, art: str, x: float, y: float, size: float, color: str) -> str:
-        """A tile centred on `x`, `y`."""
+        """Draw a cell as a tile centred on `x`, `y`."""
         crossed, shades = self.has(name), SHADES[color]
         tile = box(
             *(x - size / 2, y - size / 2, size, size, size / 4, WHITE),
@@ -42,7 +42,7 @@ class Marks:
     def prize(
         self, reward: str, cells: Iterable[str], x: float, y: float, size: float = PRIZE_SIZE
     ) -> str:
-        """A star that is won is ringed, and a bonus that is won is struck out."""
+        """Draw a prize. A star that is won is ringed, and a bonus that is won is struck out."""
         if not reward:
             return ""
         won = self.has(*cells)

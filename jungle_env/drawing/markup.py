@@ -29,7 +29,7 @@ class Piece(NamedTuple):
 
 
 def tag(name: str, *children: str, **attributes: str | float) -> str:
-    """`stroke_width` stands for `stroke-width`, and `class_` for `class`."""
+    """Write an element. `stroke_width` stands for `stroke-width`, and `class_` for `class`."""
     opening = name
     for key, value in attributes.items():
         shown = _escaped(value) if isinstance(value, str) else f"{round(value, 2):g}"
@@ -78,7 +78,7 @@ def line(route: str, color: str, width: float, **more: str | float) -> str:
 
 
 def place(art: str, x: float, y: float, size: float, **more: str | float) -> str:
-    """Art is `ART_SIZE` across and centred on the origin. This centres it on `x`, `y`."""
+    """Scale a picture that is `ART_SIZE` across to `size`, and centre it on `x`, `y`."""
     return tag("g", art, transform=f"translate({x:g} {y:g}) scale({size / ART_SIZE:.3g})", **more)
 
 
@@ -91,7 +91,7 @@ def text(
     anchor: str = "start",
     room: float | None = None,
 ) -> str:
-    """A line that shrinks to fit in `room`, and then loses its middle, as ends say the most."""
+    """Write a line of text that shrinks to fit in `room`, and beyond that loses its middle."""
     if room is not None and _ems(words) * size > room:
         size = max(0.7 * size, room / _ems(words))
         if _ems(words) * size > room + 1:
@@ -104,13 +104,13 @@ def text(
 
 
 def wrapped(words: str, size: float, room: float) -> list[str]:
-    """Lines that `text` shows in full, shrinking them a little at most."""
+    """Split words into lines that `text` shows in full, shrinking them a little at most."""
     widest = max(map(_em, words), default=1.0)
     return wrap(words, int(room / (0.8 * size * widest)))
 
 
 def flow(pieces: Iterable[Piece], width: float, gap: float, row_gap: float) -> Piece:
-    """Pieces from left to right in centred rows, as many in each as fit."""
+    """Lay pieces out from left to right in centred rows, as many in each as fit."""
     rows: list[list[Piece]] = [[]]
     for piece in pieces:
         if rows[-1] and sum(other.width + gap for other in rows[-1]) + piece.width > width:
@@ -127,7 +127,7 @@ def flow(pieces: Iterable[Piece], width: float, gap: float, row_gap: float) -> P
 
 
 def _ems(words: str) -> float:
-    """A generous guess at the width, since the viewer picks the font."""
+    """Overestimate the width of a text in ems, since the viewer picks the font."""
     return sum(map(_em, words))
 
 

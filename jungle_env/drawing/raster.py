@@ -21,7 +21,7 @@ def to_png(svg: str, zoom: float = 1.0) -> bytes:
 
 
 def to_array(svg: str) -> Array:
-    """Height × width × RGB, on white."""
+    """Rasterize a drawing on white, into an array of height × width × RGB."""
     png = to_png(svg)
     pillow = import_extra("PIL.Image", "render")
     picture = pillow.open(io.BytesIO(png)).convert("RGBA")
@@ -30,7 +30,7 @@ def to_array(svg: str) -> Array:
 
 
 def _spare_font() -> dict[str, Any]:
-    """resvg drops text for which it has no font, so it gets the one that comes with pygame."""
+    """Choose a fallback font, pygame's if it is there, since resvg drops text without one."""
     pygame = find_spec("pygame")
     if pygame and pygame.origin:
         font = Path(pygame.origin).with_name("freesansbold.ttf")

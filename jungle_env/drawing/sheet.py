@@ -5,9 +5,8 @@ from jungle_env.drawing.marks import Marks
 from jungle_env.drawing.markup import Piece, box, document, place, shape, text, title
 from jungle_env.drawing.palette import EDGE, GOLD, INK, JUNGLE, PAPER, SHADES, WHITE
 from jungle_env.drawing.symbols import face_art, left_and_right
-from jungle_env.errors import whole_number
 from jungle_env.layout import Layout
-from jungle_env.snapshot import HasSnapshot, Snapshot
+from jungle_env.snapshot.data import HasSnapshot, Snapshot
 from jungle_env.words.names import CATEGORIES, counted, face_caption
 
 WIDTH = 480
@@ -25,12 +24,8 @@ def draw_sheet(state: HasSnapshot, seat: int, name: str | None = None) -> str:
 
     Returns:
         An SVG document, whose size depends on the layout alone.
-
-    Raises:
-        JungleError: The game has no such player.
     """
     snapshot = state.__snapshot__()
-    seat = whole_number("player", seat, 0, snapshot.players - 1)
     return document(sheet(snapshot, seat, name), f"The sheet of {_seat_name(seat, name)}")
 
 
@@ -39,7 +34,7 @@ def _seat_name(seat: int, name: str | None) -> str:
 
 
 def sheet(snapshot: Snapshot, seat: int, name: str | None, playing: bool = True) -> Piece:
-    """`playing` is false for a game that was stopped before the rules ended it."""
+    """Draw a sheet. `playing` is false for a game that was stopped before the rules ended it."""
     marks = Marks(snapshot.layout, seat, snapshot.sheets[seat])
     stars, status = snapshot.stars[seat], ""
     if snapshot.is_terminal:
@@ -108,7 +103,7 @@ def _panel(marks: Marks, color: str, content: Piece, width: float, height: float
 
 
 def _pairs(layout: Layout, room: float) -> str:
-    """The halves that make a coconut. Where there are too many to show, they bear numbers."""
+    """Draw the pairs of halves that make a coconut, unless there are too many to fit."""
     art, parts = face_art(layout), []
     if 48 * len(layout.matches) > room:
         return ""

@@ -15,7 +15,7 @@ _FLOWER_COLORS = ("pink", "orange", "violet", "white", "red", "cyan", "yellow")
 
 @lru_cache(maxsize=32)
 def face_art(layout: Layout) -> dict[str, str]:
-    """The picture of every symbol that a die or a joker can show."""
+    """Map every symbol that a die or a joker can show to its picture."""
     art = {"banana": artwork.banana(), "elephant": artwork.elephant(), "joker": artwork.joker()}
     butterflies = (row.butterfly for row in layout.rows)
     flowers = (kind for row in layout.rows for kind in row.flowers)
@@ -31,7 +31,7 @@ def face_art(layout: Layout) -> dict[str, str]:
 
 
 def prize_art(reward: str, won: bool = False) -> str:
-    """A star lights up when it is won. A bonus is a disc with its colour's emblem."""
+    """Draw a star, which lights up when it is won, or a bonus as a disc with its emblem."""
     if reward == "star":
         return artwork.star(won)
     color, _, bananas = reward.partition(":")
@@ -47,7 +47,7 @@ def _word_in(kind: str, words: Iterable[str]) -> str | None:
 
 
 def _painted(kinds: Iterable[str], colors: Sequence[str]) -> dict[str, str]:
-    """A kind that names a colour gets it, and the others share the colours that remain."""
+    """Give each kind a colour: the one that it names, or else one of those that remain."""
     named = {kind: _word_in(kind, COLOR_WORDS) for kind in kinds}
     free = [color for color in colors if color not in named.values()] or colors
     return {
@@ -57,7 +57,7 @@ def _painted(kinds: Iterable[str], colors: Sequence[str]) -> dict[str, str]:
 
 
 def _halves(matches: Sequence[tuple[str, str]]) -> dict[str, str]:
-    """Halves that match share a pattern and face each other. One that matches itself faces up."""
+    """Draw the halves. Matching ones share a pattern and face each other, or up if alike."""
     named = [_word_in(first, artwork.SHELL_PATTERNS) for first, _ in matches]
     free = [name for name in artwork.SHELL_PATTERNS if name not in named] or ["plain"]
     patterns = [

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from jungle_env.drawing.markup import Piece, box, document, place, tag, text, title
 from jungle_env.drawing.palette import EDGE, FAINT_INK, GOLD, INK, PAPER, SHADES, WHITE
 from jungle_env.drawing.symbols import face_art, prize_art
-from jungle_env.errors import JungleError, suggest
 from jungle_env.layout import Layout, symbol_color
-from jungle_env.snapshot import HasSnapshot, Snapshot
+from jungle_env.snapshot.data import HasSnapshot, Snapshot
 from jungle_env.words.names import face_caption, prize_caption
 
 WIDTH, HEIGHT = 640, 96
@@ -37,17 +36,7 @@ def draw_symbols(layout: Layout, symbols: Sequence[str]) -> str:
 
     Returns:
         An SVG document.
-
-    Raises:
-        JungleError: There are no symbols, or the layout lacks one of them.
     """
-    symbols = [symbols] if isinstance(symbols, str) else symbols
-    known = face_art(layout)
-    if not symbols:
-        raise JungleError("symbols is empty: give at least one face")
-    for symbol in symbols:
-        if symbol not in known:
-            raise JungleError(f"unknown symbol {symbol!r}: {suggest(symbol, known)}")
     faces = (
         face(layout, symbol, 2 + _ICON * at, 2, _ICON - 4) for at, symbol in enumerate(symbols)
     )
@@ -58,7 +47,7 @@ def draw_symbols(layout: Layout, symbols: Sequence[str]) -> str:
 def face(
     layout: Layout, symbol: str, x: float, y: float, size: float, words: str = "", hit: bool = False
 ) -> str:
-    """A die's face in its colour. `x`, `y` is the top left corner."""
+    """Draw a die's face in its colour, with its top left corner at `x`, `y`."""
     color = symbol_color(symbol)
     fill, edge = (SHADES[color].pale, SHADES[color].bright) if color else (WHITE, INK)
     role = {"class_": "hit"} if hit else {}
@@ -109,7 +98,7 @@ def _hand(snapshot: Snapshot) -> str:
 
 
 def _bonuses(snapshot: Snapshot) -> str:
-    """The bonus being taken comes first, on gold."""
+    """Draw the bonuses. The one being taken comes first, on gold."""
     bonuses = [snapshot.bonus] * bool(snapshot.bonus) + list(snapshot.waiting_bonuses)
     if not bonuses:
         return ""

@@ -7,7 +7,7 @@ from typing import Any
 
 from jungle_env.drawing.composition import draw_game
 from jungle_env.drawing.raster import can_rasterize, to_array
-from jungle_env.snapshot import Snapshot
+from jungle_env.snapshot.data import Snapshot
 
 FRAMES_PER_SECOND = 2
 _UNSEEN_DRIVERS = ("dummy", "offscreen")
@@ -17,7 +17,7 @@ class Viewer:
     """Prints the game as text, which works everywhere."""
 
     def show(self, snapshot: Snapshot, text: str, ending: str | None = None) -> None:
-        """`ending` is the headline of a game that was stopped before the rules ended it."""
+        """Show a frame. `ending` is the headline of a game that was stopped early."""
         print(text, end="\n\n")
 
     def close(self) -> None:
@@ -25,7 +25,7 @@ class Viewer:
 
 
 class NotebookViewer(Viewer):
-    """Keeps one picture up to date."""
+    """Shows the game in a notebook, as one picture that is updated in place."""
 
     def __init__(self) -> None:
         self._output: Any = None
@@ -41,7 +41,7 @@ class NotebookViewer(Viewer):
 
 
 class WindowViewer(Viewer):
-    """Once someone closes the window, the game goes on unseen."""
+    """Shows the game in a pygame window. If someone closes it, the game goes on unseen."""
 
     def __init__(self, pygame: Any) -> None:
         self._pygame = pygame

@@ -19,9 +19,9 @@ from jungle_env.version import ENV_VERSION
 
 
 class JunglefeestEnv(AECEnv):
-    """The game as a PettingZoo AEC environment.
+    """The game as a multi-agent environment, with PettingZoo's turn-based AEC interface.
 
-    It rolls the dice and plays forced moves itself, so every step is a real choice. It checks
+    It rolls dice and plays forced moves itself, so each step has several legal actions. It checks
     actions and the order of calls on its own, and so needs none of PettingZoo's wrappers, which
     would cost more time than the game.
 
@@ -85,7 +85,7 @@ class JunglefeestEnv(AECEnv):
         return self._episode.position
 
     def observation_space(self, agent: str) -> Dict:
-        """Describe an agent's observations.
+        """Return an agent's observation space.
 
         Args:
             agent: One of `possible_agents`, such as `"player_0"`.
@@ -100,7 +100,7 @@ class JunglefeestEnv(AECEnv):
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Discrete:
-        """Describe an agent's actions.
+        """Return an agent's action space.
 
         Args:
             agent: One of `possible_agents`, such as `"player_0"`.
@@ -115,7 +115,7 @@ class JunglefeestEnv(AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Start a game, and run it to its first real choice.
+        """Start a game, and run it to its first decision.
 
         Args:
             seed: Starts this seed's first game. With None, the next game starts.
@@ -138,7 +138,7 @@ class JunglefeestEnv(AECEnv):
         self._publish_step(self._episode.pay() if self._episode.ended else [0.0] * len(self.agents))
 
     def step(self, action: Any) -> None:
-        """Play for `agent_selection`, and run the game to its next real choice.
+        """Play for `agent_selection`, and run the game to its next decision.
 
         Args:
             action: The id or name of a legal action, or None if the agent is terminated or
@@ -165,7 +165,7 @@ class JunglefeestEnv(AECEnv):
         self._publish_step(rewards)
 
     def observe(self, agent: str) -> dict[str, Array]:
-        """See the game from an agent's seat.
+        """Return the observation and the action mask from an agent's seat.
 
         Args:
             agent: One of `possible_agents`, such as `"player_0"`.
@@ -183,7 +183,7 @@ class JunglefeestEnv(AECEnv):
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """Report to the agent that is to step.
+        """Return the observation, reward, flags and info of the agent that is to step.
 
         Args:
             observe: With False, the observation is left out and None takes its place.
@@ -205,10 +205,10 @@ class JunglefeestEnv(AECEnv):
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
-        """Go through the game until every agent has left.
+        """Iterate over the agents in their order of play, until every agent has left.
 
         Args:
-            max_iter: The most turns of the loop.
+            max_iter: The largest number of iterations.
 
         Yields:
             The agent that is to step.
@@ -226,7 +226,7 @@ class JunglefeestEnv(AECEnv):
                 raise JungleError("call step() or reset() in each turn of an agent_iter() loop")
 
     def state(self) -> Array:
-        """See the whole game.
+        """Return the global state, as a centralized critic would take it.
 
         Returns:
             Player 0's observation, since everything is public.

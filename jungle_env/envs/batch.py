@@ -14,7 +14,7 @@ from jungle_env.kernels import many_games
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.positions import Positions, positions_of
-from jungle_env.runtime.reused_buffers import Recycler
+from jungle_env.runtime.reused_buffers import BufferPool
 from jungle_env.runtime.threads import MAX_THREADS, in_slices
 from jungle_env.state import State
 from jungle_env.stepping.many_games import BatchStepper, Outputs, observe
@@ -27,7 +27,7 @@ _ACTIONS_WORTH_A_THREAD = 16_384
 
 @dataclass(frozen=True)
 class BatchStep:
-    """What `BatchEnv` returns, with a row for each slot.
+    """The result of `BatchEnv.reset` or `step`, with a row for each slot (sub-environment).
 
     In a slot whose game has just ended, the first three fields belong to its next game.
     """
@@ -47,16 +47,16 @@ class BatchStep:
     finished: Array
     """The slots that are terminated or truncated, in order."""
     final_observation: Array
-    """(finished, players, entries) int8: each seat's last view of those games."""
+    """(finished, players, entries) int8: each seat's last observation of those games."""
     final_stars: Array
     """(finished, players) int8: each seat's score in those games."""
 
 
 class BatchEnv:
-    """Many games in compiled code, with the caller moving for every seat.
+    """A vectorized self-play environment, in which the caller moves for every seat.
 
-    A finished game is reset in the same step. A game's dice depend only on the seed, its slot and
-    its number in that slot.
+    Each sub-environment is called a slot. A finished game is reset in the same step, and a game's
+    dice depend only on the seed, its slot and its number in that slot.
 
     Args:
         num_envs: The number of games that are played side by side.
@@ -89,8 +89,8 @@ class BatchEnv:
             Game(players, layout), num_envs, Settings(reward, max_rounds, on_illegal)
         )
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
-        self._observations = Recycler((self.num_envs, len(self.game.observation_names)), np.int8)
-        self._masks = Recycler((self.num_envs, len(self.game.action_names)), np.int8)
+        self._observations = BufferPool((self.num_envs, len(self.game.observation_names)), np.int8)
+        self._masks = BufferPool((self.num_envs, len(self.game.action_names)), np.int8)
         self._buffers = self._new_buffers() if reuse_buffers else None
         self._started = False
         self._use_seed(checked_seed(seed))
@@ -134,7 +134,7 @@ class BatchEnv:
         )
 
     def step(self, actions: Any) -> BatchStep:
-        """Play one action in every slot, and run each game to its next real choice.
+        """Play one action in every slot, and run each game to its next decision.
 
         Args:
             actions: An action id for each slot.
@@ -166,12 +166,12 @@ class BatchEnv:
             players[late] = slots.states["player"][late]
             observations[late], masks[late] = slots.observe(late)
         self._started = True
-        for game, last_rewards in forfeits.items():
-            rewards[game] = last_rewards
+        for slot, last_rewards in forfeits.items():
+            rewards[slot] = last_rewards
         return BatchStep(*outputs, *endings)
 
     def random_actions(self) -> Array:
-        """Draw actions, apart from the dice.
+        """Sample legal actions, from a random stream that is independent of the dice.
 
         Returns:
             A uniformly random legal action for every slot.
@@ -193,7 +193,7 @@ class BatchEnv:
         return actions
 
     def position(self, slot: int) -> State:
-        """Look at one game.
+        """Return the state of one slot's game.
 
         Args:
             slot: The number of its slot.
@@ -208,7 +208,7 @@ class BatchEnv:
         return self._slots.position(whole_number("slot", slot, 0, self.num_envs - 1))
 
     def positions(self) -> Positions:
-        """Take all the games, to search from.
+        """Return the states of all the games, for example to search from.
 
         Returns:
             A copy of every slot's position, which later steps leave as it is.
@@ -221,7 +221,7 @@ class BatchEnv:
 
     @cached_property
     def _final_states(self) -> Array:
-        """Where a slot's finished game is kept while its next one begins."""
+        """The buffer that keeps a slot's finished game while its next one begins."""
         return blank_states(self.game, self.num_envs)
 
     def _are_legal(self, actions: Array) -> bool:
@@ -252,8 +252,8 @@ class BatchEnv:
     def _last_views(self, finished: Array) -> tuple[Array, Array, Array]:
         players, entries = self.game.players, len(self.game.observation_names)
         seats = np.arange(len(finished) * players) % players
-        games = self._slots.layouts, self._final_states, finished.repeat(players)
-        observations, _ = observe(self.game, *games, seats)
+        batch = self._slots.layouts, self._final_states, finished.repeat(players)
+        observations, _ = observe(self.game, *batch, seats)
         stars = self._final_states["stars"][finished, :players]
         return finished, observations.reshape(-1, players, entries), stars
 

@@ -1,4 +1,4 @@
-"""One seat against agents, as a Gymnasium environment."""
+"""A single-agent Gymnasium environment, in which fixed opponents hold the other seats."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -23,7 +23,7 @@ from jungle_env.stepping.settings import MAX_ROUNDS, Reward, Settings, checked_s
 
 
 class VersusEnv(gymnasium.Env):
-    """One seat against agents: what `gymnasium.make("Junglefeest-v0")` makes.
+    """A single-agent environment against fixed opponents: `gymnasium.make("Junglefeest-v0")`.
 
     Each game draws an opponent for every other seat. `gymnasium.make` changes the default of
     `on_illegal` to `"forfeit"`, because Gymnasium's checkers ignore masks.
@@ -87,7 +87,7 @@ class VersusEnv(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """Start a game, and run it to the learner's first real choice.
+        """Start a game, and run it to the learner's first decision.
 
         Args:
             seed: Starts this seed's first game. With None, the next game starts.
@@ -120,7 +120,7 @@ class VersusEnv(gymnasium.Env):
         raise no_decisions(self._episode.game)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        """Play the learner's action, and let the opponents play until its next real choice.
+        """Play the learner's action, and let the opponents play until its next decision.
 
         Args:
             action: The id or name of a legal action.
@@ -137,7 +137,7 @@ class VersusEnv(gymnasium.Env):
         return self._finish_step(self._episode.step(action))
 
     def action_masks(self) -> Array:
-        """Find the legal actions, under the name that `MaskablePPO` calls.
+        """Return the action mask, under the name that `MaskablePPO` calls.
 
         Returns:
             A 1 for each legal action, and a 0 for every other.
@@ -189,7 +189,7 @@ class VersusEnv(gymnasium.Env):
         self._episode.clear_log()
 
     def _finish_step(self, rewards: list[float]) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """Go on from the learner's move, which paid each seat these rewards."""
+        """Finish a step after the learner's move, which paid each seat these rewards."""
         self._unpaid += rewards[self._seat]
         self._let_opponents_play()
         reward, self._unpaid = self._unpaid, 0.0

@@ -25,7 +25,7 @@ def checked_seat(seat: int | None, game: Game) -> int | None:
 
 
 class LearnerGames:
-    """Each game draws the caller's seat, unless it is given, and an agent for every other seat."""
+    """Steps games in which the caller's seat, unless it is given, and the opponents are drawn."""
 
     def __init__(
         self,
@@ -56,12 +56,12 @@ class LearnerGames:
     def seed(self, seed: int) -> None:
         slots = self.slots
         slots.seed(seed)
-        slots.seed_luck(seed)
+        slots.seed_agents(seed)
         self._draws = Streams.numbered(stream_key(seed, "seats"), slots.count)
         indexes = range(len(self._seating.agents))
         self._seating.reseed([stream_key(seed, f"opponent {index}") % 2**32 for index in indexes])
 
-    def restart(self, games: Array) -> None:
+    def restart(self, indices: Array) -> None:
         """Start the next game in which the caller has a decision, in each of these slots."""
         slots, seating, draws = self.slots, self._seating, self._draws
         assert draws is not None
@@ -69,14 +69,14 @@ class LearnerGames:
         lots = draws.arrays, len(seating.agents), fixed, self.seats
         self._ready = False
         for _ in range(MOST_EMPTY_GAMES):
-            if not len(games):
+            if not len(indices):
                 self._ready = True
                 return
-            slots.start_next(games)
-            learner.deal(self._batch, games, *lots)
-            seating.begin(games, lambda game: int(draws.draw(np.array([game]))[0]) % 2**32)
-            seating.play(games)
-            games = games[slots.movers[games] == NONE]
+            slots.start_next(indices)
+            learner.deal(self._batch, indices, *lots)
+            seating.begin(indices, lambda slot: int(draws.draw(np.array([slot]))[0]) % 2**32)
+            seating.play(indices)
+            indices = indices[slots.movers[indices] == NONE]
         raise no_decisions(slots.game)
 
     def check(self, actions: Any) -> None:
@@ -84,8 +84,8 @@ class LearnerGames:
         slots = self.slots
         self.require_games()
         if not slots.settings.forfeits:
-            games = np.flatnonzero(slots.movers != NONE)
-            slots.forfeits(games, slots.read_actions(actions)[games])
+            indices = np.flatnonzero(slots.movers != NONE)
+            slots.forfeits(indices, slots.read_actions(actions)[indices])
 
     def step(self, actions: Any) -> tuple[Array, Array, Array]:
         """Play in every unfinished game. Returns this step's rewards, terminated and truncated."""
@@ -105,20 +105,20 @@ class LearnerGames:
         rewards, by_seat = np.zeros(slots.count, np.float32), np.empty(MAX_PLAYERS, np.float32)
         terminated, truncated = np.zeros(slots.count, bool), np.zeros(slots.count, bool)
         learner.report(self._batch, self.seats, running, by_seat, (rewards, terminated, truncated))
-        for game, last_rewards in forfeits.items():
-            rewards[game] = last_rewards[self.seats[game]]
-            terminated[game], truncated[game] = True, False
+        for slot, last_rewards in forfeits.items():
+            rewards[slot] = last_rewards[self.seats[slot]]
+            terminated[slot], truncated[slot] = True, False
         return rewards, terminated, truncated
 
-    def abandon(self, games: Array) -> None:
+    def abandon(self, indices: Array) -> None:
         """Have `step` pass over these games, or a mask of them, until they are restarted."""
-        self.slots.movers[games] = NONE
+        self.slots.movers[indices] = NONE
 
-    def observe(self, games: Array) -> tuple[Array, Array]:
+    def observe(self, indices: Array) -> tuple[Array, Array]:
         game = self.slots.game
-        observations = np.empty((len(games), len(game.observation_names)), np.int8)
-        masks = np.zeros((len(games), len(game.action_names)), np.int8)
-        learner.observe(self._batch, self.seats, games, observations, masks)
+        observations = np.empty((len(indices), len(game.observation_names)), np.int8)
+        masks = np.zeros((len(indices), len(game.action_names)), np.int8)
+        learner.observe(self._batch, self.seats, indices, observations, masks)
         return observations, masks
 
     @property

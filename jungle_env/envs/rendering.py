@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from jungle_env.drawing import draw_game
+from jungle_env.drawing.composition import draw_game
 from jungle_env.drawing.raster import can_rasterize, to_array
 from jungle_env.drawing.viewers import FRAMES_PER_SECOND, Viewer, best_viewer
 from jungle_env.errors import JungleError, suggest

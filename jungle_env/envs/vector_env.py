@@ -1,4 +1,4 @@
-"""One seat against agents in many games at once, as a Gymnasium vector environment."""
+"""A vectorized Gymnasium environment, in which fixed opponents hold the other seats."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,7 +21,7 @@ Info = dict[str, Any]
 
 
 class VersusVectorEnv(VectorEnv):
-    """One seat against agents in many games: what `gymnasium.make_vec` makes.
+    """A vectorized environment against fixed opponents: what `gymnasium.make_vec` makes.
 
     Args:
         num_envs: The number of games that are played side by side.
@@ -109,7 +109,7 @@ class VersusVectorEnv(VectorEnv):
         return self._observe(chosen)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, Info]:
-        """Play an action in every env, and let the opponents play until the next real choices.
+        """Play an action in every env, and let the opponents play until the next decisions.
 
         Args:
             actions: An action id for each env. That of a finished game is ignored.
@@ -145,7 +145,7 @@ class VersusVectorEnv(VectorEnv):
         return observations, rewards.astype(np.float64), terminated, truncated, info | finals
 
     def action_masks(self) -> Array:
-        """Find the legal actions.
+        """Return the action masks.
 
         Returns:
             A row for each env, which is all zeros if its game has no decision left.
@@ -163,7 +163,7 @@ class VersusVectorEnv(VectorEnv):
         slots = self._games.slots
         if self.render_mode == "human":  # one window, so one game
             return (self._renderer.render(slots.position(0)),) * slots.count
-        return tuple(self._renderer.render(slots.position(game)) for game in range(slots.count))
+        return tuple(self._renderer.render(slots.position(slot)) for slot in range(slots.count))
 
     def close_extras(self, **kwargs: Any) -> None:
         # Gymnasium 1.1 also closes an env whose arguments were refused.
@@ -189,8 +189,8 @@ class VersusVectorEnv(VectorEnv):
         if self._step_limit:
             self._steps[chosen] = 0
 
-    def _views(self, games: Array) -> tuple[Array, Array]:
-        observations, masks = self._games.observe(games)
+    def _views(self, indices: Array) -> tuple[Array, Array]:
+        observations, masks = self._games.observe(indices)
         return observations.astype(self.single_observation_space.dtype, copy=False), masks
 
     def _observe(self, valid: Array) -> tuple[Array, Info]:
@@ -200,11 +200,11 @@ class VersusVectorEnv(VectorEnv):
         return observations, _with_masks(valid, action_mask=masks, seat=self._seats())
 
     def _finals(self, ended: Array) -> Info:
-        games = np.flatnonzero(ended)
+        indices = np.flatnonzero(ended)
         observations = np.full(self.num_envs, None, object)
         masks = np.zeros((self.num_envs, len(self.game.action_names)), np.int8)
-        for game, observation, mask in zip(games, *self._views(games), strict=True):
-            observations[game], masks[game] = observation, mask
+        for slot, observation, mask in zip(indices, *self._views(indices), strict=True):
+            observations[slot], masks[slot] = observation, mask
         info = _with_masks(ended, action_mask=masks, seat=self._seats() * ended)
         return _with_masks(ended, final_obs=observations, final_info=info)
 

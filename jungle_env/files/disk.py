@@ -41,7 +41,7 @@ def expecting(what: str, source: PathLike) -> Iterator[None]:
 
 
 def decode_text(data: bytes, source: str) -> str:
-    """Text with plain line ends and no byte-order mark."""
+    """Decode UTF-8 or UTF-16 into text with plain line ends and no byte-order mark."""
     try:
         return io.TextIOWrapper(io.BytesIO(data), detect_encoding(data)).read()
     except UnicodeDecodeError as error:
@@ -52,7 +52,7 @@ def decode_text(data: bytes, source: str) -> str:
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
-    """The content of a file of at most `limit` bytes."""
+    """Read a file of at most `limit` bytes."""
     try:
         with Path(path).open("rb") as file:
             data = file.read(limit + 1)
@@ -65,7 +65,7 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 
 def stamp_of(path: PathLike) -> Stamp | None:
-    """A value that changes whenever the file does, or None if there is no such file."""
+    """Return a value that changes whenever the file does, or None if there is no such file."""
     try:
         found = os.stat(path)  # noqa: PTH116 (making a Path would take longer than the call)
     except (OSError, ValueError):
@@ -75,7 +75,7 @@ def stamp_of(path: PathLike) -> Stamp | None:
 
 
 def read_text(path: PathLike, limit: int) -> str:
-    """The text of a file of at most `limit` bytes."""
+    """Read the text of a file of at most `limit` bytes."""
     return decode_text(read_bytes(path, limit), str(path))
 
 

@@ -12,8 +12,6 @@ from jungle_env.files.disk import decode_text
 
 MAX_NESTING = 16
 
-# As many as Python writes, so that any seed that was saved is read back.
-_MOST_DIGITS = 4300
 
 # Strings are matched whole, so that nothing inside them is taken for syntax.
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
@@ -54,7 +52,7 @@ def parse_object(
             f"{source}: is not valid JSON at {line}column {error.colno}: "
             f"{error.msg.removesuffix(' at').removesuffix(' starting')}, near {near!r}"
         ) from None
-    except ValueError as error:
+    except ValueError as error:  # A key is repeated, or a number is too long for Python.
         raise JungleError(f"{source}: {error}") from None
     raise JungleError(f"{source}: expected a JSON object")
 
@@ -69,7 +67,7 @@ def check_format(document: dict[str, Any], source: str, newest: int) -> None:
 
 
 def convert(document: dict[str, Any], shape: type[Shape], source: str) -> Shape:
-    """The document as a dataclass or struct. A misspelt key is refused, not ignored."""
+    """Convert a document to a dataclass or struct. A misspelt key is refused, not ignored."""
     known = _keys_of(cast(type, shape))
     for key in document:
         if key not in known:
@@ -86,8 +84,7 @@ def _keys_of(shape: Any) -> list[str]:
 
 
 def _load(text: str) -> Any:
-    parse_int = _short_int if len(text) > _MOST_DIGITS else None  # A hook is slow.
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_int=parse_int)
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
     try:
         return decoder.decode(text)
     except json.JSONDecodeError:
@@ -95,14 +92,8 @@ def _load(text: str) -> Any:
 
 
 def _as_json_spells_it(token: re.Match[str]) -> str:
-    """`True` becomes `true`, and a no-break space, as pasted from a web page, a plain one."""
+    """Turn `True` into `true`, and a no-break space, as from a web page, into a plain one."""
     return token[1] or token[0].lower().strip() or " "
-
-
-def _short_int(digits: str) -> int:
-    if len(digits) > _MOST_DIGITS:
-        raise ValueError(f"holds a number of more than {_MOST_DIGITS} digits")
-    return int(digits)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

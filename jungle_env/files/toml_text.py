@@ -40,7 +40,7 @@ def _as_toml_spells_it(token: str) -> str:
 
 
 def _nests_too_deeply(tokens: list[str]) -> bool:
-    """tomllib recurses on brackets, and needs quadratic memory for a dotted key."""
+    """Check the depth first: tomllib recurses on brackets, and dotted keys take it n² memory."""
     brackets = dots = 0
     for token in tokens:
         if token in ("[", "{"):

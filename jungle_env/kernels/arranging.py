@@ -1,4 +1,4 @@
-"""Putting prizes and bunches in their places: all in which the layouts of a family differ."""
+"""Writing prizes and bunches into a compiled layout. Only these differ within a family."""
 
 from jungle_env.compiler.decorators import entry_point, inlined
 from jungle_env.kernels.bits import WORD, count_bits, lowest_bit, without_lowest
@@ -14,7 +14,7 @@ def describe(layout: Struct, bit: int) -> None:
 
 @inlined
 def up_to(line: int, cells: int) -> int:
-    """The cells of a line that is crossed in order, as far as the one that is among `cells`."""
+    """Return the cells of a line that is crossed in order, up to the one among `cells`."""
     return line & (2 * (line & cells) - 1) if line & cells else 0
 
 

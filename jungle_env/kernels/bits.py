@@ -20,7 +20,7 @@ intrinsic: Callable[[Any], Callable[..., int]] = extending.intrinsic
 
 
 def to_word(number: int) -> int:
-    """The signed word with the same low 64 bits."""
+    """Return the signed 64-bit word with the same low bits."""
     return (number + 2**63) % 2**64 - 2**63
 
 
@@ -48,7 +48,7 @@ def count_bits(typing_context: Any, word: Any) -> Any:
 
 @intrinsic
 def lowest_bit(typing_context: Any, word: Any) -> Any:
-    """The index of the lowest set bit, or 64."""
+    """Return the index of the lowest set bit, or 64."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.false_bit)
@@ -58,7 +58,7 @@ def lowest_bit(typing_context: Any, word: Any) -> Any:
 
 @intrinsic
 def without_lowest(typing_context: Any, word: Any) -> Any:
-    """`word & (word - 1)`, which in Numba would be undefined for the top bit alone."""
+    """Clear the lowest set bit. In Numba, `word & (word - 1)` is undefined for the top bit."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.and_(arguments[0], builder.sub(arguments[0], arguments[0].type(1)))
@@ -68,7 +68,7 @@ def without_lowest(typing_context: Any, word: Any) -> Any:
 
 @intrinsic
 def shift_down(typing_context: Any, word: Any, places: Any) -> Any:
-    """`word >> places`, filling with zeros and not with the sign."""
+    """Shift right, filling with zeros and not with the sign."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.lshr(*arguments)
@@ -78,7 +78,7 @@ def shift_down(typing_context: Any, word: Any, places: Any) -> Any:
 
 @inlined
 def nth_bit(word: int, rank: int) -> int:
-    """The index of the set bit with `rank` others below it, by halving, which needs no branch."""
+    """Return the index of the set bit with `rank` others below it, by a branchless search."""
     index = 0
     for step in range(6):
         width = WORD >> step + 1
@@ -87,7 +87,7 @@ def nth_bit(word: int, rank: int) -> int:
 
 
 def _bit_spreader(width: int) -> Callable[..., int]:
-    """`spread(word, entries, start)` writes `width` low bits to int8 entries as zeros and ones."""
+    """Make an intrinsic `spread(word, entries, start)` that unpacks `width` bits to int8."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         word, entries, start = arguments
@@ -112,7 +112,7 @@ spread_64_bits, spread_16_bits = _bit_spreader(64), _bit_spreader(16)
 
 @intrinsic
 def copy_struct(typing_context: Any, target: Any, source: Any) -> Any:
-    """One block copy, where Numba's assignment would go byte by byte."""
+    """Copy a struct as one block, where Numba's assignment would go byte by byte."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         size = context.get_constant(types.intp, signature.args[0].size)
@@ -123,7 +123,7 @@ def copy_struct(typing_context: Any, target: Any, source: Any) -> Any:
 
 @intrinsic
 def struct_after(typing_context: Any, struct: Any, places: Any) -> Any:
-    """The struct that stands so many places further on in the same array."""
+    """Return the struct that stands so many places further on in the same array."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return cgutils.pointer_add(

@@ -40,7 +40,7 @@ from jungle_env.layout import DICE
 
 
 class Supply(NamedTuple):
-    """What some symbols are good for."""
+    """A summary of some dice symbols: the cells that they could help to cross."""
 
     butterfly_cells: int
     flower_cells: int
@@ -52,7 +52,7 @@ class Supply(NamedTuple):
 
 @expanded
 def own_layout(layout: Struct, state: Struct) -> Struct:
-    """The row with the state's prizes and bunches.
+    """Return the row of the batch's layouts that has this state's prizes and bunches.
 
     The rules take any row of a batch, so that one can serve all its games and stay in the cache.
     """
@@ -87,7 +87,7 @@ def open_cells(state: Struct) -> int:
 
 @inlined
 def colors_in_reach(layout: Struct, state: Struct, cells: int, supply: Supply, jokers: int) -> int:
-    """The colours in which the supply, with jokers in any role, can cross one of the cells."""
+    """Return the colours, as bits, in which the supply and jokers can cross one of the cells."""
     if jokers == 0:
         flowers = supply.butterfly_cells & supply.flower_cells
     elif jokers == 1:
@@ -117,7 +117,7 @@ def usable_colors(layout: Struct, state: Struct, player: int) -> int:
 
 @inlined
 def role_keeps_a_cross(layout: Struct, state: Struct, hand: Supply, role: int) -> int:
-    """1 if a cross stays possible when the next joker takes this role or is left, else 0."""
+    """Return 1 if a cross stays possible when the next joker takes this role, and else 0."""
     hand = with_symbol(layout, hand, layout.role_tokens[role, 0])
     hand = with_symbol(layout, hand, layout.role_tokens[role, 1])
     later_jokers = count_bits(state.jokers) - 1
@@ -204,7 +204,7 @@ def bonus_actions(layout: Struct, state: Struct) -> int:
 
 @inlined
 def legal_word(layout: Struct, state: Struct) -> int:
-    """The value of `state.legal`: nothing if the phase has run its course."""
+    """Compute `state.legal`, the legal actions as bits. It is 0 once the phase is finished."""
     if state.phase == COLOR:
         return usable_colors(layout, state, state.player)
     if state.phase == CROSS:
@@ -222,7 +222,7 @@ def legal_word(layout: Struct, state: Struct) -> int:
 
 @kernel
 def next_high_role(layout: Struct, state: Struct, start: int) -> int:
-    """Layouts with many kinds have roles that do not fit `state.legal`."""
+    """Return the next legal joker role with an id of 64 or more, which `state.legal` lacks."""
     if state.jokers:
         hand = hand_supply(layout, state)
         first = max(start, WORD, layout.first_role[state.color])
@@ -234,7 +234,7 @@ def next_high_role(layout: Struct, state: Struct, start: int) -> int:
 
 @inlined
 def next_legal(layout: Struct, state: Struct, start: int) -> int:
-    """The first legal action from `start` on, or NONE."""
+    """Return the first legal action from `start` on, or NONE."""
     if start < WORD and shift_down(state.legal, start):
         return start + lowest_bit(shift_down(state.legal, start))
     return next_high_role(layout, state, start) if layout.action_count > WORD else NONE
@@ -268,5 +268,5 @@ def nth_legal(layout: Struct, state: Struct, rank: int) -> int:
 
 @inlined
 def forced_action(layout: Struct, state: Struct) -> int:
-    """The only legal action of a decision, or NONE."""
+    """Return the action of a decision that has only one, or NONE."""
     return next_legal(layout, state, 0) if count_legal(layout, state) == 1 else NONE

@@ -1,4 +1,4 @@
-"""Random numbers from counters, so that nothing depends on the order in which they are drawn."""
+"""Counter-based random numbers, which do not depend on the order in which they are drawn."""
 
 import hashlib
 
@@ -21,14 +21,14 @@ _ROLLS_IN_ROUND = 2 + MAX_PLAYERS
 
 
 def stream_key(seed: int, purpose: str) -> int:
-    """A key for one use of a seed, unrelated to its other uses and to neighbouring seeds."""
+    """Derive a key for one use of a seed, independent of its other uses and of other seeds."""
     digest = hashlib.blake2b(f"{purpose}:{seed:x}".encode(), digest_size=8).digest()
     return int.from_bytes(digest, "little", signed=True)
 
 
 @inlined
 def draw(key: int, counter: int) -> int:
-    """Word number `counter` of the key's stream. It can serve as a key in turn."""
+    """Return random 64-bit word number `counter` of the key's stream. It can be a key in turn."""
     word = np.uint64(key) + (np.uint64(counter) + np.uint64(1)) * _STRIDE
     word = (word ^ word >> np.uint64(30)) * _FIRST_MIX
     word = (word ^ word >> np.uint64(27)) * _SECOND_MIX
@@ -43,7 +43,7 @@ def next_word(keys: Array, counters: Array, stream: int) -> int:
 
 @inlined
 def drawn_member(last_member: int, dice_key: int) -> int:
-    """Which layout of a family the game with this key has. No die takes word 0. Unsigned."""
+    """Draw the unsigned index of a game's layout in its family, from word 0, which no die uses."""
     word = draw(dice_key, 0)
     if last_member == -1:  # 2**64 layouts
         return word
@@ -52,18 +52,18 @@ def drawn_member(last_member: int, dice_key: int) -> int:
 
 @inlined
 def below(word: int, bound: int) -> int:
-    """A random word as a number from 0 to `bound` - 1, for a bound of at most 2**13."""
+    """Map a random word to a number from 0 to `bound` - 1, for a bound of at most 2**13."""
     return shift_down(word, 14) * bound >> 50
 
 
 @inlined
-def random_action(layout: Struct, state: Struct, luck: int) -> int:
-    return nth_legal(layout, state, below(luck, count_legal(layout, state)))
+def random_action(layout: Struct, state: Struct, key: int) -> int:
+    return nth_legal(layout, state, below(key, count_legal(layout, state)))
 
 
 @inlined
 def keyed_face(state: Struct, dice_key: int) -> int:
-    """The face that the rolling die shows in the game with this key."""
+    """Return the face that the rolling die shows in the game with this key."""
     roll = state.rerolled if state.phase == ROLL else 2 + state.player
     die = lowest_bit(state.rolling)
     return below(draw(dice_key, (state.round * _ROLLS_IN_ROUND + roll) * DICE + die), FACES)

@@ -11,11 +11,11 @@ from jungle_env.kernels.schema import NONE, OVER, Array
 
 @entry_point
 def deal(
-    seats: Seats, games: Array, draws: tuple[Array, Array], agents: int, fixed: int, own: Array
+    seats: Seats, indices: Array, draws: tuple[Array, Array], agents: int, fixed: int, own: Array
 ) -> None:
     """Draw the agents of these new games and, unless it is `fixed`, the caller's seat."""
     keys, counters = draws
-    for game in games:
+    for game in indices:
         state = seats.states[game]
         seats.movers[game] = state.player
         for seat in range(state.players):
@@ -42,7 +42,7 @@ def try_actions(seats: Seats, actions: Array) -> bool:
 def report(
     seats: Seats, own: Array, running: Array, by_seat: Array, outputs: tuple[Array, Array, Array]
 ) -> None:
-    """The caller's reward and flags in each game that was `running`, in arrays of zeros."""
+    """Write the caller's reward and flags for each game that was `running`, into zeroed arrays."""
     rewards, terminated, truncated = outputs
     for game in range(len(running)):
         if running[game]:
@@ -53,9 +53,9 @@ def report(
 
 
 @entry_point
-def observe(seats: Seats, own: Array, games: Array, observations: Array, masks: Array) -> None:
-    """The caller's views. The mask of a game that has ended stays as it is given."""
-    for index, game in enumerate(games):
+def observe(seats: Seats, own: Array, indices: Array, observations: Array, masks: Array) -> None:
+    """Write the caller's observations and masks. A finished game's mask is left as it is."""
+    for index, game in enumerate(indices):
         state = seats.states[game]
         write_observation(seats.layouts[0], state, own[game], observations[index])
         if seats.movers[game] != NONE:

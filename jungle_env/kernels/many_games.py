@@ -19,20 +19,20 @@ _GAMES_AHEAD = 2
 
 
 @entry_point
-def first_illegal(layouts: Array, states: Array, games: Array, actions: Array) -> int:
-    """The index of the first action that is illegal in its game, or NONE."""
-    for index in range(len(games)):
-        if not is_legal(layouts[0], states[games[index]], actions[index]):
+def first_illegal(layouts: Array, states: Array, indices: Array, actions: Array) -> int:
+    """Return the index of the first action that is illegal in its game, or NONE."""
+    for index in range(len(indices)):
+        if not is_legal(layouts[0], states[indices[index]], actions[index]):
             return index
     return NONE
 
 
 @entry_point
 def start_episodes(
-    layouts: Array, settings: Array, states: Array, episodes: Array, games: Array
+    layouts: Array, settings: Array, states: Array, episodes: Array, indices: Array
 ) -> bool:
     """Start the next game in each of these slots. False if one had no game with a decision."""
-    for game in games:
+    for game in indices:
         if not start_episode(layouts, settings[0], states[game], episodes[game], game):
             return False
     return True
@@ -50,12 +50,12 @@ def play(
     settings: Array,
     states: Array,
     episodes: Array,
-    games: Array,
+    indices: Array,
     actions: Array,
     movers: Array,
 ) -> None:
     """Play an action, or NONE, in each of these games, and note who moves next, or NONE."""
-    for index, game in enumerate(games):
+    for index, game in enumerate(indices):
         state = states[game]
         run_to_decision(layouts[0], settings[0], state, episodes[game].dice_key, actions[index])
         movers[game] = NONE if has_ended(settings[0], state) else state.player
@@ -69,7 +69,7 @@ def pay_all(settings: Array, states: Array, episodes: Array, rewards: Array) -> 
 
 @inlined
 def prefetch_own_row(layouts: Array, state: Struct, action: int) -> None:
-    """What a step will read of its game's row. Each game of a family reads another one."""
+    """Prefetch what a step will read of its game's layout, which in a family differs by game."""
     own = layouts[state.layout]
     cell = lowest_bit(open_cells(state) & layouts[0].action_cells[action % WORD]) % WORD
     prefetch(own.bunches_within[:])
@@ -92,7 +92,7 @@ def step(
     start: int,
     stop: int,
 ) -> bool:
-    """Do all of a step in one pass, while each game is in the cache. False as `start_episodes`."""
+    """Step and auto-reset games in one pass. Returns False if a slot found no game to start."""
     observations, masks, players, rewards, terminated, truncated = outputs
     for game in range(start, stop):
         if len(layouts) > 1 and game + _GAMES_AHEAD < stop:
@@ -116,10 +116,15 @@ def step(
 
 @entry_point
 def observe(
-    layouts: Array, states: Array, games: Array, observers: Array, observations: Array, masks: Array
+    layouts: Array,
+    states: Array,
+    indices: Array,
+    observers: Array,
+    observations: Array,
+    masks: Array,
 ) -> None:
     """Fill a row for each of these games. The mask is that of the player to move."""
-    for index, game in enumerate(games):
+    for index, game in enumerate(indices):
         write_observation(layouts[0], states[game], observers[index], observations[index])
         write_mask(layouts[0], states[game], masks[index])
 

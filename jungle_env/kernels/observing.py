@@ -71,7 +71,7 @@ def write_observation(layout: Struct, state: Struct, observer: int, entries: Arr
 
 @inlined
 def write_mask(layout: Struct, state: Struct, mask: Array) -> None:
-    """The mask of the player to move; all zeros if no one is."""
+    """Write the action mask of the player to move, which is all zeros if no one is."""
     actions = 0 if state.rolling else state.legal
     # Every layout has more than 16 actions. The last piece overlaps the one before it.
     for piece in range(0, min(len(mask), WORD), 16):

@@ -16,11 +16,6 @@ from jungle_env.kernels.schema import NONE, OVER, Array
 
 
 @entry_point
-def start_game(layouts: Array, states: Array) -> None:
-    rules.start_game(layouts[0], states[0])
-
-
-@entry_point
 def settle(layouts: Array, states: Array) -> None:
     """Move a position that was put together in Python on to its next step."""
     rules.settle(layouts[0], states[0])
@@ -50,18 +45,13 @@ def observe(layouts: Array, states: Array, player: int, observation: Array, mask
 
 
 @entry_point
-def win_return(states: Array, player: int) -> float:
-    return rules.win_return(states[0], player)
-
-
-@entry_point
 def draw_new_dice(settings: Array, episodes: Array) -> None:
     number_next_game(settings[0], episodes[0], 0)
 
 
 @entry_point
 def automatic_step(layouts: Array, settings: Array, states: Array, episodes: Array) -> int:
-    """The next face or forced move that `run_to_decision` would play, or NONE where it stops."""
+    """Return the next face or forced move that `run_to_decision` would play, or NONE."""
     if has_ended(settings[0], states[0]):
         return NONE
     if states[0].rolling:

@@ -16,8 +16,8 @@ class Seats(NamedTuple):
     states: Array
     episodes: Array
     movers: Array
-    luck_keys: Array
-    luck_counters: Array
+    agent_keys: Array
+    agent_counters: Array
     line_ups: Array
     agent: int
 
@@ -28,8 +28,8 @@ def is_to_move(seats: Seats, game: int) -> bool:
 
 
 @inlined
-def next_luck(seats: Seats, game: int) -> int:
-    return next_word(seats.luck_keys, seats.luck_counters, game)
+def next_key(seats: Seats, game: int) -> int:
+    return next_word(seats.agent_keys, seats.agent_counters, game)
 
 
 @inlined

@@ -337,7 +337,7 @@ def pass_the_turn(layout: Struct, state: Struct) -> None:
 
 @kernel
 def start_game(layout: Struct, state: Struct) -> None:
-    """Wipe the struct, all but its number of players."""
+    """Reset the struct to the start of a game, keeping its number of players."""
     for player in range(MAX_PLAYERS):
         state.sheets[player] = state.stars[player] = 0
     for bonus in range(BONUS_COUNT):
@@ -351,7 +351,7 @@ def start_game(layout: Struct, state: Struct) -> None:
 
 @kernel
 def win_share(state: Struct, player: int) -> float:
-    """The player's share of the win, going by the stars so far."""
+    """Return the player's share of the win, going by the stars so far."""
     winners = 0
     for other in range(state.players):
         if state.stars[other] > state.stars[player]:

@@ -44,7 +44,7 @@ _MAX_DESCRIPTION_WORDS = 2 * (STAR + 1) + MAX_BUNCH  # a cell has at most two pl
 
 
 def struct_type(**fields: Any) -> np.dtype[Any]:
-    """NumPy does not align a struct within a struct, so put such fields first."""
+    """Make an aligned struct dtype. Put nested structs first, as NumPy does not align them."""
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 

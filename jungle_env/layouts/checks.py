@@ -25,7 +25,7 @@ _MAX_OWN_ACTIONS = MAX_CELLS - FIRST_FLOWER_ACTION
 
 
 def find_faults(layout: Layout) -> Iterator[str]:
-    """Each fault as `key: reason`."""
+    """Yield each fault of a layout, as `key: reason`."""
     yield from _size_faults(layout)
     yield from _match_faults(layout)
     yield from _kind_faults(layout)
@@ -34,7 +34,7 @@ def find_faults(layout: Layout) -> Iterator[str]:
 
 
 def find_obstacles(layout: Layout) -> dict[str, str]:
-    """The colours that the dice cannot complete without bonuses, each with the reason."""
+    """Map each colour that the dice cannot complete without bonuses to the reason."""
     finders = _green_obstacle, _blue_obstacle, _pink_obstacle, _purple_obstacle
     return {
         color: why for color, find in zip(COLORS, finders, strict=True) if (why := find(layout))

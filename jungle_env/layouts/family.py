@@ -116,7 +116,7 @@ class LayoutFamily:
 
 
 def load_layouts(source: PathLike | Layout | LayoutFamily) -> Layout | LayoutFamily:
-    """What a `layout=` names. A file wins over a family that is spelled like its name."""
+    """Load the layout or family that a `layout=` names. A file wins over a family's spelling."""
     if isinstance(source, LayoutFamily):
         return source
     spelled = FAMILY_SPELLING.fullmatch(source) if isinstance(source, str) else None
@@ -126,7 +126,7 @@ def load_layouts(source: PathLike | Layout | LayoutFamily) -> Layout | LayoutFam
 
 
 def spelling_of(family: LayoutFamily) -> str:
-    """Text that `load_layouts` turns into this family again."""
+    """Return text that `load_layouts` turns into this family again."""
     like = str(family).rpartition("@")[0]
     is_named = like.strip().lower() in SHIPPED_LAYOUTS or os.path.lexists(like)
     if not is_named or load_layouts(str(family)) != family:
@@ -138,7 +138,7 @@ def spelling_of(family: LayoutFamily) -> str:
 
 
 def spelled_seeds(seeds: Sequence[int]) -> str:
-    """Equal seeds are spelled alike, whether they come as a range or as a list."""
+    """Write seeds as text, in the same way whether they come as a range or as a list."""
     first, last = seeds[0], seeds[-1]
     step = seeds[1] - first if first != last else 1
     if not isinstance(seeds, range) and any(b - a != step for a, b in pairwise(seeds)):
@@ -147,7 +147,7 @@ def spelled_seeds(seeds: Sequence[int]) -> str:
 
 
 def parse_seeds(text: str) -> Sequence[int]:
-    """The inverse of `spelled_seeds`."""
+    """Parse the text that `spelled_seeds` writes."""
     try:
         if bounds := re.fullmatch(f"{_NUMBER}:{_NUMBER}(?::{_NUMBER})?", text):
             return range(*(int(bound) for bound in bounds.groups() if bound))
@@ -162,12 +162,12 @@ def parse_seeds(text: str) -> Sequence[int]:
 
 
 def seed_count(family: LayoutFamily) -> int:
-    """`len(family)`, also beyond what `len` can return."""
+    """Count a family's layouts, also beyond what `len` can return."""
     return family.seeds.index(family.seeds[-1]) + 1
 
 
 def difference(like: Layout, layout: Layout) -> str | None:
-    """What keeps a layout from being a shuffle of `like`, in words that follow its name."""
+    """Say why a layout is no shuffle of `like`, in words that follow its name, or return None."""
     for what, of in (
         ("other dice", lambda one: (one.dice, one.matches)),
         ("other cells", lambda one: (one.cells, [(r.butterfly, r.flowers) for r in one.rows])),

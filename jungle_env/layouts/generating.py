@@ -82,7 +82,7 @@ class Shuffler:
         self.sizes = [size for crate in like.crates for size in crate.bunches]
 
     def draw(self, seed: int) -> tuple[list[str], list[int]]:
-        """The reward of each place and the size of each bunch, without making a `Layout`."""
+        """Draw the reward of each place and the size of each bunch, without making a `Layout`."""
         draws, crates = _Draws(seed), self._like.crates
         bunches = iter(draws.shuffled(self.sizes))
         sizes = [size for crate in crates for size in sorted(islice(bunches, len(crate.bunches)))]
@@ -96,13 +96,13 @@ class Shuffler:
         return _with_prizes(blank, rewards)
 
     def seed_in(self, name: str) -> int | None:
-        """The seed that gives a layout of this name, if one does."""
+        """Return the seed that gives a layout of this name, if one does."""
         found = re.fullmatch(re.escape(self._prefix) + r"(\d{1,20})", name.strip(), re.IGNORECASE)
         return int(found[1]) if found and int(found[1]) <= MAX_SEED else None
 
 
 class _Draws:
-    """Built on `random()`, the one method whose sequence Python promises to keep."""
+    """Draws by `random()` alone, the one method whose sequence Python promises to keep."""
 
     def __init__(self, seed: int) -> None:
         self._random = random.Random(seed).random
@@ -164,7 +164,7 @@ def _dice(kinds: dict[str, list[str]], draws: _Draws) -> tuple[tuple[str, ...], 
 
 
 def _movable_places(layout: Layout) -> list[Place]:
-    """All but the fountain's rows, whose prizes the published rules fix. The crates come last."""
+    """List all places but the fountain's rows, which the published rules fix. Crates come last."""
     return list(places_of(_with_prizes(replace(layout, row_prizes=()), repeat(""))))
 
 
@@ -175,7 +175,7 @@ def _dealt(rewards: list[str], places: int, crates: int, draws: _Draws) -> list[
 
 
 def _with_prizes(layout: Layout, rewards: Iterable[str]) -> Layout:
-    """The layout with a reward in each movable place, in their order."""
+    """Return the layout with a reward in each movable place, in their order."""
     between = [len(row.flowers) - 1 for row in layout.rows]
     below = [
         min(len(row.flowers), len(next_row.flowers)) if row.below else 0

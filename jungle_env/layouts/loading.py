@@ -52,7 +52,7 @@ def load_layout(source: PathLike | Layout) -> Layout:
 
 
 def source_of(layout: Layout) -> str | None:
-    """The path as the user gave it, or the shipped name, by which a command finds this layout."""
+    """Return the user's path, or the shipped name, by which a command finds this layout."""
     path = _paths.get(layout.fingerprint, "")
     for source in f"./{path}" if path.startswith("-") else path, *SHIPPED_LAYOUTS:
         with suppress(JungleError):
@@ -62,7 +62,7 @@ def source_of(layout: Layout) -> str | None:
 
 
 def layout_from_dict(document: object, source: str) -> Layout:
-    """The inverse of `Layout.to_dict`. `source` names the document in messages."""
+    """Read and check what `Layout.to_dict` wrote. `source` names the document in messages."""
     reader = LayoutReader()
     layout = reader.read(document)
     if layout is None:

@@ -40,7 +40,7 @@ class LayoutReader:
         self.faults: list[str] = []
 
     def read(self, document: object) -> Layout | None:
-        """The layout, sound only if there are no `faults`; None if reading on is pointless."""
+        """Return the layout, which is valid only without `faults`, or None if it is unreadable."""
         if not isinstance(document, dict):
             self._expected("layout", "a table", document)
             return None
@@ -213,7 +213,7 @@ class LayoutReader:
 
 
 def _normalized(value: object) -> str:
-    """A word in lower case, without stray spaces, and with its accents encoded in one way."""
+    """Put a word in lower case, without stray spaces, and with its accents in one encoding."""
     if not isinstance(value, str):
         return UNREADABLE
     word = ":".join(part.strip() for part in value.lower().split(":"))
@@ -231,7 +231,7 @@ def _is_control(character: str) -> bool:
 
 
 def _shown(value: object) -> str:
-    """A value for a message: short, on one line, and harmless in a terminal."""
+    """Format a value for a message: short, on one line, and harmless in a terminal."""
     if isinstance(value, str):
         return repr(value if len(value) <= 50 else value[:50] + "...")
     if isinstance(value, dict):

@@ -37,7 +37,7 @@ _PURPLE = """\
 
 
 def to_toml(layout: Layout) -> str:
-    """Text that `load_layout` reads back as the same layout."""
+    """Write a layout as text that `load_layout` reads back."""
     lines = [
         _INTRODUCTION,
         "",

@@ -1,4 +1,4 @@
-"""Records as arrays for offline learning."""
+"""Turning game records into a dataset of arrays, for offline RL and behavior cloning."""
 
 import hashlib
 import shutil
@@ -36,7 +36,7 @@ _Seen = tuple[Record, Game, int | None]
 
 @dataclass(frozen=True)
 class Judge:
-    """`action_values(layouts, states, games)` gives the movers' win chances, or NaN if illegal."""
+    """A judge's name, and `action_values(layouts, states, indices)` for its win probabilities."""
 
     name: str
     is_exact: bool
@@ -45,7 +45,7 @@ class Judge:
 
 @dataclass(frozen=True)
 class Written:
-    """What went into a file. `copies` are those among the games read, dropped or not."""
+    """Counts of what went into a file. `copies` counts the duplicates read, dropped or not."""
 
     games: int
     rows: int
@@ -114,7 +114,7 @@ def write_arrays(
 
 
 def _digest_of(record: Record) -> bytes:
-    """The same for a game and its copies, whoever played them."""
+    """Hash a game, so that duplicates are equal whoever played them."""
     game = record.game
     text = repr((game.players, game.layout.fingerprint, record.steps, record.forfeited))
     return hashlib.blake2b(text.encode(), digest_size=16).digest()
@@ -135,7 +135,7 @@ def _judged(layouts: Array, states: Array, judge: Judge, names: list[str]) -> di
 
 
 def _row_of_game(record: Record, agent_ids: dict[str, int]) -> dict[str, Array]:
-    """New agents are added to `agent_ids`."""
+    """Return a game's row of the arrays by game, and add new agents to `agent_ids`."""
     agents = [agent_ids.setdefault(name, len(agent_ids)) for name in record.agents]
     empty_seats = [NONE] * (MAX_PLAYERS - len(agents))
     return {
@@ -162,7 +162,7 @@ def _on_one_layout(found: Iterable[tuple[str, Record]], given: Layout | None) ->
 
 
 def _in_family(found: Iterable[tuple[str, Record]], family: LayoutFamily) -> Iterator[_Seen]:
-    """Other shuffles are refused too, as what learns from the arrays will name these seeds."""
+    """Yield each record with its family's game, and refuse a shuffle by any other seed."""
     for place, record in found:
         game, layout = Game(record.game.players, family), record.game.layout
         if (seed := seed_in_family(game, layout)) is None:
@@ -221,7 +221,7 @@ def _arrays_of(
 
 
 def decisions_of(record: Record, forced_moves: bool = False) -> tuple[Array, list[int], list[int]]:
-    """The state at each decision and at the end, and each decision's action and index in steps."""
+    """Return the states at the decisions and at the end, the actions, and their step indices."""
     states, actions, choices = replayed(record.game, record.steps)
     steps = (choices > (0 if forced_moves else 1)).nonzero()[0]
     return states.take(np.append(steps, -1)), actions[steps].tolist(), steps.tolist()

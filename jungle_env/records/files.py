@@ -32,7 +32,7 @@ def read_records(source: Source, *, name: str | None = None) -> Iterator[Record]
 
 
 def holds_records(path: PathLike) -> bool:
-    """Whether it is a file that begins with a sound record. A pipe is left unread."""
+    """Whether the path is a file that begins with a valid record. A pipe is left unread."""
     if os.path.isfile(path):  # noqa: PTH113 (Path's fails on long names)
         with suppress(JungleError), closing(labelled_lines(path)) as lines:
             for place, line in lines:
@@ -86,7 +86,7 @@ def writing_records(
 
 
 def labelled_records(source: Source, name: str | None = None) -> Iterator[tuple[str, Record]]:
-    """Each record, after the words that name its line in a message."""
+    """Yield each record, after the words that name its line in a message."""
     lines = labelled_lines(source, name)
     for place, line in lines:
         try:

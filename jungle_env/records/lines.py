@@ -37,7 +37,7 @@ class OverLimitError(JungleError):
 def labelled_lines(
     source: Source, name: str | None = None, limit: float = float("inf"), checked: bool = True
 ) -> Generator[tuple[str, str], None, None]:
-    """Each line that is not blank, after the words that name it in a message.
+    """Yield each line that is not blank, after the words that name it in a message.
 
     Give the error about a bad line to `throw`, which raises its cause if that is damaged gzip.
     A reader that goes on after a bad line turns `checked` off, and calls `check_line` itself.
@@ -122,7 +122,7 @@ class _PeekedStream(io.BytesIO):
         return data
 
     def read(self, size: int | None = -1) -> bytes:
-        """For gzip, which always names a size and takes a short answer for the end."""
+        """Read `size` bytes in full, since gzip takes a short answer for the end of the file."""
         data = b""
         while size and len(data) < size and (more := self.read1(size - len(data))):
             data += more

@@ -12,7 +12,7 @@ from jungle_env.kernels.schema import STATE
 def win_shares(
     stars: Sequence[int], agents: Sequence[object] = (), forfeited: int | None = None
 ) -> tuple[float, ...]:
-    """Each seat's share as in a tournament: by the stars so far, unless a seat has forfeited.
+    """Return each seat's share of the win: by the stars so far, unless a seat has forfeited.
 
     An agent forfeits in all its seats, unless it has every seat.
     """

@@ -145,7 +145,7 @@ def record_from_decisions(
     forfeited: int | None = None,
     is_explored: Iterable[bool] = (),
 ) -> Record:
-    """The record of an environment's game, from the ids of its real choices in order.
+    """Make the record of an environment's game, from the ids of its real choices in order.
 
     It stops at the end, after `max_rounds`, or at the first choice that has no action left.
     `is_explored` says of each action whether it was a random one.
@@ -169,7 +169,7 @@ def record_from_decisions(
 
 
 def _without_family(game: Game) -> Game:
-    """A file holds the layout alone, and a record must equal itself when it is read back."""
+    """Drop the game's family, since a file holds the layout alone and must read back equal."""
     if is_whole_family(game):
         raise JungleError(
             f"a record is of a game on one layout, but {game} has many; give the state.game of "
@@ -236,7 +236,7 @@ class _Line:
 
 
 def parse_record(text: str, place: str) -> Record:
-    """The inverse of `Record.to_json`. `place` names the line in messages."""
+    """Read and check a line that `Record.to_json` wrote. `place` names it in messages."""
     with expecting("a game record", place):
         document = json_text.parse_object(text, place, MAX_LINE)
         json_text.check_format(document, place, FORMAT)
@@ -285,7 +285,7 @@ _layout_document = lru_cache(maxsize=16)(Layout.to_dict)
 
 
 def _replay(game: Game, steps: Iterable[Any], ids_allowed: bool) -> tuple[State, list[Step]]:
-    """The last position, and the steps as a record spells them."""
+    """Play the steps, and return the last position and the steps as a record spells them."""
     names, ids = game.action_names, tables_of(game).action_ids
     finite = steps if isinstance(steps, list | tuple) else ()  # An iterator may never end.
     state, count = plain_start(game, finite)

@@ -16,7 +16,7 @@ from jungle_env.state import State
 
 
 class Replay(NamedTuple):
-    """`states` has the position before each step, and then the last one.
+    """A replayed game. `states` has the position before each step, and then the last one.
 
     `choices` is the number of legal actions at each step, or 0 for a die, and `actions` has the id
     of the action wherever that is not 0.
@@ -29,7 +29,7 @@ class Replay(NamedTuple):
 
 @lru_cache(maxsize=1)  # Judging asks twice about each record.
 def replayed(game: Game, steps: tuple[int | str, ...]) -> Replay:
-    """Every position of a `Record`'s game and steps. The arrays must not be changed."""
+    """Replay a `Record`'s game and steps. The arrays are cached, and must not be changed."""
     numbers = _numbers(game, steps)
     states, choices = np.zeros(len(steps) + 1, STATE), np.empty(len(steps), np.int64)
     replay(tables_of(game).compiled, game.players, numbers, states, choices)

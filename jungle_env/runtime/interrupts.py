@@ -15,7 +15,7 @@ _cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default
 
 @contextmanager
 def cancelled_by(event: threading.Event) -> Iterator[None]:
-    """Ctrl-C reaches only the main thread, which can stop this one's work by setting the event."""
+    """Let `event` cancel this thread's work, since Ctrl-C reaches only the main thread."""
     token = _cancelled.set(event)
     try:
         yield

@@ -12,7 +12,7 @@ Array = np.ndarray[Any, Any]
 _KEPT = 2
 
 
-class Recycler:
+class BufferPool:
     """A pool of arrays of one shape. For a large batch, new pages cost more than playing does."""
 
     def __init__(self, shape: tuple[int, ...], dtype: type) -> None:
@@ -20,7 +20,7 @@ class Recycler:
         self._loans: list[tuple[Array, weakref.ref[Array]]] = []
 
     def take(self) -> Array:
-        """An array that shares no memory with any that is still in use."""
+        """Return an array that shares no memory with any that is still in use."""
         returned = [index for index, (_, loan) in enumerate(self._loans) if loan() is None]
         if returned:
             memory, _ = self._loans.pop(returned[0])
@@ -32,4 +32,4 @@ class Recycler:
         return lent.reshape(self._shape)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Recycler, (self._shape, self._dtype)
+        return BufferPool, (self._shape, self._dtype)

@@ -60,7 +60,7 @@ def in_slices(
 
 
 def _shrinking_slices(count: int, threads: int, smallest: int) -> list[slice]:
-    """Large ones first, for few calls, and small ones last, so that the threads end together."""
+    """Split a range into slices that shrink, so that calls are few and threads end together."""
     slices, start = [], 0
     while start < count:
         stop = min(count, start + max(smallest, (count - start) * 9 // (10 * threads)))

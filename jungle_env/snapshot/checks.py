@@ -31,7 +31,7 @@ def _check_sheets(step: Snapshot) -> None:
 
 
 def _check_big_stars(step: Snapshot) -> None:
-    """A big star ends the game, so it can only have been won earlier in this round."""
+    """Refuse a big star that was not won earlier in this round, as it would have ended the game."""
     layout, players = step.layout, step.players
     order = [(step.active_player + offset) % players for offset in range(players)]
     holders = [
@@ -47,7 +47,7 @@ def _check_big_stars(step: Snapshot) -> None:
 
 
 def check_bonuses(step: Snapshot, waiting: list[str]) -> None:
-    """This comes before the waiting bonuses are packed, as a wild count would overflow."""
+    """Refuse bonuses that the sheet has not won, before packing could overflow their counts."""
     sheet = set(step.sheets[step.turn_player])
     won = Counter(prize.reward for prize in step.layout.prizes if set(prize.cells) <= sheet)
     if step.bonus:

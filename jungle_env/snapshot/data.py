@@ -23,7 +23,7 @@ class Token(NamedTuple):
 
 @dataclass(frozen=True)
 class Position:
-    """What a saved state holds: all of a step that does not follow from the rest."""
+    """The fields of a saved state, from which the rules can derive all others."""
 
     sheets: tuple[tuple[str, ...], ...]
     phase: str
@@ -43,7 +43,7 @@ class Position:
 
 @dataclass(frozen=True, kw_only=True)
 class Snapshot(Position):
-    """A position with its layout, and with what the rules make of it."""
+    """A position with its layout, and with the stars and legal actions that follow from it."""
 
     layout: Layout
     stars: tuple[int, ...]

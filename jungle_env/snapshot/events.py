@@ -85,7 +85,7 @@ class BonusGivenUp(Decision):
 
 
 def events_between(before: Snapshot, step: int, after: Snapshot) -> list[Event]:
-    """The events of the step that led from `before` to `after`. A roll counts once complete."""
+    """List the events of the step from `before` to `after`. A roll counts once it is complete."""
     if before.rolling_die is None:
         event: Event = _decision(before, before.action_names[step], after)
     elif (after.phase, after.round) == (before.phase, before.round):
@@ -99,7 +99,7 @@ def events_between(before: Snapshot, step: int, after: Snapshot) -> list[Event]:
 
 
 def _turns_done(snapshot: Snapshot) -> int:
-    """How many players had their turn earlier in this round."""
+    """Count the players who had their turn earlier in this round."""
     return (snapshot.turn_player - snapshot.active_player) % snapshot.players
 
 

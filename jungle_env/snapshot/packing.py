@@ -1,4 +1,4 @@
-"""From names to the kernels' struct, refusing a position that no game could be in."""
+"""Packing a position's names into the kernels' struct, and refusing an impossible one."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ MAX_ROUND = 10**9
 
 
 def pack_step(tables: Tables, players: int, position: Position) -> Array:
-    """An array of one struct that is exactly this position, which must be a step or the end."""
+    """Pack exactly this position, which must be a decision, a roll or the end of the game."""
     structs = pack(tables, players, position)
     given = unpack(tables, structs)
     # The rules decide whether this is a step: they must leave it as it is, or lead back to it.
@@ -34,7 +34,7 @@ def pack_step(tables: Tables, players: int, position: Position) -> Array:
 
 
 def pack(tables: Tables, players: int, position: Position) -> Array:
-    """An array of one struct, checked, that the rules have yet to settle on a step."""
+    """Check a position and pack it into an array of one struct, which is not yet settled."""
     structs = np.zeros(1, schema.STATE)
     struct = structs[0]
     struct.players = players
@@ -71,7 +71,7 @@ def pack(tables: Tables, players: int, position: Position) -> Array:
 
 
 def in_order_of_dice(tables: Tables, table: Sequence[str | None]) -> tuple[str | None, ...]:
-    """These faces, each on a die that has it, with as few of them moved as can be."""
+    """Put each face on a die that has it, moving as few of them as possible."""
     _check_dice_count("table", table)
     dice = tables.layout.dice
     known = list(dict.fromkeys(face for die in dice for face in die))
@@ -135,7 +135,7 @@ def _index(key: str, name: object, known: Sequence[str]) -> int:
 
 
 def _refuse_repeats(key: str, indexes: list[int], names: Sequence[object]) -> None:
-    """A repeat is most likely a slip for something else."""
+    """Refuse a repeated entry, which is most likely a typo for another."""
     for index, count in Counter(indexes).items():
         if count > 1:
             raise JungleError(f"{key}: {names[index]} is listed more than once")

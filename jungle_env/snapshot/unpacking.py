@@ -1,4 +1,4 @@
-"""From the kernels' struct to names."""
+"""Unpacking the kernels' struct into the game's names."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +11,7 @@ from jungle_env.tables import PHASES, Tables
 
 
 def unpack(tables: Tables, structs: Array, legal_actions: Iterable[int] = ()) -> Snapshot:
-    """The snapshot of an array of one struct. It calls no kernel, so any struct is safe."""
+    """Make the snapshot of an array of one struct. It calls no kernel, so any struct is safe."""
     field = {name: structs[name].tolist()[0] for name in schema.STATE.names or ()}
     return Snapshot(
         sheets=tuple(cells_in(tables, sheet) for sheet in field["sheets"][: field["players"]]),

@@ -25,8 +25,8 @@ AgentLike = Any
 class CompiledAgent(Protocol):
     """A stateless agent that reads the kernels' structs, and is trusted to play legally."""
 
-    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
-        """Return a legal action for each of `states[games]`, given a random number for each."""
+    def act_on_states(self, layouts: Array, states: Array, indices: Array, keys: Array) -> Array:
+        """Return a legal action for each of `states[indices]`, given a random key for each."""
 
 
 @runtime_checkable
@@ -36,7 +36,7 @@ class PlaysOn(CompiledAgent, Protocol):
     Its `games_worth_a_thread` is the smallest batch for which another thread saves time.
     """
 
-    def play_on(self, seats: Seats, games: Array) -> None:
+    def play_on(self, seats: Seats, indices: Array) -> None:
         """Move in each of these games, as `act_on_states` would, until another agent's turn."""
 
 
@@ -118,40 +118,45 @@ class SeatedAgent:
             return NONE
         raise self._played_illegally(action, state)
 
-    def act_in(self, slots: BatchStepper, games: Array, forfeits: bool = False) -> Array:
+    def act_in(self, slots: BatchStepper, indices: Array, forfeits: bool = False) -> Array:
         """Return a legal action for each of these games, in one batch if the agent can.
 
         With `forfeits`, an illegal action is replaced by NONE and raises no error.
         """
         if self.is_compiled:
-            return self._act_on_states(slots, games)
+            return self._act_on_states(slots, indices)
         if not hasattr(self.agent, "act_batch"):
-            return np.array([self.act(slots.position(game), forfeits) for game in games], np.int64)
+            return np.array(
+                [self.act(slots.position(slot), forfeits) for slot in indices], np.int64
+            )
 
         def act(rows: slice) -> Array:
-            return np.asarray(self.agent.act_batch(*slots.observe(games[rows])))
+            return np.asarray(self.agent.act_batch(*slots.observe(indices[rows])))
 
-        actions = self._ask(lambda: act(slice(None)), lambda: _failing_position(slots, games, act))
-        if actions.shape != games.shape or actions.dtype.kind not in "iu":
-            problem = f"returned {actions.dtype} {actions.shape} for {len(games)} observations"
-            raise AgentError(self.name, problem, slots.position(games[0]).to_json())
+        actions = self._ask(
+            lambda: act(slice(None)), lambda: _failing_position(slots, indices, act)
+        )
+        if actions.shape != indices.shape or actions.dtype.kind not in "iu":
+            problem = f"returned {actions.dtype} {actions.shape} for {len(indices)} observations"
+            raise AgentError(self.name, problem, slots.position(indices[0]).to_json())
         actions = actions.astype(np.int64)
-        for index in slots.illegal(games, actions):
+        for index in slots.illegal(indices, actions):
             if not forfeits:
-                raise self._played_illegally(int(actions[index]), slots.position(games[index]))
+                raise self._played_illegally(int(actions[index]), slots.position(indices[index]))
             actions[index] = NONE
         return actions
 
-    def _act_on_states(self, slots: BatchStepper, games: Array) -> Array:
-        luck = slots.draw_luck(games)
+    def _act_on_states(self, slots: BatchStepper, indices: Array) -> Array:
+        assert slots.agent_rng is not None
+        keys = slots.agent_rng.draw(indices)
 
         def act(rows: slice) -> Array:
-            return self.agent.act_on_states(slots.layouts, slots.states, games[rows], luck[rows])
+            return self.agent.act_on_states(slots.layouts, slots.states, indices[rows], keys[rows])
 
         try:
             return act(slice(None))
         except (JungleError, SystemExit) as error:  # A user's network or evaluator has failed.
-            position = _failing_position(slots, games, act).to_json()
+            position = _failing_position(slots, indices, act).to_json()
             raise AgentError(self.name, f"failed: {error}", position) from error
 
     def _ask(self, call: Callable[[], Any], position: Callable[[], State]) -> Any:
@@ -169,13 +174,13 @@ class SeatedAgent:
         )
 
 
-def _failing_position(slots: BatchStepper, games: Array, act: Callable[[slice], Array]) -> State:
+def _failing_position(slots: BatchStepper, indices: Array, act: Callable[[slice], Array]) -> State:
     """Find a position of a failed batch that also fails alone, or else return the first."""
-    for index, game in enumerate(games):
+    for index, slot in enumerate(indices):
         try:
             act(slice(index, index + 1))
         except KeyboardInterrupt:
             raise
         except BaseException:
-            return slots.position(game)
-    return slots.position(games[0])
+            return slots.position(slot)
+    return slots.position(indices[0])

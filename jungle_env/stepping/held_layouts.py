@@ -1,4 +1,4 @@
-"""The layouts under some positions. Unlike those of a batch, they never change."""
+"""The compiled layouts behind `Positions`. Unlike those of a batch, they never change."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,7 +18,7 @@ Part = tuple[Array, Array]
 
 
 def held_layouts(game: Game, parts: Sequence[Part]) -> Array:
-    """One new array with each layout that the parts use. Their structs are given its rows."""
+    """Copy the layouts that the parts use into one new array, and point their structs at it."""
     if game.family is None:
         return tables_of(game).compiled
     rows: dict[LayoutSource, int] = {}
@@ -40,7 +40,7 @@ def held_layouts(game: Game, parts: Sequence[Part]) -> Array:
 
 
 def built_layouts(game: Game, sources: Sequence[LayoutSource]) -> Array:
-    """A family's layouts, with a row for each source."""
+    """Compile a family's layouts, with a row for each source."""
     check_layout_count(len(sources))
     layouts = tables_of(game).compiled.repeat(len(sources))
     seeds = {row: source for row, source in enumerate(sources) if isinstance(source, int)}
@@ -53,7 +53,7 @@ def built_layouts(game: Game, sources: Sequence[LayoutSource]) -> Array:
 
 
 def game_of(game: Game, source: LayoutSource) -> Game:
-    """A family's game on one layout."""
+    """Return a family's game on one layout."""
     return shuffled_game(game, source) if isinstance(source, int) else game_on_layout(game, source)
 
 
@@ -66,7 +66,7 @@ def check_layout_count(count: int) -> None:
 
 
 def _plainest(game: Game, source: LayoutSource) -> LayoutSource:
-    """The seed of a layout that has one, so that it is held once and pickles small."""
+    """Replace a layout by its seed if it has one, so that it is held once and pickles small."""
     if isinstance(source, int):
         return source
     seed = tables_of(game).arranger.shuffler.seed_in(source.name)

@@ -20,7 +20,7 @@ MAX_ROWS = 2**16
 
 
 class LayoutRows:
-    """A state's `layout` is a row of `compiled`, and `seeds` has the seed of each built row."""
+    """A batch's layouts: a state's `layout` is a row of `compiled`, whose seed is in `seeds`."""
 
     def __init__(self, game: Game, slots: int) -> None:
         assert game.family is not None
@@ -72,7 +72,7 @@ class LayoutRows:
         self.compiled["row"][rows], self.compiled["is_built"][rows] = rows, True
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the seeds, and no compiled layout."""
+        """Pickle the seeds, and no compiled layout."""
         members = self.compiled["member"][list(self.seeds)]
         return {"game": self._game, "rows": len(self.compiled), "built": (self.seeds, members)}
 
@@ -86,12 +86,12 @@ class LayoutRows:
 
 
 def drawn_seeds(family: LayoutFamily, dice_keys: Array) -> list[int]:
-    """The seed of the layout that each game with these dice is played on."""
+    """Return the seed of the layout that each of these dice keys draws."""
     return [family.seeds[member] for member in _drawn_members(family, dice_keys).tolist()]
 
 
 def drawn_game(game: Game, dice_key: int) -> Game:
-    """The game on the layout that these dice draw, which is `game` itself if it has no family."""
+    """Return the game on the layout that this dice key draws, or `game` if it has no family."""
     if game.family is None:
         return game
     return shuffled_game(game, *drawn_seeds(game.family, np.array([dice_key], np.int64)))

@@ -25,7 +25,7 @@ Outputs = tuple[Array, Array, Array, Array, Array, Array]
 
 
 class BatchStepper:
-    """Steps a batch of games. `games` is always an int64 array of slot indices, unchecked."""
+    """Steps a batch of games. `indices` is always an int64 array of slots, and is unchecked."""
 
     def __init__(self, game: Game, count: int, settings: Settings) -> None:
         self.game = game
@@ -35,7 +35,7 @@ class BatchStepper:
         self.states = blank_states(game, self.count)
         self.episodes = np.zeros(self.count, schema.EPISODE)
         self.movers = np.full(self.count, NONE, np.int8)
-        self.luck: Streams | None = None
+        self.agent_rng: Streams | None = None
         self._rows = LayoutRows(game, self.count) if game.family else None
 
     @property
@@ -54,24 +54,20 @@ class BatchStepper:
         self.settings.seed_dice(seed)
         self.episodes["number"] = -1
 
-    def seed_luck(self, seed: int) -> None:
-        self.luck = Streams.numbered(stream_key(seed, "luck"), self.count)
+    def seed_agents(self, seed: int) -> None:
+        """Seed the agents' random keys, which are independent of the dice."""
+        self.agent_rng = Streams.numbered(stream_key(seed, "luck"), self.count)
 
-    def draw_luck(self, games: Array) -> Array:
-        """Draw a random 64-bit word for each game's agent, independently of the dice."""
-        assert self.luck is not None
-        return self.luck.draw(games)
+    def start_next(self, indices: Array) -> None:
+        self._start(indices)
+        self.start_unbuilt(indices)
 
-    def start_next(self, games: Array) -> None:
-        self._start(games)
-        self.start_unbuilt(games)
-
-    def start_unbuilt(self, games: Array) -> Array:
+    def start_unbuilt(self, indices: Array) -> Array:
         """Build the layouts that any of these games wait for, and start those. Returns them."""
         if self._rows is None:
-            return games[:0]
+            return indices[:0]
         phases = self.states["phase"]
-        late = waiting = games[phases[games] == UNBUILT]
+        late = waiting = indices[phases[indices] == UNBUILT]
         for _ in range(MOST_EMPTY_GAMES):
             if not len(waiting):
                 return late
@@ -91,9 +87,9 @@ class BatchStepper:
         many_games.start_games(self.layouts, self.states)
         self.find_movers(self.all)
 
-    def play(self, games: Array, actions: Array) -> None:
+    def play(self, indices: Array, actions: Array) -> None:
         """Play legal actions, run to the next decisions, and bring `movers` up to date."""
-        many_games.play(*self._structs(), games, actions, self.movers)
+        many_games.play(*self._structs(), indices, actions, self.movers)
 
     def step_slice(
         self, actions: Array, outputs: Outputs, final_states: Array, part: slice
@@ -107,31 +103,28 @@ class BatchStepper:
             raise no_decisions(self.game)
 
     def seats(self, line_ups: Array, agent: int) -> Seats:
-        assert self.luck is not None
-        return Seats(*self._structs(), self.movers, *self.luck.arrays, line_ups, agent)
+        assert self.agent_rng is not None
+        return Seats(*self._structs(), self.movers, *self.agent_rng.arrays, line_ups, agent)
 
-    def find_movers(self, games: Array) -> None:
-        self.play(games, np.full(len(games), NONE))
+    def find_movers(self, indices: Array) -> None:
+        self.play(indices, np.full(len(indices), NONE))
 
     def pay(self) -> Array:
         rewards = np.empty((self.count, self.game.players), np.float32)
         many_games.pay_all(self.settings.compiled, self.states, self.episodes, rewards)
         return rewards
 
-    def observe(self, games: Array, observers: Array | None = None) -> tuple[Array, Array]:
+    def observe(self, indices: Array, observers: Array | None = None) -> tuple[Array, Array]:
         """Return the observations, by default the movers', and the movers' action masks."""
-        return observe(self.game, self.layouts, self.states, games, observers)
+        return observe(self.game, self.layouts, self.states, indices, observers)
 
-    def position(self, game: int) -> State:
+    def position(self, slot: int) -> State:
         """Return a copy of one game's state."""
-        return state_of(self.game_in(game), self.states[game : game + 1])
+        own = self._rows.game_of(int(self.states["layout"][slot])) if self._rows else self.game
+        return state_of(own, self.states[slot : slot + 1])
 
-    def game_in(self, slot: int) -> Game:
-        """Return the game on the layout that is being played in this slot."""
-        return self._rows.game_of(int(self.states["layout"][slot])) if self._rows else self.game
-
-    def stars(self, games: Array) -> Array:
-        return self.states["stars"][games, : self.game.players]
+    def stars(self, indices: Array) -> Array:
+        return self.states["stars"][indices, : self.game.players]
 
     def win_shares(self) -> Array:
         """Return each seat's share of the win, going by the stars so far."""
@@ -139,12 +132,12 @@ class BatchStepper:
         many_games.win_shares(self.states, shares)
         return shares
 
-    def illegal(self, games: Array, actions: Array) -> Iterator[int]:
+    def illegal(self, indices: Array, actions: Array) -> Iterator[int]:
         """Yield the indices of the illegal actions."""
         start = 0
         while True:
             found = many_games.first_illegal(
-                self.layouts, self.states, games[start:], actions[start:]
+                self.layouts, self.states, indices[start:], actions[start:]
             )
             if found == NONE:
                 return
@@ -164,19 +157,19 @@ class BatchStepper:
             )
         return np.require(given, np.int64, ["C", "A", "W"])
 
-    def forfeits(self, games: Array, actions: Array) -> dict[int, Array]:
+    def forfeits(self, indices: Array, actions: Array) -> dict[int, Array]:
         """Return the final rewards of each game with an illegal action, or raise if set to."""
         rewards = {}
-        for index in self.illegal(games, actions):
-            game = int(games[index])
-            state = self.position(game)
-            error = IllegalActionError(f"env {game}: {illegal_action(state, int(actions[index]))}")
+        for index in self.illegal(indices, actions):
+            slot = int(indices[index])
+            state = self.position(slot)
+            error = IllegalActionError(f"env {slot}: {illegal_action(state, int(actions[index]))}")
             self.settings.report_illegal(error)
-            rewards[game] = self.settings.forfeit_rewards(state, self.episodes[game].paid_stars)
+            rewards[slot] = self.settings.forfeit_rewards(state, self.episodes[slot].paid_stars)
         return rewards
 
-    def _start(self, games: Array) -> None:
-        if not many_games.start_episodes(*self._structs(), games):
+    def _start(self, indices: Array) -> None:
+        if not many_games.start_episodes(*self._structs(), indices):
             raise no_decisions(self.game)
 
     def _structs(self) -> tuple[Array, Array, Array, Array]:
@@ -184,10 +177,10 @@ class BatchStepper:
 
 
 def observe(
-    game: Game, layouts: Array, states: Array, games: Array, observers: Array | None = None
+    game: Game, layouts: Array, states: Array, indices: Array, observers: Array | None = None
 ) -> tuple[Array, Array]:
-    seats = (states["player"][games] if observers is None else observers).astype(np.int8)
-    observations = np.empty((len(games), len(game.observation_names)), np.int8)
-    masks = np.empty((len(games), len(game.action_names)), np.int8)
-    many_games.observe(layouts, states, games, seats, observations, masks)
+    seats = (states["player"][indices] if observers is None else observers).astype(np.int8)
+    observations = np.empty((len(indices), len(game.observation_names)), np.int8)
+    masks = np.empty((len(indices), len(game.action_names)), np.int8)
+    many_games.observe(layouts, states, indices, seats, observations, masks)
     return observations, masks

@@ -11,7 +11,6 @@ from jungle_env.game import Game
 from jungle_env.internal import (
     action_number,
     as_state_of,
-    blank_states,
     events_of,
     illegal_action,
     is_legal,
@@ -26,7 +25,7 @@ from jungle_env.state import State
 from jungle_env.stepping.agents import SeatedAgent
 from jungle_env.stepping.layout_rows import drawn_game
 from jungle_env.stepping.settings import Settings, checked_seed, no_decisions
-from jungle_env.words.log import cut_short_ending, forfeit_ending, log_line
+from jungle_env.words.log import log_line
 
 MAX_FORCED_ROLLS = 100_000
 _NO_REWARDS = np.zeros(0)
@@ -43,9 +42,9 @@ class EventLog(list[str]):
 
 
 class GameStepper:
-    """Rolls the dice and plays forced moves, so that it rests at a real choice or at the end.
+    """Steps one game. It rolls dice and plays forced moves, up to a real choice or the end.
 
-    With an `observer` it takes one step at a time, which is slower. It then also rests at the
+    With an `observer` it takes one step at a time, which is slower. It then also stops at the
     forced moves for which `must_ask` is true.
     """
 
@@ -58,7 +57,7 @@ class GameStepper:
     ) -> None:
         self.game, self.settings = game, settings
         self.observer, self._must_ask = observer, must_ask
-        self.position = State(game, blank_states(game, 1))
+        self.position = game.new_state()
         self.started = self.terminated = self.truncated = self.forfeited = False
         self._episodes = np.zeros(1, schema.EPISODE)
         self._forced_faces: deque[int] = deque()
@@ -71,8 +70,8 @@ class GameStepper:
     def early_ending(self) -> str | None:
         """The headline of a game that was forfeited or cut short, and None for any other."""
         if self.forfeited:
-            return forfeit_ending(self.position.turn_player)
-        return cut_short_ending(self.settings.max_rounds) if self.truncated else None
+            return f"Game over: player {self.position.turn_player} forfeits by an illegal action"
+        return f"Game cut short after round {self.settings.max_rounds}" if self.truncated else None
 
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         """Start the seed's first game, or with no seed the next one. See `_read_options`."""
@@ -188,12 +187,3 @@ class GameStepper:
             raise JungleError("position: the game is over or past max_rounds")
         faces = () if rolls is None else listed("rolls", rolls, MAX_FORCED_ROLLS)
         return start, [whole_number("each of rolls", face, 0, FACES - 1) for face in faces]
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Leave out the blank position from before the first reset, which cannot be pickled."""
-        return vars(self) | ({} if self.started else {"position": None})
-
-    def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update(saved)
-        if not self.started:
-            self.position = State(self.game, blank_states(self.game, 1))

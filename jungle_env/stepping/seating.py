@@ -58,31 +58,31 @@ class Seating:
             self._instances[index, key] = self._make(index, seed)
         return self._instances[index, key]
 
-    def seat_with_memory(self, game: int, seat: int, agent: SeatedAgent, seed: int) -> None:
+    def seat_with_memory(self, slot: int, seat: int, agent: SeatedAgent, seed: int) -> None:
         """Give the instance this seat, and tell it that a game begins."""
-        self._with_memory[game, seat] = agent
-        agent.reset(seed, self.slots.position(game))
+        self._with_memory[slot, seat] = agent
+        agent.reset(seed, self.slots.position(slot))
 
-    def begin(self, games: Array, seed_of: Callable[[int], int]) -> None:
-        """Tell the stateful agents that these games begin, each with `seed_of(game)`."""
+    def begin(self, indices: Array, seed_of: Callable[[int], int]) -> None:
+        """Tell the stateful agents that these games begin, each with `seed_of(slot)`."""
         for index, agent in enumerate(self.agents):
             if agent.has_memory:
-                for row, seat in np.argwhere(self.line_ups[games] == index):
-                    instance = self.instance(index, (games[row], seat), seed=0)
-                    self.seat_with_memory(games[row], seat, instance, seed_of(games[row]))
+                for row, seat in np.argwhere(self.line_ups[indices] == index):
+                    instance = self.instance(index, (indices[row], seat), seed=0)
+                    self.seat_with_memory(indices[row], seat, instance, seed_of(indices[row]))
 
-    def play(self, games: Array, observer: BatchObserver | None = None) -> None:
+    def play(self, indices: Array, observer: BatchObserver | None = None) -> None:
         """Let the agents move in these games, until each has ended or waits for the caller."""
         # A user's agent may draw from a generator of its own, so the order of its calls matters.
         if observer is None and all(agent.plays_on for agent in self.agents):
-            self._play_in_compiled_code(games)
+            self._play_in_compiled_code(indices)
             return
         movers, playing = self.slots.movers, True
-        rows = games * self.line_ups.shape[1]
+        rows = indices * self.line_ups.shape[1]
         while playing:
-            to_move, playing = self.line_ups.take(rows + movers.take(games)), False
+            to_move, playing = self.line_ups.take(rows + movers.take(indices)), False
             for index, agent in enumerate(self.agents):
-                if not len(theirs := games.take((to_move == index).nonzero()[0])):
+                if not len(theirs := indices.take((to_move == index).nonzero()[0])):
                     continue
                 playing = True
                 if agent.has_memory:
@@ -91,12 +91,12 @@ class Seating:
                 else:
                     self._move(agent, theirs, observer)
 
-    def _play_in_compiled_code(self, games: Array) -> None:
+    def _play_in_compiled_code(self, indices: Array) -> None:
         agents: list[Any] = [seated.agent for seated in self.agents]
         seats = [self.slots.seats(self.line_ups, index) for index in range(len(agents))]
 
         def play_part(part: slice) -> None:
-            waiting = games[part]
+            waiting = indices[part]
             while len(waiting):
                 for agent, its_seats in zip(agents, seats, strict=True):
                     agent.play_on(its_seats, waiting)
@@ -106,19 +106,19 @@ class Seating:
 
         if agents:
             enough = min(agent.games_worth_a_thread for agent in agents)
-            in_slices(play_part, len(games), self._threads, enough)
+            in_slices(play_part, len(indices), self._threads, enough)
 
-    def _move(self, agent: SeatedAgent, games: Array, observer: BatchObserver | None) -> None:
-        actions = agent.act_in(self.slots, games, self._forfeits)
+    def _move(self, agent: SeatedAgent, indices: Array, observer: BatchObserver | None) -> None:
+        actions = agent.act_in(self.slots, indices, self._forfeits)
         if self._forfeits and (is_illegal := actions == NONE).any():
-            lost, movers = games[is_illegal], self.slots.movers
+            lost, movers = indices[is_illegal], self.slots.movers
             self.forfeited[lost], movers[lost] = movers[lost], NONE
-            games, actions = games[~is_illegal], actions[~is_illegal]
-            if not len(games):
+            indices, actions = indices[~is_illegal], actions[~is_illegal]
+            if not len(indices):
                 return
         if observer:
-            observer(games, actions)
-        self.slots.play(games, actions)
+            observer(indices, actions)
+        self.slots.play(indices, actions)
 
     def _make(self, index: int, seed: int) -> SeatedAgent:
         source, name = self._sources[index], self._names[index]

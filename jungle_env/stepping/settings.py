@@ -36,7 +36,7 @@ def reward_weights(reward: Reward) -> dict[str, float]:
 
 
 def parse_reward(text: str) -> dict[str, float]:
-    """The weights in a `--reward` such as `win=0.5,margin=0.3`. A weight that is left out is 1."""
+    """Parse a `--reward` such as `win=0.5,margin=0.3`. A weight that is left out is 1."""
     weights = {}
     for term in text.lower().split(","):
         mode, _, weight = (part.strip() for part in term.partition("="))
@@ -52,12 +52,12 @@ def parse_reward(text: str) -> dict[str, float]:
 
 
 def checked_seed(seed: object) -> int:
-    """The given seed, or for None a fresh one that owes nothing to any global generator."""
+    """Check a seed, or for None draw a fresh one without using any global generator."""
     return secrets.randbits(64) if seed is None else whole_number("seed", seed, 0)
 
 
 class Settings:
-    """`compiled` is the part that the kernels read."""
+    """An environment's checked options. `compiled` is the part that the kernels read."""
 
     def __init__(
         self, reward: Reward = "win", max_rounds: int = MAX_ROUNDS, on_illegal: str = "raise"
@@ -82,7 +82,7 @@ class Settings:
         warnings.warn(f"{error}; the game is forfeited", RuntimeWarning, stacklevel=4)
 
     def forfeit_rewards(self, state: State, paid_stars: Array) -> Array:
-        """The others share the win. The mover's return is the least that any game could pay."""
+        """Return a forfeit's rewards: the mover gets the lowest return, and the others the win."""
         players, offender = state.game.players, state.turn_player
         win, stars, margin = (self.weights[mode] for mode in REWARD_MODES)
         most_stars = state.game.layout.most_stars

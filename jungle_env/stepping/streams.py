@@ -1,4 +1,4 @@
-"""Streams of random words, for whatever is drawn beside the dice."""
+"""Streams of random 64-bit words, for all that is drawn apart from the dice."""
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Streams:
 
 
 def words_of(key: int, counters: Array) -> Array:
-    """These words of the key's stream."""
+    """Return the words of the key's stream at these counters."""
     count = len(counters)
     words = np.empty(count, np.int64)
     many_games.draw_next(np.full(count, key), counters.astype(np.int64), np.arange(count), words)

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from jungle_env.layout import COLORS, Layout
-from jungle_env.snapshot import Snapshot
+from jungle_env.snapshot.data import Snapshot
+from jungle_env.words.sheet import prize_mark
 
 
 def position_lines(snapshot: Snapshot) -> list[str]:
-    """Every field of a decision, and the prizes, which differ within a family."""
+    """Describe every field of a decision, and the prizes, which differ within a family."""
     lines = [
         f"Junglefeest, round {snapshot.round}. You are player {snapshot.turn_player}. "
         f"Player {snapshot.active_player} rolled{' again' * snapshot.rerolled}. Play to win.",
@@ -40,26 +41,22 @@ def _sheet(layout: Layout, crossed: set[str]) -> Iterator[str]:
     has_kinds = len({kind for row in layout.rows for kind in row.flowers}) > 1
     for number, row in enumerate(layout.rows):
         cells = zip_longest(row.flowers, row.between, fillvalue="")
-        after = [f"={kind}" * has_kinds + _prize(between, " ") for kind, between in cells]
+        after = [f"={kind}" * has_kinds + prize_mark(between, " ") for kind, between in cells]
         yield line(f"flower:{number}", after, f" {row.butterfly}")
         if any(row.below):
             yield f"with the flower below: {_placed(row.below)}"
     for color, column in zip(COLORS, layout.columns, strict=True):
-        yield line(f"fountain:{color}", [_prize(prize) for prize in column])
+        yield line(f"fountain:{color}", [prize_mark(prize) for prize in column])
     if any(layout.row_prizes):
         yield f"in all four columns: {_placed(layout.row_prizes)}"
-    yield line("coconut", [_prize(prize) for prize in layout.coconuts])
+    yield line("coconut", [prize_mark(prize) for prize in layout.coconuts])
     for number, crate in enumerate(layout.crates):
         sizes = [f"={size}" for size in crate.bunches]
-        yield line(f"banana:{number}", sizes) + _prize(crate.prize, " ")
-
-
-def _prize(reward: str, gap: str = "") -> str:
-    return reward and gap + ("*" if reward == "star" else f"({reward})")
+        yield line(f"banana:{number}", sizes) + prize_mark(crate.prize, " ")
 
 
 def _placed(prizes: Sequence[str]) -> str:
-    return " ".join(f"{at}={_prize(prize)}" for at, prize in enumerate(prizes) if prize)
+    return " ".join(f"{at}={prize_mark(prize)}" for at, prize in enumerate(prizes) if prize)
 
 
 def _dice(faces: Sequence[str | None]) -> str:

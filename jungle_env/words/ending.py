@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jungle_env.layout import COLORS
-from jungle_env.snapshot import Snapshot
+from jungle_env.snapshot.data import Snapshot
 from jungle_env.words.names import CATEGORIES
 from jungle_env.words.rules import big_star_goal
 
@@ -19,7 +19,7 @@ class ScorePart(NamedTuple):
 
 
 def what_ended(snapshot: Snapshot, names: Sequence[str]) -> str:
-    """The big stars that ended a finished game."""
+    """Say which big stars ended a finished game."""
     deeds = [
         f"{name} won a big star by crossing {big_star_goal(snapshot.layout, color)}"
         for seat, name in enumerate(names)
@@ -30,7 +30,7 @@ def what_ended(snapshot: Snapshot, names: Sequence[str]) -> str:
 
 
 def last_round(snapshot: Snapshot, names: Sequence[str]) -> str | None:
-    """The warning in a game that goes on after a big star has been won."""
+    """Write the warning for a game that goes on after a big star has been won, or return None."""
     holders = [
         seat
         for seat in range(snapshot.players)
@@ -48,7 +48,7 @@ def forfeit_status(name: str) -> str:
 
 
 def score_parts(snapshot: Snapshot, seat: int) -> list[ScorePart]:
-    """A seat's score, category by category."""
+    """Split a seat's score by category."""
     layout, crossed = snapshot.layout, set(snapshot.sheets[seat])
     won = [cells for cells, prize in layout.prizes if prize == "star" and crossed >= set(cells)]
     parts = []

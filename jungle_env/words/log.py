@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from textwrap import fill
 
-from jungle_env.snapshot import Snapshot, events
+from jungle_env.snapshot import events
+from jungle_env.snapshot.data import Snapshot
 from jungle_env.words.names import counted, prizes_in_words
 from jungle_env.words.sentences import headline, plain_deed
 from jungle_env.words.sheet import WIDTH, legend_lines, sheet_lines
 
 
 def log_line(event: events.Event) -> str:
-    """An event in one line."""
+    """Describe an event in one line."""
     line = f"player {event.seat} {_deed(event)}"
     if isinstance(event, events.TableRolled):
         return f"round {event.round}: {line}"
@@ -24,7 +25,7 @@ def log_line(event: events.Event) -> str:
 def describe(
     snapshot: Snapshot, ending: str | None = None, names: Sequence[str] | None = None
 ) -> str:
-    """The dice, the sheets and the legal actions. `ending` is the headline of a stopped game."""
+    """Describe the dice, sheets and legal actions. `ending` is the headline of a stopped game."""
     lines = [ending or headline(snapshot, names), *dice_lines(snapshot)]
     lines += sheets_lines(snapshot, names)
     lines += ["", *legend_lines(snapshot.layout)]
@@ -39,7 +40,7 @@ def describe(
 
 
 def dice_lines(snapshot: Snapshot) -> list[str]:
-    """The table, and the hand, the fountain roll and the waiting bonuses if there are any."""
+    """Describe the table, and any hand, fountain roll and waiting bonuses."""
     lines = ["table: " + _dice(snapshot.table, snapshot.spent)]
     if snapshot.hand:
         lines.append("hand: " + "  ".join(f"{die}={symbol}" for die, symbol in snapshot.hand))
@@ -51,7 +52,7 @@ def dice_lines(snapshot: Snapshot) -> list[str]:
 
 
 def sheets_lines(snapshot: Snapshot, names: Sequence[str] | None = None) -> list[str]:
-    """Each player's stars and sheet, after an empty line."""
+    """Describe each player's stars and sheet, after an empty line."""
     lines = []
     for seat, stars in enumerate(snapshot.stars):
         active = " (active)" if seat == snapshot.active_player else ""
@@ -59,14 +60,6 @@ def sheets_lines(snapshot: Snapshot, names: Sequence[str] | None = None) -> list
         lines += ["", f"{name}{active}: {counted(stars, 'star')}"]
         lines += sheet_lines(snapshot, seat)
     return lines
-
-
-def forfeit_ending(seat: int) -> str:
-    return f"Game over: player {seat} forfeits by an illegal action"
-
-
-def cut_short_ending(rounds: int) -> str:
-    return f"Game cut short after round {rounds}"
 
 
 def _deed(event: events.Event) -> str:

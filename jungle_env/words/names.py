@@ -26,7 +26,7 @@ def counted(number: int, thing: str) -> str:
 
 
 def symbol_in_words(symbol: str) -> str:
-    """A face or a joker's role, in short: `red butterfly`, `left half`, `two left halves`."""
+    """Name a face or a joker's role: `red butterfly`, `left half`, `two left halves`."""
     family, _, kind = symbol.partition(":")
     if family != "coconut":
         return f"{kind} {family}".strip()
@@ -37,12 +37,12 @@ def symbol_in_words(symbol: str) -> str:
 
 
 def pairs_in_words(layout: Layout) -> str:
-    """The halves that make a coconut: `left + right halves or two plain halves`."""
+    """Name the halves that make a coconut: `left + right halves or two plain halves`."""
     return " or ".join(symbol_in_words(f"coconut:{'+'.join(match)}") for match in layout.matches)
 
 
 def cells_in_words(layout: Layout, cells: Sequence[str]) -> str:
-    """The cells that one action crosses. Only in the fountain are they more than one."""
+    """Name the cells that one action crosses. Only in the fountain are they more than one."""
     family, *place = cells[0].split(":")
     if family == "fountain":
         return f"{counted(len(cells), 'cell')} of the {place[0]} column"
@@ -56,7 +56,7 @@ def cells_in_words(layout: Layout, cells: Sequence[str]) -> str:
 
 
 def bonus_in_words(bonus: str) -> str:
-    """The word before "bonus": `pink`, or `2-banana` for `purple:2`."""
+    """Return the word before "bonus": `pink`, or `2-banana` for `purple:2`."""
     color, _, bananas = bonus.partition(":")
     return f"{bananas}-banana" if bananas else color
 
@@ -64,7 +64,7 @@ def bonus_in_words(bonus: str) -> str:
 def prizes_in_words(
     prizes: Iterable[str], bonus_name: Callable[[str], str] = bonus_in_words
 ) -> str:
-    """Such as `2 stars and a pink bonus`. It is empty for no prizes."""
+    """Name prizes, as in `2 stars and a pink bonus`. No prizes give an empty string."""
     stars = {"star": "star", BIG_STAR: "big star"}
     names = Counter(stars.get(prize) or f"{bonus_name(prize)} bonus" for prize in prizes)
     return " and ".join(
@@ -73,7 +73,7 @@ def prizes_in_words(
 
 
 def face_caption(symbol: str) -> str:
-    """What a drawing calls a face."""
+    """Return a face's caption in a drawing."""
     name, _, kind = symbol.partition(":")
     if name == "coconut":
         return "coconut half" if kind == _PLAIN_HALF else f"{kind} coconut half"
@@ -81,7 +81,7 @@ def face_caption(symbol: str) -> str:
 
 
 def prize_caption(reward: str) -> str:
-    """What a drawing calls a star or a bonus."""
+    """Return the caption of a star or a bonus in a drawing."""
     color, _, bananas = reward.partition(":")
     if bananas:
         return f"purple bonus of {counted(int(bananas), 'banana')}"
@@ -89,7 +89,7 @@ def prize_caption(reward: str) -> str:
 
 
 def cell_caption(layout: Layout, cell: str) -> str:
-    """What a drawing calls a cell, with the prize that it wins alone in a column or on the vine."""
+    """Return a cell's caption in a drawing, with any prize that this cell wins alone."""
     family, *place = cell.split(":")
     at = int(place[-1])
     if family == "flower":

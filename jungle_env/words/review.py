@@ -1,4 +1,4 @@
-"""What a replay says of the dice and the moves, and of the judge that weighs them."""
+"""The sentences with which a replay explains rolls, moves and the judge that rates them."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,7 @@ def advice(better: str, played_chance: float, better_chance: float, is_exact: bo
 
 
 def effect_in_words(cause: str, seat: int, changes: Array, names: Sequence[str]) -> str:
-    """What a seat's roll or move did to it, and to another seat that it did more to."""
+    """Say how a roll or move changed its seat's win probability, and the most affected seat's."""
     parts = [
         f"{'gave' if changes[one] > 0 else 'cost'} {names[one]} {cost_in_words(abs(changes[one]))}"
         for one in dict.fromkeys([seat, _most_changed(changes, seat)])
@@ -34,7 +34,7 @@ def effect_in_words(cause: str, seat: int, changes: Array, names: Sequence[str])
 
 
 def unexplained_in_words(seat: int, changes: Array, names: Sequence[str]) -> str:
-    """Empty if it is little."""
+    """Describe a change that neither a roll nor a move explains, unless it is small."""
     seat = _most_changed(changes, seat)
     if abs(change := changes[seat]) < _WORTH_A_WORD:
         return ""
@@ -43,7 +43,7 @@ def unexplained_in_words(seat: int, changes: Array, names: Sequence[str]) -> str
 
 
 def blameless_move(cost: float | None, is_exact: bool) -> str:
-    """Of a move that is charged nothing. A forced one has no cost."""
+    """Explain why a move is charged nothing. A forced move has None as its cost."""
     if cost is None:
         return "The move was forced."
     if cost >= NOTHING:
@@ -52,7 +52,7 @@ def blameless_move(cost: float | None, is_exact: bool) -> str:
 
 
 def verdict(found: int, least_cost: float, judge: str, is_exact: bool, is_measured: bool) -> str:
-    """How many decisions were costly, and how far that can be trusted."""
+    """Say how many decisions were costly, and how far that can be trusted."""
     count = counted(found, "decision") if found else "No decision"
     trust = (
         ", whose win chances are exact."
@@ -67,18 +67,18 @@ def verdict(found: int, least_cost: float, judge: str, is_exact: bool, is_measur
 
 
 def rough_warning(reason: str) -> str:
-    """What a player is told where a game has no judge. `reason` says how to make one."""
+    """Warn a player that a game has no judge. `reason` says how to make one."""
     return f"These win chances are rough, and no move is called a mistake, because {reason}"
 
 
 def played_by_judge(names: Sequence[str]) -> str:
-    """Empty if no seat was."""
+    """Warn that the judge played these seats itself, or return "" if it played none."""
     if not names:
         return ""
     return f"The judge itself played as {' and '.join(names)}, so it is marking its own moves."
 
 
 def _most_changed(changes: Array, seat: int) -> int:
-    """The given seat, unless another's change would be shown as larger."""
+    """Return the given seat, unless another's change would be shown as larger."""
     most = max(range(len(changes)), key=lambda one: abs(changes[one]))
     return most if abs(changes[most]) > abs(changes[seat]) + NOTHING else seat

@@ -1,7 +1,7 @@
 """The rules of a layout for someone who has never played, whole or one decision at a time."""
 
 from jungle_env.layout import COLORS, Layout, big_star_heights, symbol_color
-from jungle_env.snapshot import Snapshot
+from jungle_env.snapshot.data import Snapshot
 from jungle_env.words.names import CATEGORIES, counted, pairs_in_words
 
 _COLOR = (
@@ -43,7 +43,7 @@ FINE_POINTS = (
 
 
 def rules(layout: Layout) -> dict[str, list[str]]:
-    """All the rules, as paragraphs under their headings."""
+    """Write all the rules, as paragraphs under their headings."""
     return {
         "The aim": [
             "Cross cells on your sheet to win stars. The most stars win, and equal scores share "
@@ -76,12 +76,12 @@ def rules(layout: Layout) -> dict[str, list[str]]:
 
 
 def dice_faces(layout: Layout) -> list[str]:
-    """What each die can show, for a reader who cannot pick it up."""
+    """List the faces of each die, for a reader who cannot pick it up."""
     return [f"Die {die}: {', '.join(faces)}." for die, faces in enumerate(layout.dice)]
 
 
 def explanation(snapshot: Snapshot) -> list[str]:
-    """The rules behind the decision that is being asked, as paragraphs."""
+    """Write the rules behind the decision that is being asked, as paragraphs."""
     if snapshot.bonus:
         return [_BONUS, _GIFTS[snapshot.bonus.partition(":")[0]]]
     if snapshot.phase == "reroll":
@@ -98,7 +98,7 @@ def explanation(snapshot: Snapshot) -> list[str]:
 
 
 def why_unusable(snapshot: Snapshot, color: str) -> str:
-    """The reason, for a colour that the player in turn cannot choose."""
+    """Say why the player in turn cannot choose a colour."""
     layout, crossed = snapshot.layout, set(snapshot.sheets[snapshot.turn_player])
     own = [face for face in snapshot.table if face and symbol_color(face) == color]
     jokers = snapshot.table.count("joker")
@@ -126,12 +126,12 @@ def why_unusable(snapshot: Snapshot, color: str) -> str:
 
 
 def category_title(color: str) -> str:
-    """Such as `Green: flowers`."""
+    """Return a category's heading, such as `Green: flowers`."""
     return f"{color.capitalize()}: {CATEGORIES[color]}"
 
 
 def big_star_goal(layout: Layout, color: str) -> str:
-    """What must be crossed for a colour's big star."""
+    """Say what must be crossed for a colour's big star."""
     if color != "blue":
         return f"all the {CATEGORIES[color]}"
     heights = big_star_heights(layout)

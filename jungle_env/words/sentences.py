@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jungle_env.layout import Layout
-from jungle_env.snapshot import Snapshot, events
+from jungle_env.snapshot import events
+from jungle_env.snapshot.data import Snapshot
 from jungle_env.words.names import (
     bonus_in_words,
     cells_in_words,
@@ -15,7 +16,7 @@ from jungle_env.words.names import (
 
 
 class Sentence(NamedTuple):
-    """`text` follows the player's name. After it come the `faces` rolled, or what it `wins`."""
+    """A sentence after a player's name: `text`, then the `faces` rolled or what it `wins`."""
 
     text: str
     faces: tuple[str, ...] = ()
@@ -23,7 +24,7 @@ class Sentence(NamedTuple):
 
 
 def sentences_of(event: events.Event, layout: Layout) -> list[Sentence]:
-    """An event as it is told at the table. Only a fountain roll that fails takes two sentences."""
+    """Tell an event as at the table. Only a fountain roll that fails takes two sentences."""
     match event:
         case events.TableRolled(faces=faces):
             return [Sentence("rolls", tuple(filter(None, faces)))]
@@ -43,7 +44,7 @@ def sentences_of(event: events.Event, layout: Layout) -> list[Sentence]:
 
 
 def plain_deed(event: events.Event) -> str:
-    """An event that names no die, cell or bonus, and so reads the same in the log."""
+    """Tell an event that names no die, cell or bonus, and so reads the same in the log."""
     match event:
         case events.ColorChosen(color=color):
             return f"chooses {color}"
@@ -55,14 +56,14 @@ def plain_deed(event: events.Event) -> str:
 
 
 def headline(snapshot: Snapshot, names: Sequence[str] | None = None) -> str:
-    """The round, and what is being decided or the result. Seats without `names` have numbers."""
+    """State the round, and the decision or the result. Seats without `names` have numbers."""
     if snapshot.is_terminal:
         return f"Game over after round {snapshot.round}: {result(snapshot, names)}"
     return f"Round {snapshot.round}: {_who([snapshot.turn_player], names)} {prompt(snapshot)}"
 
 
 def status(snapshot: Snapshot, names: Sequence[str]) -> str:
-    """The headline for people who see the round and the dice, and so need no numbers."""
+    """Write the headline for people who see the round and the dice, and so need no numbers."""
     if snapshot.is_terminal:
         return result(snapshot, names, joint=" and ")
     deed = "is about to roll" if snapshot.is_chance else prompt(snapshot, "a joker")
@@ -70,14 +71,14 @@ def status(snapshot: Snapshot, names: Sequence[str]) -> str:
 
 
 def result(snapshot: Snapshot, names: Sequence[str] | None, joint: str = ", ") -> str:
-    """Who won a finished game, and with how many stars. `joint` precedes the last name."""
+    """Say who won a finished game, and with how many stars. `joint` precedes the last name."""
     outcome = "wins" if len(snapshot.leaders) == 1 else "share the win"
     winners = _who(snapshot.leaders, names, joint)
     return f"{winners} {outcome} with {counted(max(snapshot.stars), 'star')}"
 
 
 def prompt(snapshot: Snapshot, joker: str | None = None) -> str:
-    """What is being decided or rolled, as the rest of a sentence about the player in turn."""
+    """Say what is being decided or rolled, as the rest of a sentence about the player in turn."""
     if snapshot.bonus:
         color, _, bananas = snapshot.bonus.partition(":")
         gift = {

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from jungle_env.layout import COLOR_OF_FAMILY, COLORS, Layout, big_star_heights
-from jungle_env.snapshot import Snapshot
+from jungle_env.snapshot.data import Snapshot
 from jungle_env.words.names import CATEGORIES, pairs_in_words
 
 WIDTH = 100
@@ -14,7 +14,7 @@ Line = tuple[str, list[str]]
 
 
 def sheet_lines(snapshot: Snapshot, seat: int) -> list[str]:
-    """A player's sheet, indented to stand under their name. `legend_lines` explains it."""
+    """Write a player's sheet, indented to stand under their name. `legend_lines` explains it."""
     layout, crossed = snapshot.layout, set(snapshot.sheets[seat])
     categories = {"green": _flowers, "blue": _fountain, "pink": _coconuts, "purple": _bananas}
     lines = []
@@ -32,7 +32,7 @@ def sheet_lines(snapshot: Snapshot, seat: int) -> list[str]:
 
 
 def legend_lines(layout: Layout, pairs: str | None = None) -> list[str]:
-    """How to read a sheet, and what its cells take. `pairs` are other words for a coconut's."""
+    """Explain how to read a sheet. `pairs` replaces the words for a coconut's halves."""
     colors = ", ".join(f"{symbol} {color}" for symbol, color in COLOR_OF_FAMILY.items())
     pairs = pairs or pairs_in_words(layout)
     jokers = "count for every colour" if layout.wild_fountain_jokers else "count for none"
@@ -58,7 +58,8 @@ def _flowers(layout: Layout, crossed: set[str]) -> Iterator[Line]:
     for number, row in enumerate(layout.rows):
         cells = [f"flower:{number}:{at}" for at in range(len(row.flowers))]
         boxes = [
-            _box(cell in crossed, f"{cell} {kind}" if has_kinds else cell) + _prize(between, " ")
+            _box(cell in crossed, f"{cell} {kind}" if has_kinds else cell)
+            + prize_mark(between, " ")
             for cell, kind, between in zip_longest(cells, row.flowers, row.between, fillvalue="")
         ]
         yield f"row {number + 1} {row.butterfly}", boxes
@@ -81,11 +82,13 @@ def _bananas(layout: Layout, crossed: set[str]) -> Iterator[Line]:
     for number, crate in enumerate(layout.crates):
         sizes = {f"banana:{number}:{at}": size for at, size in enumerate(crate.bunches)}
         boxes = [_box(cell in crossed, f"{cell} takes {size}") for cell, size in sizes.items()]
-        yield f"crate {number + 1}", [*boxes, _prize(crate.prize)]
+        yield f"crate {number + 1}", [*boxes, prize_mark(crate.prize)]
 
 
 def _filled_in_order(action: str, prizes: Sequence[str], crossed: set[str]) -> Line:
-    boxes = [_box(f"{action}:{at}" in crossed, " ") + _prize(won) for at, won in enumerate(prizes)]
+    boxes = [
+        _box(f"{action}:{at}" in crossed, " ") + prize_mark(won) for at, won in enumerate(prizes)
+    ]
     return action, boxes
 
 
@@ -93,16 +96,16 @@ def _box(is_crossed: bool, open_mark: str) -> str:
     return "[x]" if is_crossed else f"[{open_mark}]"
 
 
-def _prize(reward: str, gap: str = "") -> str:
+def prize_mark(reward: str, gap: str = "") -> str:
     return reward and gap + ("*" if reward == "star" else f"({reward})")
 
 
 def _numbered(thing: str, prizes: Sequence[str]) -> list[str]:
-    return [f"{thing} {at}: {_prize(prize)} " for at, prize in enumerate(prizes, 1) if prize]
+    return [f"{thing} {at}: {prize_mark(prize)} " for at, prize in enumerate(prizes, 1) if prize]
 
 
 def _wrapped(label: str, parts: list[str]) -> list[str]:
-    """The parts after the label, on as many lines as they need. A part is never split."""
+    """Wrap the parts after the label on as many lines as they need. A part is never split."""
     lines = [label]
     for part in parts:
         if len(lines[-1]) > len(label) and len(lines[-1]) + len(part) >= WIDTH:

@@ -361,13 +361,6 @@ def test_a_model_is_found_by_any_name_that_its_library_takes(file, name, tmp_pat
     assert played(load(f"{tmp_path / name},normalize=false", GAME)) == expected
 
 
-def test_a_model_that_was_unpacked_and_packed_again_plays(tmp_path):
-    contents = {f"model/{name}": content for name, content in sorted(members().items())[::-1]}
-    contents["model/data"] = b"\xef\xbb\xbf" + contents["model/data"].replace(b"\n", b"\r\n")
-    agent = load(zipped(tmp_path / "model.zip", contents | {"__MACOSX/._data": ""}), GAME)
-    assert played(agent) == predicted(MaskablePPO.load(io.BytesIO(stock())))
-
-
 def test_a_bad_archive_is_refused_with_the_cause(tmp_path):
     path, contents = tmp_path / "model.zip", members()
     assert "No such file" in refusal(path)

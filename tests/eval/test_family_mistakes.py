@@ -9,7 +9,7 @@ from jungle_agents import TextAgent, load, win_chances
 from jungle_agents.kernels.features import feature_count
 from jungle_agents.networks.weights_file import save_weights
 from jungle_env import AgentError, Game, JungleError, LayoutFamily, read_records
-from jungle_env.drawing import draw_sheet
+from jungle_env.drawing.sheet import draw_sheet
 from jungle_env.internal import tables_of
 from jungle_eval import load_mistakes, mistakes, tournament
 from play_server import serving

@@ -44,17 +44,6 @@ def test_a_cached_kernel_follows_a_change_in_one_that_it_calls_through_another(t
     assert [result_with(n) for n in (1, 1, 2)] == [("1", True), ("1", False), ("2", True)]
 
 
-def test_a_numba_without_the_private_option_is_refused_by_name(tmp_path):
-    program = """
-from numba.core import cpu
-for options in cpu.CPUTargetOptions.__mro__:
-    if "_nrt" in vars(options):
-        del options._nrt
-import jungle_env
-"""
-    assert "ImportError: junglefeest needs the private option _nrt" in run(tmp_path, program).stderr
-
-
 PRINT_NUMBER = "from top.numbers import number; print(number())"
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from jungle_env import Game
 from jungle_env.internal import events_of
-from jungle_env.snapshot import (
+from jungle_env.snapshot.events import (
     BonusGivenUp,
     ColorChosen,
     Crossed,

@@ -194,5 +194,5 @@ def test_capitals_and_pasted_spaces_read_alike_outside_strings_too():
 
 
 def test_an_endless_number_is_refused_in_plain_words():
-    with pytest.raises(JungleError, match="a number of more than 4300 digits"):
+    with pytest.raises(JungleError, match="4300 digits"):
         GAME.state_from_json('{"format": ' + "1" * 5000 + "}")

@@ -1,1 +1,1 @@
-"""Win chances, which judge gives them, and how far it can be trusted."""
+"""Win probabilities, the judges that estimate them, and how accurate those are."""

@@ -11,10 +11,10 @@ POOR_ERROR = 0.05
 
 
 class Accuracy(NamedTuple):
-    """In fractions of a win. None stands for what has not been measured."""
+    """A judge's accuracy, in fractions of a win. None stands for what has not been measured."""
 
     error: float | None = None
-    """The widest gap between an agent's cost against the judge and what it loses to it by play."""
+    """The largest gap between an agent's total regret and what it really loses to the judge."""
     threshold: float | None = None
     """Rollouts confirm most of the costs above it, and only those moves are called mistakes."""
 
@@ -24,11 +24,11 @@ class Accuracy(NamedTuple):
         return self.error is not None and self.error > POOR_ERROR
 
     def is_mistake(self, cost: Any) -> Any:
-        """For one cost, or an array of them."""
+        """Whether a cost, or each of an array of costs, is above the threshold."""
         return cost > (self.threshold or 0)
 
 
-# Their values for the moves that they would not make are so far off that weaker agents cost less.
+# These judges value unusual moves so badly that they give weaker agents the lower regret.
 CANNOT_RANK = ("expert", "mcts")
 
 # For the judges whose files state nothing. By the number of players, on `standard`, or for
@@ -43,7 +43,7 @@ _THRESHOLDS = {"expert-v2": 0.025, "expert-general": 0.04}
 
 
 def accuracy_of(judge: JudgingAgent, game: Game) -> Accuracy:
-    """What has been measured of a judge on a game that it fits.
+    """Return the measured accuracy of a judge on a game that it fits.
 
     A family's error is a mean, which one of its layouts may exceed by far, so none is given there.
     """

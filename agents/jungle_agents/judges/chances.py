@@ -1,4 +1,4 @@
-"""The chances of winning that a judge sees in a position."""
+"""Asking a judge for the win probability of each action."""
 
 import hashlib
 import os
@@ -30,7 +30,7 @@ def win_chances(state: Positions, agent: Any = None, *, threads: int = 1) -> Arr
 def win_chances(
     state: State | Positions, agent: Any = None, *, threads: int = 1
 ) -> dict[int, float] | Array:
-    """Estimate the mover's chance of winning after each legal action.
+    """Estimate the mover's win probability after each legal action: its action values.
 
     Args:
         state: A position in which a player has to decide, or any `Positions`.
@@ -42,7 +42,7 @@ def win_chances(
             it. A `TurnSearch` calls your function from the calling thread alone.
 
     Returns:
-        The expected share of the win, from 0 to 1, by action. A tie counts as a share. For
+        The win probability, from 0 to 1, by action, where a tie counts as a share of a win. For
         `Positions` it is an array of shape (positions, actions), with NaN for an illegal action,
         and so for all of a row in which nobody decides.
 
@@ -73,12 +73,12 @@ def is_default(name: str) -> bool:
 
 
 def named_judge(name: str, game: Game) -> str:
-    """A judge's name, in which `default` or `judge` has given way to what it now stands for."""
+    """Replace `default` or `judge` in a judge's name by what it stands for in this game."""
     return default_judge(game) if name.strip().lower() == _DEFAULT else resolved_name(name, game)
 
 
 def load_judge(agent: Any, game: Game) -> JudgingAgent:
-    """Load an agent that has win chances, and refuse any other. None stands for the default."""
+    """Load an agent that gives win probabilities, and refuse any other. None is the default."""
     if agent is None:
         agent = default_judge(game)
     elif isinstance(agent, str | os.PathLike):
@@ -93,7 +93,7 @@ def load_judge(agent: Any, game: Game) -> JudgingAgent:
 
 
 def judge_for_data_set(name: str, game: Game) -> tuple[str, JudgingAgent]:
-    """The name to store, and the judge. A kept one may be replaced, so its hash is in that name."""
+    """Return the name to store and the judge. A trained judge is named with its file's hash."""
     named = named_judge(name, game)
     judge = load_judge(named, game)
     if is_default(name) and (spec := parse_spec(named)).kind == "weights":

@@ -1,4 +1,4 @@
-"""Every seat's win chance in many positions, in agreement with a judge's values of the moves."""
+"""Every seat's win probability in many positions, consistent with a judge's action values."""
 
 import os
 
@@ -15,13 +15,13 @@ from jungle_env.runtime.threads import in_slices
 
 _WORTH_A_THREAD = 64
 _SAMPLES = 24
-# A made-up roll that moves a seat's chance by more than this may well reorder its rivals too.
+# A sampled roll that moves a seat's value by more than this calls for more samples.
 _TELLING_ROLL = 0.04
 _TIE_BREAK = 1e-12
 
 
 def seat_values(judge: JudgingAgent, decisions: Positions) -> Array:
-    """(n, players): the mover has the value of its best move, and its rivals share the rest."""
+    """Return (n, players): the mover has its best action's value, and rivals share the rest."""
     values = np.empty((len(decisions), decisions.game.players))
 
     def value_part(part: slice) -> None:
@@ -34,10 +34,10 @@ def seat_values(judge: JudgingAgent, decisions: Positions) -> Array:
 
 
 def with_rivals(judge: JudgingAgent, positions: Positions, seats: Array, chances: Array) -> Array:
-    """(n, players): these seats have these chances, and the others share the rest.
+    """Return (n, players) win probabilities, in which `seats` have `chances`.
 
-    A search values moves for the mover alone. So the others share in proportion to their chances
-    after the turn under way, which is played with made-up dice if it needs any.
+    A search values moves for the mover alone. So the others share the rest in proportion to their
+    win probabilities after the turn under way, which is played with sampled dice if it needs any.
     """
     is_rival = np.arange(positions.game.players) != seats[:, None]
     weights = np.zeros(is_rival.shape)

@@ -4,7 +4,7 @@ from jungle_agents.kernels.turn_tree import back_up, best_edge, grow, is_full, i
 from jungle_env.compiler.decorators import entry_point, inlined, kernel
 from jungle_env.kernels.bits import count_bits
 from jungle_env.kernels.dice import random_action
-from jungle_env.kernels.opponents import Seats, is_to_move, make_move, next_luck
+from jungle_env.kernels.opponents import Seats, is_to_move, make_move, next_key
 from jungle_env.kernels.rules import has_big_star, turns_left_in_round
 from jungle_env.kernels.schema import (
     ACTION_REROLL,
@@ -19,23 +19,8 @@ from jungle_env.kernels.schema import (
     WHOLE_PRIZE,
     Array,
     Struct,
-    struct_type,
 )
 from jungle_env.layout import DICE, MAX_BUNCH
-
-# `HeuristicWeights` explains them.
-WEIGHTS = struct_type(
-    flower="f8",
-    fountain_cell="f8",
-    coconut="f8",
-    bunch="f8",
-    banana="f8",
-    star_progress="f8",
-    bonus_progress="f8",
-    die_left="f8",
-    joker_left="f8",
-    ending="f8",
-)
 
 
 @inlined
@@ -59,7 +44,7 @@ def cells_value(layout: Struct, weights: Struct, sheet: int) -> float:
 
 @inlined
 def progress_value(layout: Struct, weights: Struct, sheet: int) -> float:
-    """Credit for prizes that are begun. It grows with the square, so finishing beats starting."""
+    """Credit the prizes that are begun. It grows with the square, so finishing beats starting."""
     towards_stars = towards_bonuses = 0
     for prize in range(layout.prize_count):
         cells = layout.prize_cells[prize]
@@ -82,7 +67,7 @@ def leftover_cost(weights: Struct, state: Struct) -> float:
 
 @inlined
 def ending_value(layout: Struct, weights: Struct, state: Struct) -> float:
-    """A big star ends the game, which is good only for whoever is ahead."""
+    """Value a big star, which ends the game and so is good only for whoever is ahead."""
     if not has_big_star(layout, state.sheets[state.player]):
         return 0.0
     best_rival = 0.0
@@ -97,7 +82,7 @@ def ending_value(layout: Struct, weights: Struct, state: Struct) -> float:
 
 @kernel
 def heuristic_value(layout: Struct, weights: Struct, state: Struct) -> float:
-    """The worth of a finished turn, in stars."""
+    """Evaluate the afterstate of a turn, in stars."""
     sheet = state.sheets[state.player]
     return (
         state.stars[state.player]
@@ -122,57 +107,57 @@ def search_turn(layout: Struct, odds: Struct, weights: Array, tree: Struct, stat
 
 @entry_point
 def choose_at_random(
-    layouts: Array, states: Array, games: Array, luck: Array, actions: Array
+    layouts: Array, states: Array, indices: Array, keys: Array, actions: Array
 ) -> None:
-    for index, game in enumerate(games):
-        actions[index] = random_action(layouts[states[game].layout], states[game], luck[index])
+    for index, game in enumerate(indices):
+        actions[index] = random_action(layouts[states[game].layout], states[game], keys[index])
 
 
 @entry_point
 def choose_by_turn_search(
     layouts: Array,
     states: Array,
-    games: Array,
-    luck: Array,
+    indices: Array,
+    keys: Array,
     actions: Array,
     odds: Array,
     trees: Array,
     weights: Array,
 ) -> None:
-    for index, game in enumerate(games):
+    for index, game in enumerate(indices):
         if states[game].phase == REROLL:
             actions[index] = ACTION_REROLL
         else:
             search_turn(layouts[states[game].layout], odds[0], weights, trees[0], states[game])
-            actions[index] = trees[0].edge_action[best_edge(trees[0], 0, luck[index])]
+            actions[index] = trees[0].edge_action[best_edge(trees[0], 0, keys[index])]
 
 
 @entry_point
-def play_on_at_random(seats: Seats, games: Array) -> None:
-    for game in games:
+def play_on_at_random(seats: Seats, indices: Array) -> None:
+    for game in indices:
         state = seats.states[game]
         while is_to_move(seats, game):
-            action = random_action(seats.layouts[state.layout], state, next_luck(seats, game))
+            action = random_action(seats.layouts[state.layout], state, next_key(seats, game))
             make_move(seats, game, action)
 
 
 @entry_point
 def play_on_by_turn_search(
-    seats: Seats, games: Array, odds: Array, trees: Array, weights: Array
+    seats: Seats, indices: Array, odds: Array, trees: Array, weights: Array
 ) -> None:
-    """The moves of `choose_by_turn_search`. One tree serves until the turn ends or dice roll."""
+    """Play as `choose_by_turn_search` does, reusing one tree until the turn ends or dice roll."""
     tree = trees[0]
-    for game in games:
+    for game in indices:
         state, node = seats.states[game], NONE
         while is_to_move(seats, game):
-            luck = next_luck(seats, game)
+            key = next_key(seats, game)
             if state.phase == REROLL:
                 make_move(seats, game, ACTION_REROLL)
                 continue
             if node == NONE:
                 search_turn(seats.layouts[state.layout], odds[0], weights, tree, state)
                 node = 0
-            edge = best_edge(tree, node, luck)
+            edge = best_edge(tree, node, key)
             make_move(seats, game, tree.edge_action[edge])
             node = tree.edge_node[edge]
             if is_leaf(tree, node) or tree.states[node].rolling or is_full(tree):

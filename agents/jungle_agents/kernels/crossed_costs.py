@@ -1,7 +1,7 @@
-"""What each move costs if one network picks the best line and the other says what it is worth.
+"""Each action's regret by a double estimator: one network picks, and the other evaluates.
 
-The best of many noisy values is too high, so a cost by one network is too. As in double
-Q-learning, a second network's noise has had no say in the pick, and so adds nothing on average.
+The maximum of many noisy values is biased upwards, and so is one network's regret. As in double
+Q-learning, the second network's noise is independent of the pick, and so adds nothing on average.
 """
 
 from jungle_agents.kernels.evaluation import Search
@@ -14,8 +14,8 @@ _NUDGE = 1e-6
 
 
 @kernel
-def lean(search: Search, towards_first: float) -> None:
-    """Move each leaf by so many of its doubts, and back the values up again."""
+def shift_leaves(search: Search, towards_first: float) -> None:
+    """Shift each leaf's value by a multiple of its `doubt`, and back the values up again."""
     tree = search.tree
     for node in range(tree.node_count):
         if is_leaf(tree, node):
@@ -25,16 +25,16 @@ def lean(search: Search, towards_first: float) -> None:
 
 @inlined
 def add_crossed_costs(search: Search, by_other: Array, costs: Array) -> None:
-    """Add to each legal action's cost. The tree must hold the mean's values, and loses them."""
-    tree, edges, leaning = search.tree, range(search.tree.first_edge[1]), 0.0
+    """Add each legal action's regret to `costs`. It overwrites the mean values in the tree."""
+    tree, edges, shift = search.tree, range(search.tree.first_edge[1]), 0.0
     for side in (1.0, -1.0):
-        lean(search, side - leaning)
+        shift_leaves(search, side - shift)
         best = 0
         for edge in edges:
             by_other[edge] = tree.values[tree.edge_node[edge]]
             best = edge if by_other[edge] > by_other[best] else best
-        lean(search, side * _NUDGE)
-        leaning = side * (1 + _NUDGE)
+        shift_leaves(search, side * _NUDGE)
+        shift = side * (1 + _NUDGE)
         for edge in edges:
             # The other network is two doubts away from the one that picked the line.
             by_other[edge] -= 2 * (tree.values[tree.edge_node[edge]] - by_other[edge]) / _NUDGE

@@ -29,7 +29,7 @@ SCRATCH = struct_type(
 def add_strips(
     typing_context: Any, start: Any, strips: Any, inputs: Any, factors: Any, totals: Any
 ) -> Any:
-    """`totals = start + sum(factors[i] * strips[inputs[i]])`, for one strip of units.
+    """Compute `totals = start + sum(factors[i] * strips[inputs[i]])` for one strip of units.
 
     Written as a Numba loop, it would keep the totals in memory and take three times as long.
     """
@@ -84,7 +84,7 @@ def list_inputs(scratch: Struct, values: Array) -> None:
 
 @intrinsic
 def positive_units(typing_context: Any, strip: Any) -> Any:
-    """A bit for each unit of the strip that an array starts with, set if it is above zero."""
+    """Return a bit mask of the positive units among an array's first STRIP."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(strip)(context, builder, arguments[0]).data
@@ -144,12 +144,12 @@ def best_action(logits: Array, mask: Array) -> int:
 
 
 @inlined
-def sampled_action(logits: Array, mask: Array, luck: int) -> int:
+def sampled_action(logits: Array, mask: Array, key: int) -> int:
     best = best_action(logits, mask)
     total = 0.0
     for action in range(len(mask)):
         total += math.exp(logits[action] - logits[best]) if mask[action] else 0.0
-    remaining = total * shift_down(luck, 11) * 2.0**-53
+    remaining = total * shift_down(key, 11) * 2.0**-53
     for action in range(len(mask)):
         if mask[action]:
             remaining -= math.exp(logits[action] - logits[best])
@@ -165,18 +165,18 @@ def policy_action(
     scratch: Struct,
     inputs: Array,
     mask: Array,
-    luck: int,
+    key: int,
     sample: bool,
 ) -> int:
     logits = scratch.activations[:]
     list_inputs(scratch, inputs)
     apply_layer(weights, sizes, scratch, logits[:0], logits)
     apply_later_layers(weights, sizes, scratch)
-    return sampled_action(logits, mask, luck) if sample else best_action(logits, mask)
+    return sampled_action(logits, mask, key) if sample else best_action(logits, mask)
 
 
 def pack(*networks: list[tuple[Array, Array]]) -> tuple[Array, Array]:
-    """Each layer as strips, with a row for every input and then the bias, and the widths."""
+    """Return the layers as strips, with a row for each input and for the bias, and the widths."""
     layers, strips = networks[0], []
     sizes = np.array([len(layers[0][0]), *(len(bias) for _, bias in layers)], np.int64)
     for weight, bias in chain(*networks):

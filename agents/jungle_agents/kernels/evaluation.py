@@ -1,4 +1,4 @@
-"""Each player's prospects after a turn, judged by a value network or the static evaluation."""
+"""Evaluating the afterstate of a turn, by a value network or by the static evaluation."""
 
 import math
 from typing import Any, NamedTuple
@@ -39,15 +39,15 @@ NOTES = struct_type(
     chances=("f8", MAX_PLAYERS),
     margins=("f8", MAX_PLAYERS),
     credits=("f8", MAX_PLAYERS),
-    opinion=("f8", MAX_PLAYERS),  # one network's chances
-    doubt="f8",  # how far the first of two networks puts the mover's chance above their mean
+    opinion=("f8", MAX_PLAYERS),  # one network's win probabilities
+    doubt="f8",  # the first network's win probability for the mover, minus the mean of both
     doubts=("f8", MAX_NODES),  # the same for each leaf of the tree
     fixed_activations=("f4", MAX_WIDTH),
 )
 
 
 class Search(NamedTuple):
-    """All that a search reads and writes."""
+    """The inputs and the working memory of a search."""
 
     layout: Struct
     odds: Struct
@@ -106,7 +106,7 @@ def softmax(values: Array, count: int) -> None:
 
 @inlined
 def add_opinion(notes: Struct, state: Struct, outputs: Array, share: float) -> None:
-    """Add one network's share to the chances and the margins."""
+    """Add one network's outputs to the ensemble's win probabilities and margins."""
     for seat in range(state.players):
         player = player_at(state, seat)
         notes.opinion[player] = outputs[seat]
@@ -144,7 +144,7 @@ def evaluate_statically(search: Search, state: Struct) -> None:
 
 @kernel
 def estimate(search: Search, state: Struct) -> None:
-    """Note each player's chance of winning and final margin, after `prepare` for this turn."""
+    """Write each player's win probability and final margin to `notes`. Call `prepare` first."""
     notes = search.notes
     notes.doubt = 0
     for player in range(state.players):
@@ -163,5 +163,5 @@ def estimate(search: Search, state: Struct) -> None:
 
 @inlined
 def worth(search: Search, player: int) -> float:
-    """What the last estimate is worth to a player."""
+    """Return a player's value by the last `estimate`: win probability plus weighted margin."""
     return search.notes.chances[player] + search.judge.margin_weight * search.notes.margins[player]

@@ -1,4 +1,4 @@
-"""What the value network sees of a finished turn: a list of the features that are on.
+"""The sparse input features of a value network, for the afterstate of a turn.
 
 Seats count from the player whose turn it was. Most features are the same for all the ways to
 finish one turn, so they are listed apart and added up only once. In a family, the
@@ -11,7 +11,7 @@ from jungle_env.compiler.decorators import entry_point, inlined, kernel
 from jungle_env.kernels.bits import count_bits, lowest_bit, without_lowest
 from jungle_env.kernels.choices import usable_colors
 from jungle_env.kernels.rules import turns_left_in_round
-from jungle_env.kernels.schema import COLOR_COUNT, NOTHING, STAR, Array, Struct
+from jungle_env.kernels.schema import COLOR_COUNT, NOTHING, PURPLE, STAR, Array, Struct
 from jungle_env.layout import DICE, MAX_BUNCH, MAX_PLAYERS
 
 _DISTANCES = 14  # cells still needed for a big star
@@ -48,7 +48,7 @@ def player_at(state: Struct, seat: int) -> int:
 
 @inlined
 def add_crosses(layout: Struct, scratch: Struct, seat: int, before: int, sheet: int) -> None:
-    """The cells and prizes that `sheet` has and `before` had not."""
+    """List the cells and prizes that `sheet` has and `before` had not."""
     first, cells = first_of_sheet(layout, seat), sheet & ~before
     while cells:
         list_input(scratch, first + lowest_bit(cells), 1)
@@ -59,16 +59,21 @@ def add_crosses(layout: Struct, scratch: Struct, seat: int, before: int, sheet: 
             list_input(scratch, first + layout.cell_count + prize, 1)
 
 
+@inlined
+def effort(layout: Struct, cells: int) -> int:
+    """Count these cells, with each bunch as its number of bananas."""
+    total, bunches = count_bits(cells), cells & layout.color_cells[PURPLE]
+    for size in range(1, MAX_BUNCH if bunches else 0):
+        total += count_bits(bunches & ~layout.bunches_within[size])
+    return total
+
+
 @kernel
 def add_prospects(layout: Struct, scratch: Struct, seat: int, sheet: int) -> None:
     """Count the prizes within reach by their colour, their distance and their reward."""
     first = first_of_sheet(layout, seat) + layout.cell_count
     for prize in range(layout.prize_count):
-        missing = ~sheet & layout.prize_needs[prize]
-        distance = count_bits(missing)
-        for size in range(1, MAX_BUNCH):
-            larger = layout.bunches_within[MAX_BUNCH] & ~layout.bunches_within[size]
-            distance += count_bits(missing & larger)
+        distance = effort(layout, ~sheet & layout.prize_needs[prize])
         kind = (layout.prize_color[prize] * _REACH + distance - 1) * (STAR + 1)
         list_input(scratch, first + kind + layout.prize_reward[prize], 0 < distance <= _REACH)
 
@@ -108,7 +113,7 @@ def add_leads(scratch: Struct, state: Struct) -> None:
 
 @kernel
 def list_standing(scratch: Struct, state: Struct) -> None:
-    """Who leads by how much, and who is still to play."""
+    """List who leads by how much, and who is still to play."""
     scratch.count = 0
     add_order(scratch, state)
     add_leads(scratch, state)
@@ -119,7 +124,7 @@ def list_standing(scratch: Struct, state: Struct) -> None:
 
 @kernel
 def add_fixed_features(layout: Struct, scratch: Struct, start: Struct) -> None:
-    """Those that the turn cannot change, from any position in it."""
+    """List the features that the turn cannot change, from any position in it."""
     add_order(scratch, start)
     for seat in range(start.players):
         sheet = start.sheets[player_at(start, seat)]
@@ -130,7 +135,7 @@ def add_fixed_features(layout: Struct, scratch: Struct, start: Struct) -> None:
 
 @kernel
 def add_turn_features(layout: Struct, scratch: Struct, sheet_at_start: int, state: Struct) -> None:
-    """The rest, from the end of the turn. The spent dice must have left the table."""
+    """List the features that depend on the turn's end. The spent dice must have left the table."""
     sheet = state.sheets[state.player]
     add_crosses(layout, scratch, 0, sheet_at_start, sheet)
     add_distances(layout, scratch, 0, sheet)

@@ -1,4 +1,4 @@
-"""Searching a turn with a judge, and checking the closest choices by playing on from them."""
+"""Expectimax over one turn, with rollouts to choose between actions of nearly equal value."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from jungle_agents.kernels.turn_tree import back_up, best_child, grow, is_leaf
 from jungle_env.compiler.decorators import entry_point, inlined, kernel
 from jungle_env.kernels.bits import copy_struct
 from jungle_env.kernels.dice import draw, roll_dice
-from jungle_env.kernels.opponents import Seats, is_to_move, make_move, next_luck
+from jungle_env.kernels.opponents import Seats, is_to_move, make_move, next_key
 from jungle_env.kernels.rules import act, pass_the_turn
 from jungle_env.kernels.schema import (
     ACTION_PASS,
@@ -29,16 +29,16 @@ REROLL_SAMPLES = 48
 _SAME_VALUE = 1e-7
 
 EFFORT = struct_type(
-    budget="i8",  # playouts for a decision, shared by its candidates
-    rounds="i8",  # new rolls that a playout looks through
+    budget="i8",  # rollouts for a decision, shared by its candidates
+    rounds="i8",  # further rounds that a rollout lasts
     window="f8",  # how much worse than the best a candidate may look
-    prior_playouts="f8",  # playouts after which what they say of new rolls counts half
+    prior_rollouts="f8",  # with this many rollouts, their gain in later rounds counts half
 )
 
 CHOICES = struct_type(
-    playout=STATE,
+    rollout=STATE,
     ends=(STATE, _CANDIDATES),  # where each candidate's best line stops
-    stopped="i8",  # another thread sets it to cut the playouts short
+    stopped="i8",  # another thread sets it to cut the rollouts short
     candidates=("i8", _CANDIDATES),
     values=("f8", MAX_ACTIONS),  # by action; minus infinity if illegal
 )
@@ -59,7 +59,7 @@ def search_turn(search: Search, state: Struct) -> None:
 
 @inlined
 def end_of_best_line(tree: Struct, node: int) -> int:
-    """The leaf or fountain roll that best play from a node leads to."""
+    """Return the leaf or fountain roll that best play from a node leads to."""
     while not (is_leaf(tree, node) or tree.states[node].rolling):
         node = best_child(tree, node)
     return node
@@ -81,8 +81,8 @@ def finish_turn(search: Search, state: Struct, dice_key: int) -> None:
 
 
 @inlined
-def playout_gains(search: Search, state: Struct, dice_key: int, rounds: int) -> tuple[float, float]:
-    """What the mover gains, over the estimate for this turn, by the replies and by later rounds."""
+def rollout_gains(search: Search, state: Struct, dice_key: int, rounds: int) -> tuple[float, float]:
+    """Roll out once, and return how the others' replies and later rounds changed the value."""
     player, this_round = state.player, state.round
     finish_turn(search, state, dice_key)
     after_turn = after_replies = latest = worth(search, player)
@@ -98,7 +98,7 @@ def playout_gains(search: Search, state: Struct, dice_key: int, rounds: int) -> 
 
 @inlined
 def pick_candidates(tree: Struct, effort: Struct, choices: Struct) -> int:
-    """The best few actions. Of those with one value, which mostly end alike, one will do."""
+    """Pick the best few actions. Of those with equal values, which mostly end alike, one does."""
     ceiling = np.inf
     for count in range(min(_CANDIDATES, effort.budget)):
         best, best_value = NONE, tree.values[0] - effort.window
@@ -113,23 +113,23 @@ def pick_candidates(tree: Struct, effort: Struct, choices: Struct) -> int:
 
 
 @inlined
-def check_candidates(search: Search, effort: Struct, choices: Struct, luck: int) -> int:
-    """The best action after the playouts. Every candidate meets the same made-up dice."""
+def check_candidates(search: Search, effort: Struct, choices: Struct, key: int) -> int:
+    """Return the best action after the rollouts, which use common random numbers."""
     count = pick_candidates(search.tree, effort, choices)
     best, best_value = NONE, -np.inf
     for index in range(count if count > 1 else 0):
-        playouts, by_replies, by_rounds = effort.budget // count, 0.0, 0.0
-        for playout in range(playouts):
+        rollouts, by_replies, by_rounds = effort.budget // count, 0.0, 0.0
+        for rollout in range(rollouts):
             if choices.stopped:
                 break
-            copy_struct(choices.playout, choices.ends[index])
-            gains = playout_gains(search, choices.playout, draw(luck, playout), effort.rounds)
+            copy_struct(choices.rollout, choices.ends[index])
+            gains = rollout_gains(search, choices.rollout, draw(key, rollout), effort.rounds)
             by_replies, by_rounds = by_replies + gains[0], by_rounds + gains[1]
         action = choices.candidates[index]
         value = (
             choices.values[action]
-            + by_replies / (playouts + 1)
-            + by_rounds / (playouts + effort.prior_playouts)
+            + by_replies / (rollouts + 1)
+            + by_rounds / (rollouts + effort.prior_rollouts)
         )
         if value > best_value:
             best, best_value = action, value
@@ -137,25 +137,25 @@ def check_candidates(search: Search, effort: Struct, choices: Struct, luck: int)
 
 
 @inlined
-def sampled_worth(search: Search, choices: Struct, state: Struct, action: int, luck: int) -> float:
+def sampled_worth(search: Search, choices: Struct, state: Struct, action: int, key: int) -> float:
     total = 0.0
     for sample in range(REROLL_SAMPLES):
-        copy_struct(choices.playout, state)
-        act(search.layout, choices.playout, action)
-        finish_turn(search, choices.playout, draw(luck, sample))
+        copy_struct(choices.rollout, state)
+        act(search.layout, choices.rollout, action)
+        finish_turn(search, choices.rollout, draw(key, sample))
         total += worth(search, state.player)
     return total / REROLL_SAMPLES
 
 
 @kernel
-def choose(search: Search, effort: Struct, choices: Struct, state: Struct, luck: int) -> int:
-    """Also leaves the actions' values, from before any playout, in `choices`."""
+def choose(search: Search, effort: Struct, choices: Struct, state: Struct, key: int) -> int:
+    """Choose an action, and leave the action values from before any rollout in `choices`."""
     tree, values = search.tree, choices.values[: search.layout.action_count]
     for any_action in range(len(values)):
         values[any_action] = -np.inf
     if state.phase == REROLL:
         for option in (ACTION_REROLL, ACTION_PASS):
-            values[option] = sampled_worth(search, choices, state, option, luck)
+            values[option] = sampled_worth(search, choices, state, option, key)
         return ACTION_PASS if values[ACTION_PASS] > values[ACTION_REROLL] else ACTION_REROLL
     search_turn(search, state)
     best = 0
@@ -164,7 +164,7 @@ def choose(search: Search, effort: Struct, choices: Struct, state: Struct, luck:
         if values[tree.edge_action[edge]] > values[tree.edge_action[best]]:
             best = edge
     action = tree.edge_action[best]
-    checked = check_candidates(search, effort, choices, luck)
+    checked = check_candidates(search, effort, choices, key)
     return action if checked == NONE else checked
 
 
@@ -174,24 +174,24 @@ def choose_by_search(
     efforts: Array,
     all_choices: Array,
     states: Array,
-    games: Array,
-    luck: Array,
+    indices: Array,
+    keys: Array,
     actions: Array,
 ) -> None:
-    for index, game in enumerate(games):
+    for index, game in enumerate(indices):
         search = open_search(arrays, states[game])
-        actions[index] = choose(search, efforts[0], all_choices[0], states[game], luck[index])
+        actions[index] = choose(search, efforts[0], all_choices[0], states[game], keys[index])
 
 
 @entry_point
 def play_on_by_search(
-    arrays: tuple[Array, ...], efforts: Array, all_choices: Array, seats: Seats, games: Array
+    arrays: tuple[Array, ...], efforts: Array, all_choices: Array, seats: Seats, indices: Array
 ) -> None:
-    for game in games:
+    for game in indices:
         search, choices = open_search(arrays, seats.states[game]), all_choices[0]
         while is_to_move(seats, game):
-            state, luck = seats.states[game], next_luck(seats, game)
-            make_move(seats, game, choose(search, efforts[0], choices, state, luck))
+            state, key = seats.states[game], next_key(seats, game)
+            make_move(seats, game, choose(search, efforts[0], choices, state, key))
 
 
 @entry_point
@@ -200,15 +200,15 @@ def value_actions_by_search(
     efforts: Array,
     all_choices: Array,
     states: Array,
-    games: Array,
+    indices: Array,
     values: Array,
     charges: Array,
 ) -> None:
-    """Write a row of win chances for each game, with NaN for the illegal actions.
+    """Write a row of win probabilities for each game, with NaN for the illegal actions.
 
-    If `charges` has rows, it takes two networks, and they get the crossed estimate of each cost.
+    If `charges` has rows, they get each regret by the double estimator, which needs two networks.
     """
-    for index, game in enumerate(games):
+    for index, game in enumerate(indices):
         search, choices = open_search(arrays, states[game]), all_choices[0]
         best = choose(search, efforts[0], choices, states[game], 0)
         for action in range(values.shape[1]):
@@ -225,10 +225,10 @@ def value_actions_by_search(
 def judge_position(
     arrays: tuple[Array, ...], all_choices: Array, states: Array, samples: int, chances: Array
 ) -> None:
-    """Add each player's chance after the turn under way, averaged over made-up dice."""
-    search, playout = open_search(arrays, states[0]), all_choices[0].playout
+    """Add each player's win probability after the turn under way, averaged over sampled dice."""
+    search, rollout = open_search(arrays, states[0]), all_choices[0].rollout
     for sample in range(samples):
-        copy_struct(playout, states[0])
-        finish_turn(search, playout, draw(sample, sample))
+        copy_struct(rollout, states[0])
+        finish_turn(search, rollout, draw(sample, sample))
         for player in range(len(chances)):
             chances[player] += search.notes.chances[player] / samples

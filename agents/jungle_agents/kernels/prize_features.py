@@ -48,7 +48,7 @@ def size_index(plan: Struct, entries: Array, bunch: int) -> int:
 
 @inlined
 def open_cells_of(plan: Struct, entries: Array, seat: int, seats: int) -> int:
-    """None for an empty seat, or for one that is not among the first `seats`."""
+    """Return a seat's open cells as bits: 0 if it is empty, or not among the first `seats`."""
     cells = 0
     for cell in range(plan.cell_count if seat < seats and entries[plan.seated_entry + seat] else 0):
         cells |= (entries[np.uint32(seat * plan.cell_count + cell)] == 0) << cell
@@ -57,7 +57,7 @@ def open_cells_of(plan: Struct, entries: Array, seat: int, seats: int) -> int:
 
 @inlined
 def distance_to(plan: Struct, entries: Array, missing: int) -> int:
-    """In crosses, but for a crate in bananas."""
+    """Count the crosses that are missing, or for a crate the bananas."""
     distance, bunches = count_bits(missing), missing & -1 << plan.first_bunch
     while bunches:
         bunch = lowest_bit(bunches) - plan.first_bunch

@@ -1,4 +1,4 @@
-"""Games of a value network against itself, as examples to learn from."""
+"""Self-play of a value network, which gives training examples with TD(λ) targets."""
 
 import math
 from typing import Any, NamedTuple
@@ -43,7 +43,7 @@ _EXPLORING_SHARES = (0.0,) * 6 + (0.15,) * 7 + (0.4,) * 5 + (1.0,) * 2
 
 
 class Examples(NamedTuple):
-    """A row for each turn. Each seat's sheet has a list of features, if the network reads them."""
+    """Training examples, a row for each turn. Only `sheet-value` has the lists for each sheet."""
 
     features: Array
     sheet_features: Array
@@ -53,19 +53,19 @@ class Examples(NamedTuple):
 
 @inlined
 def uniform(key: int, counter: int) -> float:
-    """Between 0 and 1, and never either."""
+    """Draw a uniform number strictly between 0 and 1."""
     return (shift_down(draw(key, counter), 12) + 0.5) * 2.0**-52
 
 
 @inlined
-def end_of_noisy_line(tree: Struct, noise: float, luck: int) -> int:
-    """Like `end_of_best_line`, with Gumbel noise of this scale on the values of each decision."""
+def end_of_noisy_line(tree: Struct, noise: float, key: int) -> int:
+    """Follow the best line as `end_of_best_line` does, with Gumbel noise on the values."""
     node = 0
     while not (is_leaf(tree, node) or tree.states[node].rolling):
         best, best_value = node, -math.inf
         for edge in range(tree.first_edge[node], tree.first_edge[node + 1]):
             child = tree.edge_node[edge]
-            value = tree.values[child] - noise * math.log(-math.log(uniform(luck, edge + 1)))
+            value = tree.values[child] - noise * math.log(-math.log(uniform(key, edge + 1)))
             if value > best_value:
                 best, best_value = child, value
         node = best
@@ -73,8 +73,8 @@ def end_of_noisy_line(tree: Struct, noise: float, luck: int) -> int:
 
 
 @inlined
-def explore(search: Search, turn: Struct, dice_key: int, noise: float, luck: int) -> None:
-    """Play `turn.state` to the end of the turn with noise, and `turn.best` until the two part."""
+def explore(search: Search, turn: Struct, dice_key: int, noise: float, key: int) -> None:
+    """Finish `turn.state` with noisy moves, and keep `turn.best` greedy until the two diverge."""
     state, tree = turn.state, search.tree
     while state.phase != TURN_OVER:
         if state.rolling:
@@ -83,8 +83,8 @@ def explore(search: Search, turn: Struct, dice_key: int, noise: float, luck: int
             act(search.layout, state, ACTION_REROLL)
         else:
             search_turn(search, state)
-            luck = draw(luck, 0)
-            best, played = end_of_best_line(tree, 0), end_of_noisy_line(tree, noise, luck)
+            key = draw(key, 0)
+            best, played = end_of_best_line(tree, 0), end_of_noisy_line(tree, noise, key)
             copy_struct(state, tree.states[played])
             if not turn.strayed:
                 copy_struct(turn.best, tree.states[best])
@@ -95,20 +95,20 @@ def explore(search: Search, turn: Struct, dice_key: int, noise: float, luck: int
 def play_game(
     search: Search, state: Struct, dice_key: int, exploration: float, turns: Array
 ) -> int:
-    """Note every turn with its estimate, until the end or until `turns` is full."""
+    """Play a game, and store each turn with its estimate until the end or until `turns` is full."""
     start_game(search.layout, state)
-    habits, moods = draw(dice_key, 1), draw(dice_key, 2)  # No die takes these words.
+    seats_key, turns_key = draw(dice_key, 1), draw(dice_key, 2)  # No die takes these words.
     for count in range(len(turns)):
         if state.phase == OVER:
             return count
-        turn, luck = turns[count], draw(moods, count)
+        turn, key = turns[count], draw(turns_key, count)
         copy_struct(turn.state, state)
         copy_struct(turn.best, state)
         turn.strayed = False
-        share = _EXPLORING_SHARES[below(draw(habits, state.player), len(_EXPLORING_SHARES))]
-        if exploration and uniform(luck, 1) < share:
+        share = _EXPLORING_SHARES[below(draw(seats_key, state.player), len(_EXPLORING_SHARES))]
+        if exploration and uniform(key, 1) < share:
             # The scale varies, so that both near misses and blunders are met.
-            explore(search, turn, dice_key, -exploration * math.log(uniform(luck, 2)), luck)
+            explore(search, turn, dice_key, -exploration * math.log(uniform(key, 2)), key)
         finish_turn(search, turn.best, dice_key)
         if not turn.strayed:
             copy_struct(turn.state, turn.best)
@@ -154,8 +154,8 @@ def write_examples(
     """Play one game and fill a zeroed row for each of its turns. Returns how many.
 
     A turn's target is the λ-return: a blend of the next turn's estimate and its target. If that
-    turn strayed from the best line, its target says nothing of best play, and the estimate of the
-    best line stands alone. The last target is the result, if the game was finished, and otherwise
+    turn explored, the trace is cut, as in Watkins's Q(λ), and the estimate of the greedy
+    line stands alone. The last target is the result, if the game was finished, and otherwise
     the last estimate.
     """
     search, final = open_search(arrays, states[0]), states[0]

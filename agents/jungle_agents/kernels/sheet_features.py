@@ -1,12 +1,12 @@
-"""What a `sheet-value` network sees of one sheet: what is left to cross, and what that would win.
+"""The features of one sheet for a `sheet-value` network: its open cells and what they win.
 
-Prizes are told by their line, distance and reward, and never by their place. So twin bunches look
+A prize is encoded by its line, distance and reward, and never by its place. So equal bunches look
 alike, as do the two ends of a flower row that reads the same from both, and what is learned of
 one layout holds for its shuffles. Stored weights depend on every line here.
 """
 
 from jungle_agents.kernels.dense import list_input
-from jungle_agents.kernels.features import player_at
+from jungle_agents.kernels.features import effort, player_at
 from jungle_env.compiler.decorators import inlined, kernel
 from jungle_env.kernels.bits import count_bits, lowest_bit, without_lowest
 from jungle_env.kernels.rules import dice_showing, turns_left_in_round
@@ -54,22 +54,13 @@ def is_still_to_play(state: Struct, seat: int) -> bool:
 
 
 @inlined
-def effort(layout: Struct, cells: int) -> int:
-    """In crosses, but for bunches in bananas."""
-    total, bunches = count_bits(cells), cells & layout.color_cells[PURPLE]
-    for size in range(1, MAX_BUNCH if bunches else 0):
-        total += count_bits(bunches & ~layout.bunches_within[size])
-    return total
-
-
-@inlined
 def showing(state: Struct, symbol: int) -> int:
     return count_bits(dice_showing(state, symbol))
 
 
 @kernel
 def supply(layout: Struct, state: Struct, color: int, cells: int) -> int:
-    """Roughly the effort that the table pays for, in the line of the first of these cells."""
+    """Estimate how much `effort` the dice on the table cover, in the first cell's line."""
     jokers, cell = showing(state, JOKER), lowest_bit(cells)
     if color == GREEN:
         lacks_butterfly = showing(state, layout.cell_butterfly[cell]) == 0
@@ -109,7 +100,7 @@ def add_prizes(layout: Struct, lines: Struct, scratch: Struct, color: int, cells
 
 @inlined
 def add_flowers(layout: Struct, lines: Struct, scratch: Struct, cells: int) -> None:
-    """Each open flower, by how many prizes it would win and how many it would bring closer."""
+    """List each open flower, by how many prizes it would win and how many it would bring closer."""
     flowers = cells & layout.color_cells[GREEN]
     while flowers:
         cell, won = lowest_bit(flowers), 0
@@ -125,7 +116,7 @@ def add_flowers(layout: Struct, lines: Struct, scratch: Struct, cells: int) -> N
 def add_offer(
     layout: Struct, lines: Struct, scratch: Struct, state: Struct, color: int, cells: int
 ) -> None:
-    """What the dice on the table could cross and win among these open cells."""
+    """List what the dice on the table could cross and win among these open cells."""
     for index in range(PINK, lines.count):  # Green and blue as a whole are no one line.
         line = lines.lines[index]
         if cells & line.cells:
@@ -145,7 +136,7 @@ def add_offer(
 def add_color_features(
     layout: Struct, lines: Struct, scratch: Struct, state: Struct, seat: int, color: int
 ) -> None:
-    """Those of one colour of a seat's sheet, once a turn is over and its spent dice are gone."""
+    """List the features of one colour of a seat's sheet, after the spent dice have gone."""
     player = player_at(state, seat)
     cells = ~state.sheets[player] & layout.color_cells[color]
     if color == GREEN:  # One of the colours has to bring the seat's place in the order of play.

@@ -1,9 +1,9 @@
-"""A `sheet-value` network, which reads each seat's sheet with the same layers.
+"""The forward pass of a `sheet-value` network, which encodes every sheet with shared layers.
 
-Its second half takes the standing, and then what the first made of each sheet. Both halves begin
-with a sum, and the ends of one turn share most of its parts: a sheet's colours in the first half,
-and the sheets in the second. So each part is worked out once in a turn, and kept. A part is known
-by its offset in `READINGS.values`, where it has a vector for each network of the judge.
+Its second half takes the standing, and then the encoding of each sheet. Both halves begin with a
+sum, and the afterstates of one turn share most of its terms: a sheet's colours in the first half,
+and the sheets in the second. So each term, called a part, is computed once in a turn and cached. A
+part is known by its offset in `READINGS.values`, where it has a vector for each network.
 """
 
 from typing import NamedTuple
@@ -53,7 +53,7 @@ READINGS = struct_type(
 
 
 class Networks(NamedTuple):
-    """Those of a judge, which have one shape. Their strips stand one after the other."""
+    """A judge's one or two networks, of equal shape. Their strips stand one after the other."""
 
     number: int
     strips: Array
@@ -125,7 +125,7 @@ def add_parts(values: Array, parts: Array, network: int, width: int, scratch: St
 
 @inlined
 def dice_offered(layout: Struct, state: Struct, seat: int, color: int) -> int:
-    """The symbols on the table that a seat may still use, for one colour or for all if NONE."""
+    """Encode the dice that a seat may still use, for one colour or for all if NONE."""
     symbols = 0
     for die in range(DICE if is_still_to_play(state, seat) else 0):
         symbol = state.table[die]
@@ -136,7 +136,7 @@ def dice_offered(layout: Struct, state: Struct, seat: int, color: int) -> int:
 
 @inlined
 def cells_key(layout: Struct, state: Struct, seat: int, color: int) -> int:
-    """Equal if a seat has the same crosses and dice, in one colour or in all if NONE."""
+    """Hash a seat's crosses and usable dice, in one colour or in all if NONE."""
     cells = state.sheets[player_at(state, seat)] & (
         -1 if color == NONE else layout.color_cells[color]
     )
@@ -147,7 +147,7 @@ def cells_key(layout: Struct, state: Struct, seat: int, color: int) -> int:
 
 @inlined
 def read_color(layout: Struct, reader: Reader, state: Struct, seat: int, color: int) -> int:
-    """One colour's part of the first layer. Twins have the same features, and so share it."""
+    """Compute one colour's part of the first layer, which is cached by its features."""
     networks, readings, scratch = reader
     scratch.count, signature = 0, 0
     add_color_features(layout, networks.lines[0], scratch, state, seat, color)
@@ -166,7 +166,7 @@ def read_color(layout: Struct, reader: Reader, state: Struct, seat: int, color: 
 
 @inlined
 def read_sheet(layout: Struct, reader: Reader, state: Struct, seat: int) -> int:
-    """What a seat's sheet adds to the first layer of the second half."""
+    """Compute what a seat's sheet adds to the first layer of the second half."""
     networks, readings, scratch = reader
     signature = draw(seat, _SHEET)
     for color in range(COLOR_COUNT):
@@ -194,7 +194,7 @@ def read_sheet(layout: Struct, reader: Reader, state: Struct, seat: int) -> int:
 
 @inlined
 def read_position(layout: Struct, reader: Reader, state: Struct) -> int:
-    """The part that holds the outputs, in a strip for each network."""
+    """Run the networks, and return the part that holds their outputs, in a strip for each."""
     networks, readings, scratch = reader
     if readings.used + _ROOM_FOR_A_POSITION > _ROOM:
         forget(readings)

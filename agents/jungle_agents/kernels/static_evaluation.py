@@ -33,7 +33,7 @@ EVALUATION_WEIGHTS = struct_type(
 
 @kernel
 def prospects(layout: Struct, weights: Struct, sheet: int) -> float:
-    """The worth of the prizes still to be won, each shrunk by the effort that it takes."""
+    """Sum the prizes still to be won, each discounted by the effort that it takes."""
     total = 0.0
     for prize in range(layout.prize_count):
         missing = ~sheet & layout.prize_needs[prize]
@@ -61,7 +61,7 @@ def cells_to_the_end(layout: Struct, state: Struct) -> int:
 def write_logits(
     layout: Struct, weights: Struct, state: Struct, credits: Array, logits: Array
 ) -> None:
-    """Near the end, stars become decisive and prospects lose their worth.
+    """Write each player's logit of winning. Near the end, stars outweigh prospects.
 
     `credits` holds each player's `prospects`. The spent dice must have left the table.
     """

@@ -1,4 +1,4 @@
-"""Searching many turns whose ends are valued in Python.
+"""Expectimax over many turns, whose afterstates ("ends") are evaluated in Python.
 
 `gather` grows a tree from each root and keeps its bare shape in a forest, along with the distinct
 ends. Once those have values, `back_up_forest` puts each shape back into the tree and backs it up.
@@ -54,10 +54,10 @@ FOREST = struct_type(
 
 
 @entry_point
-def write_roots(layouts: Array, states: Array, games: Array, luck: Array, roots: Array) -> None:
-    """A decision is its own root, but a reroll has one for passing and one for each sample."""
+def write_roots(layouts: Array, states: Array, indices: Array, keys: Array, roots: Array) -> None:
+    """Write a root for each decision, or for a reroll, one for passing and one for each sample."""
     count = 0
-    for row, game in enumerate(games):
+    for row, game in enumerate(indices):
         layout, is_reroll = layouts[states[game].layout], states[game].phase == REROLL
         for sample in range(1 + REROLL_SAMPLES * is_reroll):
             root = roots[count]
@@ -67,12 +67,12 @@ def write_roots(layouts: Array, states: Array, games: Array, luck: Array, roots:
             if is_reroll:
                 root.action = ACTION_REROLL if sample else ACTION_PASS
                 act(layout, root.state, root.action)
-                roll_dice(layout, root.state, draw(luck[row], sample - 1))
+                roll_dice(layout, root.state, draw(keys[row], sample - 1))
 
 
 @inlined
 def possible_branches(layout: Struct, odds: Struct, state: Struct) -> int:
-    """The branches of a fountain roll that its dice can bring about, as bits."""
+    """Return the branches of a fountain roll that its dice can bring about, as bits."""
     branches, open_columns = 0, column_actions(layout, state) >> FIRST_FOUNTAIN_ACTION
     for outcome in range(odds.first[state.rolling], odds.first[state.rolling + 1]):
         crosses = 0
@@ -85,7 +85,7 @@ def possible_branches(layout: Struct, odds: Struct, state: Struct) -> int:
 
 @inlined
 def keep_shape(layout: Struct, odds: Struct, tree: Struct, nodes: Array) -> None:
-    """Also marks the nodes that play can reach, so that no impossible end is asked about."""
+    """Copy the tree's nodes, and mark the reachable ones, so that only those are evaluated."""
     for node in range(tree.node_count):
         nodes[node].is_reached = node == 0
     for node in range(tree.node_count):
@@ -112,7 +112,7 @@ def pass_on(layout: Struct, state: Struct) -> None:
 
 @inlined
 def end_number(forest: Struct, end: Struct) -> int:
-    """Add the end to the forest, unless it is there."""
+    """Return the end's index in the forest, and add it if it is new."""
     key = end.layout << 8 | end.player << 4 | end.active << 1 | end.rerolled
     for die in range(DICE):
         key = key << 8 | end.table[die]

@@ -1,4 +1,4 @@
-"""Every way to play the rest of one turn.
+"""The expectimax tree of every way to play the rest of one turn.
 
 A search grows the tree, gives each leaf a value, and backs the values up. Agents differ only in
 the middle step. Paths that reach the same position share a node, so the tree is really a graph.
@@ -82,7 +82,7 @@ def is_full(tree: Struct) -> bool:
 
 @inlined
 def position_key(tree: Struct, state: Struct) -> int:
-    """Equal for two positions in one search if the same results can follow from them."""
+    """Hash a position, so that transpositions within one search share a node."""
     if state.phase == TURN_OVER and not tree.dice_matter:
         return draw(state.sheets[state.player], 1)
     # Dice that show the same are interchangeable, unless they are to be rolled or paired up.
@@ -134,7 +134,7 @@ def link(layout: Struct, tree: Struct, parent: int, action: int) -> None:
 
 @inlined
 def next_branch(layout: Struct, state: Struct, start: int) -> int:
-    """Like `next_legal`. A fountain roll skips its dice: see `link`. Branch 0 crosses nothing."""
+    """Return the next legal action, or the next outcome of a fountain roll. 0 crosses nothing."""
     if not state.rolling:
         return next_legal(layout, state, start)
     if start == 0:
@@ -172,7 +172,7 @@ def grow(layout: Struct, tree: Struct, root: Struct, dice_matter: bool) -> None:
 
 @inlined
 def fountain_value(odds: Struct, tree: Struct, node: int) -> float:
-    """The mean, over every roll, of the best column that the roll allows."""
+    """Value a chance node: the mean, over every roll, of the best column that the roll allows."""
     values = tree.column_values
     for color in range(COLOR_COUNT):
         for count in range(DICE + 1):
@@ -206,13 +206,13 @@ def back_up(odds: Struct, tree: Struct) -> None:
 
 
 @kernel
-def best_edge(tree: Struct, node: int, luck: int) -> int:
-    """An edge of the highest value from a node, with ties broken by luck."""
+def best_edge(tree: Struct, node: int, key: int) -> int:
+    """Return a node's edge of the highest value, with ties broken at random by `key`."""
     edges = range(tree.first_edge[node], tree.first_edge[node + 1])
     ties = 0
     for edge in edges:
         ties += tree.values[tree.edge_node[edge]] >= tree.values[node] - _TIE
-    rank = below(luck, ties)
+    rank = below(key, ties)
     for edge in edges:
         if tree.values[tree.edge_node[edge]] >= tree.values[node] - _TIE:
             if rank == 0:

@@ -1,1 +1,1 @@
-"""From a name, a file or a factory to an agent."""
+"""Making an agent from a name, a file or a factory."""

@@ -27,11 +27,11 @@ class NetworkAgent(BuiltInAgent):
         self._sample = bool(sample)
 
     def logits(self, observations: Array, masks: Array) -> Array:
-        """A number for each action in each row. Those of illegal actions are ignored."""
+        """Return (n, actions) logits. Those of illegal actions are ignored."""
         raise NotImplementedError
 
-    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
-        return self._choose(*observe(self.game, self._described(layouts), states, games), luck)
+    def act_on_states(self, layouts: Array, states: Array, indices: Array, keys: Array) -> Array:
+        return self._choose(*observe(self.game, self._described(layouts), states, indices), keys)
 
     def act_batch(self, observations: Any, masks: Any) -> Array:
         """Choose an action in each of many positions.
@@ -59,12 +59,12 @@ class NetworkAgent(BuiltInAgent):
             raise JungleError("observations and masks must be numbers")
         if not masks.any(axis=1).all():
             raise JungleError("every mask needs a legal action")
-        luck = self._luck.draw(FIRST_GAME.repeat(len(masks)))
+        keys = self._rng.draw(FIRST_GAME.repeat(len(masks)))
         observations = np.array(observations, self._observation_type, order="C")
-        return self._choose(observations, np.array(masks != 0, np.int8, order="C"), luck)
+        return self._choose(observations, np.array(masks != 0, np.int8, order="C"), keys)
 
     def _with_description(self, observations: Array) -> Array:
-        """A family's policy that was made for a single layout takes that layout's observations."""
+        """Append the family's entries to observations that were made for its single layout."""
         names = tables_of(self.game).arranger.names
         plain = len(self.game.observation_names) - len(names)
         if not names or is_whole_family(self.game) or observations.shape[1:] != (plain,):
@@ -72,22 +72,22 @@ class NetworkAgent(BuiltInAgent):
         description = self.game.new_state().observation()[plain:]
         return np.hstack([observations, np.tile(description, (len(observations), 1))])
 
-    def _choose(self, observations: Array, masks: Array, luck: Array) -> Array:
+    def _choose(self, observations: Array, masks: Array, keys: Array) -> Array:
         if not len(masks):
             return np.zeros(0, np.int64)
         logits = self.logits(observations, masks)
-        return _drawn(logits, masks, luck) if self._sample else best_legal(logits, masks)
+        return _drawn(logits, masks, keys) if self._sample else best_legal(logits, masks)
 
 
 def best_legal(logits: Array, masks: Array) -> Array:
-    """The legal action with the highest logit in each row."""
+    """Return the legal action with the highest logit in each row."""
     return _masked(logits, masks).argmax(axis=1)
 
 
-def _drawn(logits: Array, masks: Array, luck: Array) -> Array:
+def _drawn(logits: Array, masks: Array, keys: Array) -> Array:
     logits = _masked(logits, masks).astype(np.float64)
     odds = np.exp(logits - logits.max(axis=1, keepdims=True)).cumsum(axis=1)
-    fractions = (luck.astype(np.uint64) >> np.uint64(32)) / 2**32
+    fractions = (keys.astype(np.uint64) >> np.uint64(32)) / 2**32
     return (odds > (fractions * odds[:, -1])[:, None]).argmax(axis=1)
 
 

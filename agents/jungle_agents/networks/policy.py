@@ -39,17 +39,17 @@ class PolicyAgent(NetworkAgent):
         needed = len(self.game.observation_names), len(self.game.action_names)
         self._strips, self._sizes = packed(layers, *needed)
 
-    def play_on(self, seats: Seats, games: Array) -> None:
+    def play_on(self, seats: Seats, indices: Array) -> None:
         seats = seats._replace(layouts=self._described(seats.layouts))
         names = self.game.observation_names, self.game.action_names
         policy, rows = self._policy(), [np.empty(len(each), np.int8) for each in names]
         in_short_calls(
-            lambda part: play_on_by_policy(policy, seats, games[part], *rows), len(games), 512
+            lambda part: play_on_by_policy(policy, seats, indices[part], *rows), len(indices), 512
         )
 
-    def _choose(self, observations: Array, masks: Array, luck: Array) -> Array:
-        actions = np.empty(len(luck), np.int64)
-        choose_by_policy(self._policy(), observations, masks, luck, actions)
+    def _choose(self, observations: Array, masks: Array, keys: Array) -> Array:
+        actions = np.empty(len(keys), np.int64)
+        choose_by_policy(self._policy(), observations, masks, keys, actions)
         return actions
 
     def _policy(self) -> Policy:

@@ -1,4 +1,4 @@
-"""What a network of the kind `feature-policy` sees: counts from the observation, each one-hot.
+"""The inputs of a `feature-policy` network: counts from the observation, each one-hot.
 
 Stored weights depend on every line here, so other features need another kind of weights file.
 """
@@ -35,7 +35,7 @@ class _Count:
 
 
 class PolicyFeatures:
-    """Those of the later seats come last, so that a network for fewer players can drop them."""
+    """Computes the features. Later seats come last, so a network for fewer can drop them."""
 
     def __init__(self, game: Game) -> None:
         entry = {name: index for index, name in enumerate(game.observation_names)}
@@ -60,7 +60,7 @@ class PolicyFeatures:
         return self._ends[players - 1][1]
 
     def of(self, observations: Array, players: int = MAX_PLAYERS) -> Array:
-        """A row of zeros and ones for each int8 observation, for the first `players` seats."""
+        """Return a binary row for each int8 observation, for the first `players` seats."""
         counts, size = self._ends[players - 1]
         features = np.empty((len(observations), size), np.int8)
         write_features(
@@ -73,7 +73,7 @@ policy_features = lru_cache(maxsize=16)(PolicyFeatures)
 
 
 def _counts_of_turn(game: Game) -> Iterator[_Count]:
-    """The decision at hand, and the dice by what they show and not by their number."""
+    """Yield the counts for the decision at hand, and for the dice by face and not by number."""
     seats = {f"active:{seat}": seat for seat in range(MAX_PLAYERS)}
     yield _Count(seats | {"seated:2": MAX_PLAYERS, "seated:3": MAX_PLAYERS}, 3 * MAX_PLAYERS, 1)
     for part, options in (("phase", _DECISIONS), ("color", COLORS), ("bonus", BONUSES)):
@@ -106,7 +106,7 @@ def _unspent_dice(layout: Layout, faces: list[str]) -> _Count:
 
 
 def _counts_of_seat(layout: Layout, seat: int) -> Iterator[_Count]:
-    """Each line of the sheet as a whole, the progress in each category, and the lead."""
+    """Yield the counts for each line of a sheet, the progress in each category, and the lead."""
     for color, cells in layout.cells_by_color.items():
         entries = [f"sheet:{seat}:{cell}" for cell in cells]
         if color != "pink":  # The coconuts are one line.

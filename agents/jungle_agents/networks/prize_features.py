@@ -1,6 +1,6 @@
-"""What a `feature-policy` of a family sees of the prizes: which rewards lie how far away.
+"""The prize features of a family's `feature-policy`: which rewards lie how far away.
 
-They are told by their distance and not by their place, so what is learned of one layout holds for
+They are encoded by distance and not by place, so what is learned of one layout transfers to
 the next. Stored weights depend on every line here.
 """
 
@@ -20,7 +20,7 @@ _REACH_OF_RIVAL = 2
 
 
 class PrizeFeatures:
-    """`plan` is for the kernel: an array of one, or of none for a game that has no family."""
+    """Builds the kernel's `plan`: an array of one, or of none for a game without a family."""
 
     def __init__(self, game: Game) -> None:
         self._tables, self.plan = tables_of(game), np.zeros(1 if game.family else 0, PRIZE_FEATURES)
@@ -63,7 +63,7 @@ def _needs(place: Place) -> list[str]:
 
 
 def _groups(place: Place, seat: int) -> Iterator[tuple[str, int, bool]]:
-    """The groups that a place is counted in, their reach, and whether they tell bonuses apart."""
+    """Yield the groups that count a place, their reach, and whether they tell bonuses apart."""
     category, line = place.cells[0].partition(":")[0], place.cells[0].rpartition(":")[0]
     if seat:
         yield category, _REACH_OF_RIVAL, False

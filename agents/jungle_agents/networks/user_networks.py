@@ -1,5 +1,7 @@
 """A researcher's own PyTorch module as the body of a policy. PyTorch is imported on first use."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -40,7 +42,7 @@ class ModuleAgent(NetworkAgent):
 
 
 def module_tensors(module: Any) -> ModuleTensors:
-    """Copies of a module's parameters and buffers. One that is shared stands under each name."""
+    """Copy a module's parameters and buffers. One that is shared stands under each name."""
     torch, tensors = import_extra("torch", "train"), {}
     for name, tensor in module.state_dict().items():
         if not torch.is_tensor(tensor) or tensor.is_complex() or tensor.layout != torch.strided:
@@ -74,14 +76,20 @@ def restore_module(module: Any, tensors: ModuleTensors) -> None:
 
 
 def module_features(module: Any, observations: Array) -> Any:
-    """A module that is being trained gets its modes back afterwards."""
-    torch = import_extra("torch", "train")
+    """Run a module on observations in evaluation mode."""
+    with evaluating(module):
+        return module(module_inputs(module, observations))
+
+
+@contextmanager
+def evaluating(module: Any) -> Iterator[None]:
+    """Put a module into evaluation mode without gradients, and restore its modes afterwards."""
     modes = {part: part.training for part in module.modules()}
     if any(modes.values()):
         module.eval()
     try:
-        with torch.no_grad():
-            return module(module_inputs(module, observations))
+        with import_extra("torch", "train").no_grad():
+            yield
     finally:
         if any(modes.values()):
             module.train(modes[module])  # It may have work of its own to undo, as LoRA has.

@@ -1,4 +1,4 @@
-"""The agents that search their turn exactly and then look further: `mcts` and value networks."""
+"""The agents that search their turn by expectimax: `mcts` and the value networks."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -56,21 +56,21 @@ class SearchAgent(JudgingAgent):
         self._effort["budget"] = whole_number("budget", budget, 0, MAX_BUDGET)
         self._effort["rounds"] = sum(budget >= least for least in _BUDGETS_FOR_ROUNDS)
 
-    def action_values(self, layouts: Array, states: Array, games: Array) -> Array:
-        return self._valued(layouts, states, games, 0)[0]
+    def action_values(self, layouts: Array, states: Array, indices: Array) -> Array:
+        return self._valued(layouts, states, indices, 0)[0]
 
     def values_and_charges(
-        self, layouts: Array, states: Array, games: Array
+        self, layouts: Array, states: Array, indices: Array
     ) -> tuple[Array, Array]:
         if self._networks.number < 2:
-            return super().values_and_charges(layouts, states, games)
-        return self._valued(layouts, states, games, len(games))
+            return super().values_and_charges(layouts, states, indices)
+        return self._valued(layouts, states, indices, len(indices))
 
     def _valued(
-        self, layouts: Array, states: Array, games: Array, charged: int
+        self, layouts: Array, states: Array, indices: Array, charged: int
     ) -> tuple[Array, Array]:
         actions = len(self.game.action_names)
-        values, charges = np.empty((len(games), actions)), np.zeros((charged, actions))
+        values, charges = np.empty((len(indices), actions)), np.zeros((charged, actions))
         fixed = (
             self.search_arrays(layouts),
             np.zeros(1, EFFORT),
@@ -78,8 +78,10 @@ class SearchAgent(JudgingAgent):
             states,
         )
         in_short_calls(
-            lambda part: value_actions_by_search(*fixed, games[part], values[part], charges[part]),
-            len(games),
+            lambda part: value_actions_by_search(
+                *fixed, indices[part], values[part], charges[part]
+            ),
+            len(indices),
             16,
         )
         return values, charges
@@ -91,13 +93,13 @@ class SearchAgent(JudgingAgent):
         judge_position(self.search_arrays(layouts), choices, states, POSITION_SAMPLES, chances)
         return tuple(chances.tolist())
 
-    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
-        actions = np.empty(len(games), np.int64)
-        self._search(choose_by_search, layouts, states, games, luck, actions)
+    def act_on_states(self, layouts: Array, states: Array, indices: Array, keys: Array) -> Array:
+        actions = np.empty(len(indices), np.int64)
+        self._search(choose_by_search, layouts, states, indices, keys, actions)
         return actions
 
-    def play_on(self, seats: Seats, games: Array) -> None:
-        self._search(play_on_by_search, seats.layouts, seats, games)
+    def play_on(self, seats: Seats, indices: Array) -> None:
+        self._search(play_on_by_search, seats.layouts, seats, indices)
 
     def _search(
         self, kernel: Callable[..., None], layouts: Array, batch: Any, *by_game: Array
@@ -131,7 +133,7 @@ class MonteCarloAgent(SearchAgent):
     def __init__(self, game: Game, seed: int, *, budget: int = 16) -> None:
         super().__init__(game, seed, budget)
         self.set_weights(EvaluationWeights())
-        self._effort["window"], self._effort["prior_playouts"] = 0.05, 16
+        self._effort["window"], self._effort["prior_rollouts"] = 0.05, 16
 
     def set_weights(self, weights: EvaluationWeights) -> None:
         """Evaluate with these weights from now on."""
@@ -139,7 +141,7 @@ class MonteCarloAgent(SearchAgent):
 
 
 class ValueAgent(SearchAgent):
-    """Judges positions by a network from `jungle value`, or by the mean of two."""
+    """Evaluates afterstates by a network from `jungle value`, or by the mean of two."""
 
     def __init__(
         self, networks: Sequence[ValueLayers], game: Game, seed: int, *, budget: int = 0
@@ -152,7 +154,7 @@ class ValueAgent(SearchAgent):
         needed, more = (value_inputs(game, widths), OUTPUTS), (other.later for other in others)
         later = packed(first.later, *needed, *more)
         self._networks = Networks(len(networks), *later, *sheet, lines.compiled)
-        self._effort["window"], self._effort["prior_playouts"] = 0.03, 32
+        self._effort["window"], self._effort["prior_rollouts"] = 0.03, 32
 
     @classmethod
     def from_weights(cls, weights: Weights, game: Game, seed: int, *, budget: int = 0) -> Self:

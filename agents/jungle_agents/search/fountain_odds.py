@@ -1,4 +1,4 @@
-"""The chance of each result of a fountain roll, which search looks up."""
+"""The probability of each result of a fountain roll, for the chance nodes of a search."""
 
 from collections import Counter
 from functools import lru_cache
@@ -14,7 +14,7 @@ from jungle_env.tables import Tables
 
 @lru_cache(maxsize=64)
 def fountain_odds(tables: Tables) -> Array:
-    """For each set of dice, its distinct counts of the colours and how likely each is."""
+    """List, for each set of dice, its distinct counts of the colours and their probabilities."""
     compiled, odds = tables.compiled[0], np.zeros(1, FOUNTAIN_ODDS)
     ways_by_dice = [Counter({(0,) * COLOR_COUNT: 1})]
     for dice in range(1, ALL_DICE + 1):

@@ -11,7 +11,7 @@ from jungle_env.layout import MAX_BUNCH
 
 @dataclass(frozen=True)
 class EvaluationWeights:
-    """Worths are in stars. All but `joker_left` are rounded from `benchmarks/tune_mcts.py`."""
+    """The weights, in stars. All but `joker_left` are rounded from `benchmarks/tune_mcts.py`."""
 
     # A prize that takes an effort of 1 counts half.
     flower_effort: float = 0.88

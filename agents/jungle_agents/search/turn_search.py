@@ -1,4 +1,4 @@
-"""The search of a turn, with a function of the user's as its evaluator."""
+"""Expectimax over one turn, with the user's value function at the leaves."""
 
 from collections.abc import Callable
 from typing import Any
@@ -32,14 +32,14 @@ _ROUNDING = 1e-5
 
 
 class TurnSearch(JudgingAgent):
-    """An agent and a judge that tries every way to finish its turn, and asks you about the ends.
+    """An agent and a judge that searches its turn by expectimax, with your value function.
 
-    An end is the position once the turn has passed on, before any further roll. It is never
-    terminal, because the rules score the end of a game. Fountain rolls are averaged exactly, and
-    a reroll is sampled 48 times. Of equally good actions, the first is played.
+    Its leaves, called ends, are afterstates: the positions once the turn has passed on, before any
+    further roll. They are never terminal, because the rules score a finished game. Fountain rolls
+    are averaged exactly, and a reroll is sampled 48 times. Ties go to the first action.
 
     Args:
-        evaluate: Takes `Positions`, and returns each seat's expected share of the win, from 0 to
+        evaluate: Takes `Positions`, and returns each seat's win probability, from 0 to
             1, as an array of shape (positions, players), by seat number. A call has the distinct
             ends of many waiting games, up to 16,384. The function may keep them.
         game: The game to play, which may be a family's.
@@ -59,15 +59,15 @@ class TurnSearch(JudgingAgent):
         super().__init__(game, seed)
         self._evaluate = evaluate
 
-    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
-        values = self._values(layouts, states, games, luck)
+    def act_on_states(self, layouts: Array, states: Array, indices: Array, keys: Array) -> Array:
+        values = self._values(layouts, states, indices, keys)
         return np.fmax(values, -np.inf, out=values).argmax(axis=1)
 
-    def action_values(self, layouts: Array, states: Array, games: Array) -> Array:
-        return self._values(layouts, states, games, np.zeros(len(games), np.int64)).clip(0, 1)
+    def action_values(self, layouts: Array, states: Array, indices: Array) -> Array:
+        return self._values(layouts, states, indices, np.zeros(len(indices), np.int64)).clip(0, 1)
 
     def seat_chances(self, state: State) -> tuple[float, ...]:
-        """Each player's share of the win after the turn under way, averaged over made-up dice."""
+        """Estimate each player's win probability after this turn, averaged over sampled dice."""
         if (own := as_state_of(self.game, state)) is None:
             raise JungleError(f"this agent was made for {self.game}, not for {state.game}")
         ends, dice = Positions([own] * POSITION_SAMPLES), np.random.default_rng(0)
@@ -84,12 +84,12 @@ class TurnSearch(JudgingAgent):
             shares[goes_on] = self._shares(ends[goes_on]).clip(0, 1)
         return tuple(shares.mean(axis=0).tolist())
 
-    def _values(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
-        """By action, with NaN for the illegal ones."""
-        values = np.full((len(games), len(self.game.action_names)), np.nan)
-        rerolls = np.count_nonzero(states["phase"][games] == REROLL)
-        roots = np.empty(len(games) + REROLL_SAMPLES * rerolls, ROOT)
-        write_roots(layouts, states, games, luck, roots)
+    def _values(self, layouts: Array, states: Array, indices: Array, keys: Array) -> Array:
+        """Return (n, actions) action values, with NaN for the illegal actions."""
+        values = np.full((len(indices), len(self.game.action_names)), np.nan)
+        rerolls = np.count_nonzero(states["phase"][indices] == REROLL)
+        roots = np.empty(len(indices) + REROLL_SAMPLES * rerolls, ROOT)
+        write_roots(layouts, states, indices, keys, roots)
         with borrowed("forest", FOREST) as forest:
             fixed = fountain_odds(tables_of(self.game)), scratch("tree of ends", TREE), forest
             while len(roots):

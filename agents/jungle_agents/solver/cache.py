@@ -1,4 +1,4 @@
-"""Where solutions are kept between runs. Nothing that is wrong there stops a program."""
+"""The cache of solved tables. A missing, damaged or unwritable cache stops no program."""
 
 import hashlib
 import json
@@ -61,7 +61,7 @@ def cached_solution(
 
 
 def is_cached(game: Game) -> bool:
-    """Whether there is a file, which may yet turn out to be damaged."""
+    """Whether the game has a cached table, which may yet turn out to be damaged."""
     if game.players != 2 or (game := single_game(game)).family:
         return False
     name = _file_name(game)  # Each call of `win_chances` asks, so no Path is made.
@@ -78,7 +78,7 @@ def is_table_file(path: Path) -> bool:
 
 
 def read_table(path: Path, game: Game) -> Solution:
-    """The solution in a copy of a cached file, which must be whole and of this game."""
+    """Read the solution from a copy of a cached file, which must be whole and of this game."""
     check_solvable(game := single_game(game))
     return _read_once(path, stamp_of(path), game)
 

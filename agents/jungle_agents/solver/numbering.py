@@ -1,4 +1,4 @@
-"""Numbers for a layout's sheets and tables. Stored solutions depend on those of the sheets."""
+"""Indices for a layout's sheets and tables. Stored solutions depend on those of the sheets."""
 
 from collections import Counter
 from functools import lru_cache
@@ -31,7 +31,7 @@ def count_crosses(sheets: Array) -> Array:
 
 
 def _number_sheets(game: Game) -> tuple[Array, Array, Array, Array]:
-    """The emptiest come first. Those with a big star come last, and differ by their stars alone."""
+    """Number the sheets, emptiest first. Those with a big star come last, by stars alone."""
     cell_codes, sheets = np.zeros(MAX_CELLS, np.int64), np.zeros(1, np.int64)
     for run in cell_runs(tables_of(game)):
         cell_codes[run] = len(sheets)
@@ -49,7 +49,7 @@ def _number_sheets(game: Game) -> tuple[Array, Array, Array, Array]:
 
 
 def _number_tables(game: Game, die_kinds: list[int]) -> tuple[Array, Array, Array, Array]:
-    """Every table, with or without spent dice.
+    """Number every table of dice, with or without spent dice.
 
     Which die shows a symbol matters only if a fountain roll can take it, and then only by the
     colours on that die.

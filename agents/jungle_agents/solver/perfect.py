@@ -38,7 +38,7 @@ def solution_of(game: Game) -> Solution:
 
 
 class PerfectAgent(JudgingAgent):
-    """Plays for the highest share of the win against an opponent who does the same."""
+    """Plays the minimax policy: the highest share of the win against a perfect opponent."""
 
     games_worth_a_thread = 16
     is_exact = True
@@ -53,33 +53,35 @@ class PerfectAgent(JudgingAgent):
         return solution_of(self.game)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle leaves out a solution that the cache has."""
+        """Leave a solution out of the pickle if the cache has it."""
         left_out = "_solution" if self._is_from_cache else None
         return {name: value for name, value in vars(self).items() if name != left_out}
 
-    def action_values(self, layouts: Array, states: Array, games: Array) -> Array:
-        values = np.empty((len(games), len(self.game.action_names)))
+    def action_values(self, layouts: Array, states: Array, indices: Array) -> Array:
+        values = np.empty((len(indices), len(self.game.action_names)))
         fixed = self._arguments(layouts)
         in_short_calls(
-            lambda part: value_actions_exactly(*fixed, states, games[part], values[part]),
-            len(games),
+            lambda part: value_actions_exactly(*fixed, states, indices[part], values[part]),
+            len(indices),
             _FIRST_CALL,
         )
         return values
 
-    def act_on_states(self, layouts: Array, states: Array, games: Array, luck: Array) -> Array:
-        actions = np.empty(len(games), np.int64)
+    def act_on_states(self, layouts: Array, states: Array, indices: Array, keys: Array) -> Array:
+        actions = np.empty(len(indices), np.int64)
         fixed = *self._arguments(layouts), np.empty(len(self.game.action_names)), states
         in_short_calls(
-            lambda part: choose_perfectly(*fixed, games[part], luck[part], actions[part]),
-            len(games),
+            lambda part: choose_perfectly(*fixed, indices[part], keys[part], actions[part]),
+            len(indices),
             _FIRST_CALL,
         )
         return actions
 
-    def play_on(self, seats: Seats, games: Array) -> None:
+    def play_on(self, seats: Seats, indices: Array) -> None:
         fixed = *self._arguments(seats.layouts), np.empty(len(self.game.action_names)), seats
-        in_short_calls(lambda part: play_on_perfectly(*fixed, games[part]), len(games), _FIRST_CALL)
+        in_short_calls(
+            lambda part: play_on_perfectly(*fixed, indices[part]), len(indices), _FIRST_CALL
+        )
 
     def seat_chances(self, state: State) -> tuple[float, ...]:
         first = self._first_seats_chance(state)

@@ -15,12 +15,12 @@ _BYTES_FOR_A_POSITION = 24  # at the peak, when the table is written
 
 
 def cell_runs(tables: Tables) -> list[list[int]]:
-    """The cells that each action crosses, in order. A sheet has some start of each run."""
+    """List the cells that each action crosses, in order. A sheet has a prefix of each list."""
     return [indexes_of(cells) for cells in tables.compiled[0].action_cells.tolist() if cells]
 
 
 def count_positions(game: Game) -> int:
-    """The combinations of sheets with which a round can start."""
+    """Count the combinations of sheets with which a round can start."""
     tables, sheets = tables_of(game), 1
     layout = tables.compiled[0]
     for cells, goal in zip(
@@ -34,7 +34,7 @@ def count_positions(game: Game) -> int:
 
 
 def single_game(game: Game) -> Game:
-    """The game on the only layout of a family of one seed. Any other game stays as it is."""
+    """Turn the game of a one-seed family into that on its only layout. Others stay as they are."""
     layout = judged_layouts(game)
     return plain_game(game.players, layout) if game.family and isinstance(layout, Layout) else game
 

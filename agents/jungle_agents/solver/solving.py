@@ -1,4 +1,4 @@
-"""The exact value of every pair of sheets with which a round can start.
+"""Backward induction: the exact value of every pair of sheets with which a round can start.
 
 Crosses only accumulate, so pairs are solved from the fullest down. The one loop is a round in
 which nobody crosses, which leads from (a, b) to (b, a). It leaves one equation for each pair.
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jungle_agents.scratch import aligned_bytes
 from jungle_agents.solver.kernels.lanes import LANES
 from jungle_agents.solver.kernels.positions import share_by_stars
 from jungle_agents.solver.kernels.rounds import value_replies, value_turns
@@ -22,13 +23,12 @@ from jungle_env.kernels.schema import Array
 from jungle_env.runtime.interrupts import stop_if_cancelled
 from jungle_env.runtime.threads import in_slices
 
-# Is told the name of a stage, and each fraction of it as it is done, from any thread.
+# Any thread calls it with the name of a stage and the fraction of it that has just been done.
 Progress = Callable[[str, float], object]
 STAGES = _LISTING, _SOLVING = "Listing turns", "Solving positions"
 
 _LAST_STEP = 1e-11
 _SECANT_STEPS = 8
-_CACHE_LINE = 64
 
 
 class Solution(NamedTuple):
@@ -39,7 +39,7 @@ class Solution(NamedTuple):
 
 
 def solve(game: Game, threads: int, progress: Progress) -> Solution:
-    """The result does not depend on the number of threads."""
+    """Solve a game of 2 players. The result does not depend on the number of threads."""
     tiles = make_tiles(game, threads, partial(progress, _LISTING))
     numbering = numbering_of(game)
     shares = np.empty((len(numbering.stars),) * 2)
@@ -66,7 +66,7 @@ def solve(game: Game, threads: int, progress: Progress) -> Solution:
 
 
 class _Memory:
-    """Room for one thread to solve any pair of the tiles."""
+    """The working memory with which one thread can solve any pair of the tiles."""
 
     def __init__(self, tiles: list[Tile]) -> None:
         graphs = [graphs for tile in tiles for graphs in (tile.turns, tile.replies)]
@@ -76,10 +76,7 @@ class _Memory:
 
 
 def _rows(count: int) -> Array:
-    """Zeros that start on a cache line, so that no load has to read two."""
-    numbers = np.zeros(count * LANES + _CACHE_LINE)
-    start = -numbers.ctypes.data % _CACHE_LINE // numbers.itemsize
-    return numbers[start : start + count * LANES].reshape(count, LANES)
+    return aligned_bytes(8 * LANES * int(count)).view(np.float64).reshape(count, LANES)
 
 
 def _solve_pair(one: Tile, other: Tile, solution: Solution, memory: _Memory) -> None:

@@ -33,7 +33,7 @@ class Tile:
 
 
 def make_tiles(game: Game, threads: int, advance: Callable[[float], object]) -> list[Tile]:
-    """`advance` is told each fraction of the work as it is done."""
+    """Split the sheets into tiles and build their graphs, calling `advance` with the progress."""
     numbering = numbering_of(game)
     crosses = count_crosses(numbering.sheets)
     levels = [np.flatnonzero(crosses == count) for count in np.unique(crosses)]
@@ -71,7 +71,7 @@ def make_tiles(game: Game, threads: int, advance: Callable[[float], object]) -> 
 
 
 def _graph(game: Game, sheet: int, leftovers: Array, is_active: bool) -> Graphs:
-    """One sheet's graph, without the nodes that no root needs."""
+    """Build one sheet's graph, without the nodes that no root needs."""
     stop_if_cancelled()
     tables, graphs = tables_of(game), scratch("graph", GRAPH)
     arrays = tables.compiled, fountain_odds(tables), scratch("large tree", LARGE_TREE), graphs
@@ -118,7 +118,7 @@ def _joined(graphs: list[Graphs]) -> Graphs:
 
 
 def _group_leftovers(replies: list[Graphs]) -> tuple[Array, Array]:
-    """Tables that give every sheet the same reply are one. Each table's group, and one of each."""
+    """Group the tables that allow the same replies. Returns each one's group, and examples."""
     known: dict[bytes, int] = {}
     by_table = np.concatenate([graphs.roots for graphs in replies]).T
     groups = np.array([known.setdefault(roots.tobytes(), len(known)) for roots in by_table])

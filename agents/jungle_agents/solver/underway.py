@@ -16,7 +16,7 @@ class Reached(NamedTuple):
 
 @dataclass
 class Solving:
-    """`reached` is None before the first step, and while another process does the work."""
+    """A solve in progress. `reached` is None at first, and while another process does the work."""
 
     fingerprint: str
     reached: Reached | None = None
@@ -36,7 +36,7 @@ _by_thread: dict[int, Solving] = {}
 
 @contextmanager
 def taking_part(fingerprint: str) -> Iterator[Solving]:
-    """All threads that want one layout share a `Solving`, and enter the block one at a time."""
+    """Yield the `Solving` that all threads share for one layout, to one thread at a time."""
     with _lock:
         same = (one for one in _by_thread.values() if one.fingerprint == fingerprint)
         solving = _by_thread[threading.get_ident()] = next(same, Solving(fingerprint))
@@ -49,5 +49,5 @@ def taking_part(fingerprint: str) -> Iterator[Solving]:
 
 
 def solving_in(thread: int) -> Solving | None:
-    """What this thread is solving or waiting for, if anything."""
+    """Return what this thread is solving or waiting for, if anything."""
     return _by_thread.get(thread)

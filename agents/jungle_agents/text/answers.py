@@ -1,7 +1,7 @@
-"""Finding the one move in a language model's answer, in time linear in its length.
+"""Parsing the one move in a language model's answer, in time linear in its length.
 
-Asking again costs a call, and a wrong move spoils a result. So the reader knows a few forms that
-choose a move, and takes all else for doubt.
+Asking again costs a call, but a wrong move spoils a result. So the parser accepts a few forms that
+clearly choose a move, and reads no move from anything else.
 """
 
 import re
@@ -115,7 +115,7 @@ def read_move(answer: str, state: State, strict: bool = False) -> int | None:
 
 
 def reading_of(answer: str, state: State, strict: bool = False) -> Reading:
-    """As `read_move`, with the move's name or the reason why there is none."""
+    """Parse an answer as `read_move` does, into the move's name or the reason for having none."""
     if not isinstance(answer, str):
         raise JungleError(f"an answer must be a string, not {type(answer).__name__}")
     legal = legal_moves(state)
@@ -132,7 +132,7 @@ def checked_strict(strict: bool) -> bool:
 
 
 def read_last_line(answer: str, legal: Collection[str]) -> Reading:
-    """Read an answer strictly."""
+    """Parse an answer strictly: its last line must be `Move: NAME`."""
     text = without_thinking(answer)
     last = "".join(text.splitlines()[-1:]).strip("\ufeff \t")
     if found := _STRICT_LINE.fullmatch(unicodedata.normalize("NFC", last.lower())):
@@ -141,7 +141,7 @@ def read_last_line(answer: str, legal: Collection[str]) -> Reading:
 
 
 def read_answer(answer: str, legal: Collection[str], known: Collection[str]) -> Reading:
-    """The move that an answer marks, or else the only one that it names, and plainly chooses."""
+    """Parse an answer leniently: take the move that it marks, or else the only one it chooses."""
     text = _plain(without_thinking(answer))
     mentions = {mention.start: mention for mention in _mentions(text, known)}
     bare = text.translate({ord(sign): _in_ascii(sign) for sign in set(text)})
@@ -255,12 +255,12 @@ def _spelling(written: str, known: Collection[str]) -> str:
 
 
 def _is_rival(name: str, legal: Collection[str]) -> bool:
-    """A name of another kind than the legal ones is a plan for a later step."""
+    """Whether a name is of a kind that is legal now. Any other is a plan for a later step."""
     return any(name.partition(":")[0] == move.partition(":")[0] for move in legal)
 
 
 def _rivals(text: str, chosen: str, legal: Collection[str], known: Collection[str]) -> list[str]:
-    """The moves that a text names, in full or by their last word, as in "or pink"."""
+    """List the moves that a text names, in full or by their last word, as in "or pink"."""
     names = dict.fromkeys(mention.name for mention in _mentions(text, known))
     words = set(re.findall(r"[^\W\d_]+", _NAME.sub(" ", text))) - {*chosen.split(":"), *known}
     shortened = [move for move in legal if ":" in move and move.rpartition(":")[2] in words]
@@ -268,7 +268,7 @@ def _rivals(text: str, chosen: str, legal: Collection[str], known: Collection[st
 
 
 def _is_last_word(text: str, chosen: _Mention) -> bool:
-    """What follows could take the move back in any words, unless it is given as a reason."""
+    """Whether nothing but a stated reason follows the move, since other words could retract it."""
     sentence, rest = _SENTENCE_END.split(text[: chosen.start])[-1], text[chosen.end :]
     return _is_plain(_REASON.sub("", rest)) and not (
         _SECOND_THOUGHTS.search(rest) or re.search(r"\bif\b", sentence)
@@ -276,7 +276,7 @@ def _is_last_word(text: str, chosen: _Mention) -> bool:
 
 
 def _is_plain(text: str) -> bool:
-    """Any other word or sign, be it a question mark or an emoji, could turn the move down."""
+    """Whether a text has only harmless words. Any other, or an emoji, could reject the move."""
     words = _NAME.sub(" ", text.replace("```text", ""))
     return not _PLAIN_WORDS.sub("", words).strip(" \n.,:!*_`\"'[]{}$#</>-")
 

@@ -22,7 +22,7 @@ def waiting() -> AbstractContextManager[None]:
 
 
 def awaited(call: Awaitable[Any]) -> Any:
-    """All calls share one loop, because an async client is bound to the first that it runs on."""
+    """Run an awaitable on the one shared loop, since an async client is bound to its first."""
 
     async def outcome() -> tuple[Any, BaseException | None]:
         try:
@@ -43,7 +43,7 @@ def awaited(call: Awaitable[Any]) -> Any:
 
 @cache
 def _loop_of(process: int) -> asyncio.AbstractEventLoop:
-    """A forked process needs its own, as it inherits no threads."""
+    """Start this process's event loop. A forked process needs its own, as it has no threads."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
     return loop

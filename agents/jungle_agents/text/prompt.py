@@ -1,10 +1,11 @@
-"""What a language model is asked. Any change to this text needs a new version."""
+"""The prompts for a language model. Any change to their text needs a new version."""
 
 from jungle_agents.agent import check_decision
 from jungle_env import JungleError, State
 from jungle_env.errors import whole_number
 from jungle_env.internal import events_of, snapshot_of
-from jungle_env.snapshot import ColorChosen, JokerDecided, Snapshot
+from jungle_env.snapshot.data import Snapshot
+from jungle_env.snapshot.events import ColorChosen, JokerDecided
 from jungle_env.words.compact import position_lines
 from jungle_env.words.log import dice_lines, sheets_lines
 from jungle_env.words.names import CATEGORIES, counted
@@ -18,7 +19,7 @@ _HOW_TO_ANSWER = 'End your answer with one line that has "Move:" and the name of
 
 
 def prompt_for(state: State, version: int = PROMPT_VERSION) -> str:
-    """Write the question that a language model is asked. A version's text never changes.
+    """Write the prompt that asks a language model for a move. A version's text never changes.
 
     Args:
         state: A position in which a player has to decide.
@@ -39,7 +40,7 @@ def prompt_for(state: State, version: int = PROMPT_VERSION) -> str:
 
 
 def messages_for(state: State, version: int = PROMPT_VERSION) -> list[dict[str, str]]:
-    """The prompt as a conversation. Some models take no system message."""
+    """Return the prompt as one user message, since some models take no system message."""
     return [{"role": "user", "content": prompt_for(state, version)}]
 
 
@@ -48,7 +49,7 @@ def checked_version(version: object) -> int:
 
 
 def legal_moves(state: State) -> list[str]:
-    """The names of the legal actions, in a position in which a player decides."""
+    """List the names of the legal actions, in a position in which a player decides."""
     if not isinstance(state, State):
         raise JungleError(f"state must be a jungle_env.State, not {type(state).__name__}")
     actions = check_decision(state.game, state).legal_actions()
@@ -56,7 +57,7 @@ def legal_moves(state: State) -> list[str]:
 
 
 def question(state: State) -> str:
-    """All that a decision takes. What never changes comes first, so that a server can cache it."""
+    """Write version 1 of the prompt. Its fixed text comes first, so that a server can cache it."""
     snapshot = snapshot_of(state)
     layout = snapshot.layout
     # Version 1 names every half by its kind, where people read "two coconut halves".
@@ -81,7 +82,7 @@ def question(state: State) -> str:
 
 
 def correction(problem: str, legal: list[str]) -> str:
-    """The reply to an answer that gave no move."""
+    """Write the reply to an answer that gave no move."""
     return f"Your answer {problem}. The legal moves are: {', '.join(legal)}.\n\n{_HOW_TO_ANSWER}"
 
 

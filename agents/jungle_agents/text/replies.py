@@ -27,7 +27,7 @@ _REPORTED_ENDING = re.compile(
 
 @dataclass(frozen=True)
 class Reply:
-    """With a `problem`, which follows "Your answer", the text is not read for a move.
+    """A model's reply. With a `problem`, which follows "Your answer", no move is read from it.
 
     `details` go into the transcript. `tokens` are those of the prompt and of the completion.
     """
@@ -82,7 +82,7 @@ def _tokens(body: Any) -> tuple[int, int] | None:
 
 
 def _text_of(content: Any, kind: str) -> str:
-    """Content is plain text, or a list of parts that each hold theirs under their type's name."""
+    """Extract the text of one `kind` from content, which is a string or a list of typed parts."""
     if isinstance(content, list) and all(isinstance(part, dict) for part in content):
         return "".join(_text_of(part.get(kind), "text") for part in content)
     if not isinstance(content, str | None):

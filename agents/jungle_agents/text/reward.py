@@ -22,7 +22,7 @@ def move_reward(
         completions: Each is a string, or a list of messages of which the last is read. It must
             end with a line `Move: NAME`.
         moves: For each completion, the names of the legal moves.
-        costs: For each completion, what each of those moves costs, as a fraction of a win.
+        costs: For each completion, the regret of each of those moves, as a fraction of a win.
         **others: Further columns, and what else a trainer passes. They are ignored.
 
     Returns:

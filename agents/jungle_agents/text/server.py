@@ -38,7 +38,7 @@ _ADVICE = {
 
 @dataclass(frozen=True)
 class _Failure:
-    """`retries` are those that it deserves by default. `pause` is what the server has asked for."""
+    """A failed request, with its default `retries` and the `pause` that the server asked for."""
 
     cause: str
     advice: str
@@ -48,7 +48,7 @@ class _Failure:
 
 
 class Server:
-    """What the games of one process share: the connections, and when a reply last came."""
+    """A chat server's connections, which all games of one process share."""
 
     def __init__(self, address: str) -> None:
         self._http = http = import_extra("httpx2", "chat")
@@ -149,7 +149,7 @@ def server_at(address: str, process: int) -> Server:
 
 
 def _refusal(response: Any, said: str) -> _Failure:
-    """Judge a response that holds no reply by its status."""
+    """Classify a response that holds no reply, by its HTTP status."""
     status, pause = response.status_code, 0.0
     cause = f"answered with status {status}: {said}"
     if "insufficient_quota" in said:  # OpenAI gives this the status of a rate limit.

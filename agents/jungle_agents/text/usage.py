@@ -1,4 +1,4 @@
-"""Counting calls and tokens. It goes by thread, since one agent may play many games at once."""
+"""Counting a model's calls and tokens by thread, since one agent may play many games at once."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ _calls: ContextVar[list[Call]] = ContextVar("calls")
 
 @contextmanager
 def metered() -> Iterator[list[Call]]:
-    """The calls that this thread makes in the block."""
+    """Yield a list that collects the calls that this thread makes in the block."""
     calls: list[Call] = []
     token = _calls.set(calls)
     try:
@@ -22,7 +22,7 @@ def metered() -> Iterator[list[Call]]:
 
 
 def count_call(seat: int, tokens: tuple[int, int] | None) -> None:
-    """`tokens` are those of the prompt and of the completion, if the server has said."""
+    """Record one call, with its prompt and completion tokens if the server reported them."""
     _calls.get([]).append((seat, [1, int(tokens is not None), *(tokens or (0, 0))]))
 
 

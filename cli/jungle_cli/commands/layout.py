@@ -89,7 +89,7 @@ class Show:
 
     def run(self) -> None:
         from jungle_env import JungleError, load_layout
-        from jungle_env.drawing import draw_layout
+        from jungle_env.drawing.composition import draw_layout
         from jungle_env.drawing.raster import to_png
         from jungle_env.files.disk import GIVE_OVERWRITE, write_atomically
 

@@ -19,7 +19,7 @@ from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layouts.family import difference
 from jungle_env.positions import arrays_in
-from jungle_env.snapshot import Snapshot
+from jungle_env.snapshot.data import Snapshot
 from jungle_env.stepping.streams import words_of
 
 SPLIT_VERSION = 1

@@ -6,7 +6,8 @@ from functools import cache
 
 import jinja2
 
-from jungle_env.drawing import draw_sheet, draw_table
+from jungle_env.drawing.sheet import draw_sheet
+from jungle_env.drawing.table import draw_table
 from jungle_env.errors import printable
 from jungle_env.words.names import counted
 from jungle_env.words.rules import ACTIVE

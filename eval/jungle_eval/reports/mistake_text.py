@@ -6,7 +6,7 @@ from typing import Any
 from jungle_agents.judges.accuracy import Accuracy
 from jungle_env import State
 from jungle_env.internal import events_of, snapshot_of
-from jungle_env.snapshot import Crossed
+from jungle_env.snapshot.events import Crossed
 from jungle_env.words.log import describe
 from jungle_env.words.names import DECISIONS
 from jungle_env.words.sentences import prompt, sentences_of

@@ -126,7 +126,7 @@ def _play_chunk(plan: Plan, chunk: int, keep_actions: bool, watcher: Watcher | N
     seating = seat_agents(plan, chunk, entrants.tolist(), len(games))
     seating.line_ups[:, : plan.game.players] = line_ups
     slots, (dice_keys, luck_keys) = seating.slots, _keys(plan, games)
-    slots.luck = Streams(luck_keys)
+    slots.agent_rng = Streams(luck_keys)
     slots.start_with(dice_keys, plan.layout_seeds(games, dice_keys))
 
     # Games with an agent that has a memory are played one by one, so that few instances will do.

@@ -14,7 +14,7 @@ from jungle_agents.loading.specs import Spec, parse_spec
 from jungle_agents.loading.user_bots import PrivateBot
 from jungle_agents.networks.sb3.agent import ModelAgent
 from jungle_agents.networks.sb3.archive import is_model_file
-from jungle_agents.networks.sb3.live import LiveModel, LivePolicy, MemoryAgent, as_factory
+from jungle_agents.networks.sb3.live import LiveModel, LivePolicy, RecurrentAgent, as_factory
 from jungle_agents.networks.user_networks import ModuleAgent
 from jungle_agents.networks.weights_file import Header, read_header
 from jungle_agents.solver.cache import is_table_file
@@ -60,7 +60,7 @@ class Entrant:
         if isinstance(source, ModelAgent):
             return isinstance(source.rate, LivePolicy)
         is_ours = type(source).__module__.startswith("jungle_agents.")
-        wrappers = LiveModel, MemoryAgent, ModuleAgent, PrivateBot, TurnSearch
+        wrappers = LiveModel, RecurrentAgent, ModuleAgent, PrivateBot, TurnSearch
         return not is_ours or isinstance(source, wrappers)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from jungle_env import State
 from jungle_env.internal import events_of, snapshot_of
 from jungle_env.layout import COLORS
-from jungle_env.snapshot import ColorChosen, Crossed, JokerDecided, RerollDecided
+from jungle_env.snapshot.events import ColorChosen, Crossed, JokerDecided, RerollDecided
 from jungle_env.words.names import (
     cells_in_words,
     counted,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jungle_env import Game, State
 from jungle_env.errors import printable
 from jungle_env.internal import events_of, snapshot_of
-from jungle_env.snapshot import Event
+from jungle_env.snapshot.events import Event
 from jungle_env.words.sentences import Sentence, sentences_of, status
 
 _LONGEST_NAME = 60

@@ -4,7 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from jungle_env import Layout
-from jungle_env.drawing import draw_sheet, draw_symbols, draw_table
+from jungle_env.drawing.sheet import draw_sheet
+from jungle_env.drawing.table import draw_symbols, draw_table
 from jungle_env.internal import snapshot_of
 from jungle_env.words.ending import forfeit_status, last_round, score_parts, what_ended
 from jungle_env.words.names import symbol_in_words

@@ -35,7 +35,7 @@ class TrainingGames:
     def start(self, seed: int) -> None:
         self.rng = np.random.default_rng(seed)
         self.slots.seed(seed)
-        self.slots.seed_luck(seed)
+        self.slots.seed_agents(seed)
         self.seating.reseed(self.rng.integers(2**32, size=len(self.seating.agents)).tolist())
         self.restart(self.slots.all)
 

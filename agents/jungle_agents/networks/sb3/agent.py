@@ -8,7 +8,7 @@ from jungle_agents.networks.sb3.inputs import Inputs
 from jungle_env import Game, JungleError
 from jungle_env.kernels.schema import Array
 
-# From a model's inputs and boolean masks to a tensor with a rating for each action.
+# From a model's inputs and boolean masks to a tensor of logits or Q-values.
 Rater = Callable[[Any, Array], Any]
 
 

@@ -5,7 +5,7 @@ import json
 import warnings
 import zipfile
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from jungle_env import JungleError
@@ -20,7 +20,7 @@ _ZIP_SIGNATURE = b"PK\x03\x04"
 
 
 def is_model_file(path: Path) -> bool:
-    """Any zip archive, even a cut-off one: `save` adds no `.zip` to a name such as `model.v2`."""
+    """Whether the file starts as a zip archive, since `save` adds no `.zip` to `model.v2`."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
@@ -29,14 +29,13 @@ def is_model_file(path: Path) -> bool:
 
 
 def read_archive(path: Path) -> tuple[dict[str, Any], bytes]:
-    """The model's settings, and the content of its `policy.pth`."""
+    """Return the model's settings, and the content of its `policy.pth`."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise JungleError(f"is larger than the limit of {MAX_FILE_BYTES:,} bytes")
         with zipfile.ZipFile(path) as archive:
-            folder = _model_folder(archive)
-            text = _member(archive, f"{folder}data", MAX_DATA_BYTES)
-            policy = _member(archive, folder + _POLICY, MAX_POLICY_BYTES)
+            policy = _member(archive, _POLICY, MAX_POLICY_BYTES)
+            text = _member(archive, "data", MAX_DATA_BYTES)
     except (JungleError, MemoryError):
         raise
     except Exception as error:  # zipfile raises errors of many kinds for a damaged archive.
@@ -51,7 +50,7 @@ def read_archive(path: Path) -> tuple[dict[str, Any], bytes]:
 
 
 def read_tensors(policy: bytes) -> dict[str, Any] | None:
-    """The tensors of a `policy.pth` by name, or None if it holds other things too."""
+    """Return the tensors of a `policy.pth` by name, or None if it holds other things too."""
     torch = import_extra("torch", "train")
     try:
         # PyTorch's older formats have had holes in `weights_only`.
@@ -80,31 +79,16 @@ def read_tensors(policy: bytes) -> dict[str, Any] | None:
 
 
 def damaged(reason: str) -> JungleError:
-    """The error for a model that its own library could not load either."""
+    """Make the error for a model that its own library could not load either."""
     return JungleError(f"is a Stable-Baselines3 model that is damaged: {reason}")
 
 
-def _model_folder(archive: zipfile.ZipFile) -> str:
-    """A model that was unpacked and packed again lies in a folder."""
-    names = set(archive.namelist())
-    policies = [name for name in names if PurePosixPath(name).name == _POLICY]
-    folders = [name.removesuffix(_POLICY) for name in policies]
-    folders = [folder for folder in folders if f"{folder}data" in names]
-    if len(folders) > 1:
-        raise JungleError(f"holds {len(folders)} models; unpack it and zip one alone")
-    if not folders:
-        if min((member.header_offset for member in archive.infolist()), default=0):
-            # With the file's end gone, zipfile has found that of an archive within it.
-            raise zipfile.BadZipFile("its table of contents is missing")
-        missing = "data" if policies else _POLICY
-        raise JungleError(f"is a zip archive, not a Stable-Baselines3 model: it has no {missing}")
-    return folders[0]
-
-
 def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
+    if name not in archive.namelist():
+        raise JungleError(
+            f"is damaged or cut off, or is not a Stable-Baselines3 model: it has no {name}"
+        )
     member = archive.getinfo(name)
-    if member.flag_bits & 1:
-        raise JungleError("is locked with a password")
     # With the other methods, zipfile unpacks without limit whatever size is declared.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise JungleError("is packed by an unusual method; zip it again with Deflate")

@@ -42,7 +42,7 @@ class Description:
     data: dict[str, Any]
 
     def fields(self, name: str) -> dict[str, Any]:
-        """The plain fields of an entry, which are none if it is missing or of another type."""
+        """Return the plain fields of an entry, or none if it is missing or of another type."""
         entry = self.data.get(name)
         entry = entry if isinstance(entry, dict) else {}
         return {key: value for key, value in entry.items() if key not in (":type:", _PICKLE)}
@@ -83,7 +83,7 @@ class Description:
 
     @property
     def is_normalized(self) -> bool | None:
-        """Whether it learned from a `VecNormalize`'s observations, or None if that is open.
+        """Whether it learned from a `VecNormalize`'s observations, or None if that is unknown.
 
         A model keeps its last observation as it saw it, and under `VecNormalize` an original too.
         """
@@ -96,7 +96,7 @@ class Description:
 
     @cached_property
     def saw_fractions(self) -> bool | None:
-        """Whether its last observation has any, which ours never do. None if the file has none."""
+        """Whether its last observation has fractions, which ours never do. None if it has none."""
         entry, envs = self.data.get("_last_obs"), _number(r"^(\d{1,9})$", self.data.get("n_envs"))
         if not isinstance(entry, dict) or not envs:
             return None
@@ -106,7 +106,7 @@ class Description:
 
     @property
     def has_negative_bounds(self) -> bool:
-        """Ours never have, so a wrapper has probably rescaled the observations."""
+        """Whether its space has negative bounds, a sign that a wrapper rescaled observations."""
         space = self.fields("observation_space")
         return "-" in f"{space.get('low')} {space.get('spaces')}"
 
@@ -118,7 +118,7 @@ class Description:
 
 
 def _arrays_in(encoded: str, sizes: set[int]) -> list[Array]:
-    """The arrays of these sizes in a pickle, which lists their types and bytes as constants."""
+    """Find the arrays of these sizes among a pickle's constants, without running it."""
     try:
         constants = [value for _, value, _ in pickletools.genops(base64.b64decode(encoded))]
     except ValueError:

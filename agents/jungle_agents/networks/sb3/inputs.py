@@ -1,4 +1,4 @@
-"""What a model is shown: our observations, in the form and on the scale that it learned from."""
+"""Turning our observations into a model's inputs, in the form and scale that it learned from."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -83,7 +83,7 @@ class Statistics:
         self._epsilon, self._clip = env.epsilon, env.clip_obs
 
     def normalized(self, parts: dict[str, Array]) -> dict[str, Array]:
-        """Those of the parts that have statistics, on the model's scale."""
+        """Normalize those of the parts that have statistics."""
         scaled = {}
         for key, moments in self.moments.items():
             deviations = (parts[key] - moments.mean) / np.sqrt(moments.var + self._epsilon)
@@ -92,7 +92,7 @@ class Statistics:
 
 
 def given_statistics(normalize: Any) -> Statistics | None:
-    """The statistics that the option `normalize` holds, if any."""
+    """Return the statistics that the option `normalize` holds, if any."""
     if normalize is None or normalize is False:
         return None
     if not hasattr(normalize, "norm_obs"):

@@ -2,13 +2,12 @@
 
 import inspect
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary
 
+from jungle_agents.agent import Agent
 from jungle_agents.networks.sb3.agent import ModelAgent
 from jungle_agents.networks.sb3.inputs import (
     OBSERVATION,
@@ -17,13 +16,14 @@ from jungle_agents.networks.sb3.inputs import (
     Statistics,
     given_statistics,
 )
+from jungle_agents.networks.user_networks import evaluating
 from jungle_env import Game, JungleError, State
 from jungle_env.errors import import_extra
 from jungle_env.kernels.schema import Array
 
 
 def as_factory(source: Any) -> Any:
-    """A `LiveModel` if the source is a model with no `act` of its own, or else the source."""
+    """Wrap a model that has no `act` of its own in a `LiveModel`, and leave all else as it is."""
     if _is_a(source, "policies", "BasePolicy") and not hasattr(source, "act"):
         raise JungleError("give the model, not its policy, which does not know of a VecNormalize")
     is_model = _is_a(source, "base_class", "BaseAlgorithm") and not hasattr(source, "act")
@@ -39,7 +39,7 @@ class LiveModel:
         self._statistics = None if env is None else Statistics(env)
         self._lacks_statistics = env is None and _learned_from_rescaled(model)
 
-    def __call__(self, game: Game, seed: int, normalize: Any = None) -> "ModelAgent | MemoryAgent":
+    def __call__(self, game: Game, seed: int, normalize: Any = None) -> Agent:
         spaces = _spaces(self._policy)
         spaces.check_kinds()
         spaces.check_sizes(game)
@@ -52,12 +52,12 @@ class LiveModel:
         statistics = self._statistics if normalize is None else given_statistics(normalize)
         inputs = Inputs(spaces, statistics)
         if hasattr(self._policy, "lstm_actor"):
-            return MemoryAgent(self._policy, inputs, game, seed)
+            return RecurrentAgent(self._policy, inputs, game, seed)
         return ModelAgent(LivePolicy(self._policy), inputs, game, seed)
 
 
 class LivePolicy:
-    """Puts the choice of `predict` first. Where that is illegal, the policy's ratings count."""
+    """Scores actions so that `predict`'s choice wins, or if it is illegal, the best legal one."""
 
     def __init__(self, policy: Any) -> None:
         self._policy = policy
@@ -71,7 +71,7 @@ class LivePolicy:
 
     def __call__(self, inputs: Any, masks: Array) -> Any:
         keywords = {"action_masks": masks} if self._takes_masks else {}
-        with _evaluating(self._policy):
+        with evaluating(self._policy):
             actions = self._policy.predict(inputs, deterministic=True, **keywords)[0]
             chosen = (actions[:, None] == np.arange(masks.shape[1])) & masks
             if chosen.any(axis=1).all():
@@ -90,8 +90,8 @@ class LivePolicy:
         return policy.action_net(policy.extract_features(seen, policy.features_extractor))
 
 
-class MemoryAgent:
-    """A recurrent policy, which remembers one seat's decisions until `reset`."""
+class RecurrentAgent:
+    """Plays by a recurrent policy, and keeps one seat's hidden state until `reset`."""
 
     def __init__(self, policy: Any, inputs: Inputs, game: Game, seed: int) -> None:
         self._policy, self._agent = policy, ModelAgent(self._rate, inputs, game, seed)
@@ -101,21 +101,21 @@ class MemoryAgent:
         """Forget the last game."""
         torch = import_extra("torch", "train")
         blank = torch.zeros(self._policy.lstm_hidden_state_shape, device=self._policy.device)
-        self._memory = blank, blank
+        self._hidden = blank, blank
 
     def act(self, state: State) -> int:
-        """The action for this seat's next decision. See `Agent.act`."""
+        """Choose the action for this seat's next decision. See `Agent.act`."""
         return self._agent.act(state)
 
     def _rate(self, inputs: Any, masks: Array) -> Any:
-        with _evaluating(self._policy):
-            seen, starts = self._policy.obs_to_tensor(inputs)[0], self._memory[0].new_zeros(1)
-            choice, self._memory = self._policy.get_distribution(seen, self._memory, starts)
+        with evaluating(self._policy):
+            seen, starts = self._policy.obs_to_tensor(inputs)[0], self._hidden[0].new_zeros(1)
+            choice, self._hidden = self._policy.get_distribution(seen, self._hidden, starts)
             return choice.distribution.logits
 
 
 def _is_a(source: Any, module: str, name: str) -> bool:
-    """Nobody holds a model unless its library has been imported."""
+    """Check for a Stable-Baselines3 class, without importing that library."""
     imported = sys.modules.get(f"stable_baselines3.common.{module}")
     return isinstance(source, getattr(imported, name, ()))
 
@@ -132,22 +132,9 @@ def _spaces(policy: Any) -> Spaces:
 
 
 def _learned_from_rescaled(model: Any) -> bool:
-    """A model keeps its last observation, also through a file, and ours are whole numbers."""
+    """Whether the model's last observation has fractions, which ours never do."""
     seen, original = (vars(model).get(name) for name in ("_last_obs", "_last_original_obs"))
     if seen is None:
         # Algorithms with a replay buffer keep an original even where there is no VecNormalize.
         return original is not None and not hasattr(model, "replay_buffer")
     return any((part % 1).any() for part in (seen.values() if isinstance(seen, dict) else [seen]))
-
-
-@contextmanager
-def _evaluating(policy: Any) -> Iterator[None]:
-    """A policy that is being trained gets its modes back afterwards."""
-    training = [part for part in policy.modules() if part.training]
-    policy.set_training_mode(False)
-    try:
-        with import_extra("torch", "train").no_grad():
-            yield
-    finally:
-        for part in training:
-            part.training = True

@@ -50,7 +50,7 @@ _CRITICS = ("mlp_extractor.value_net.", "value_net.", "q_net_target.")
 
 
 class NotRebuilt(JungleError):
-    """The model may be sound, but only its own code can load it."""
+    """The model may be valid, but loading it needs its own code."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Network:
 
 
 def _probabilities(logits: Any, masks: Array) -> Any:
-    """Rounded as in `predict`, so that near ties fall the same way."""
+    """Compute a masked softmax with `predict`'s rounding, so that near ties fall the same way."""
     logits = logits - logits.logsumexp(dim=1, keepdim=True)
     legal = logits.masked_fill(import_extra("torch", "train").from_numpy(~masks), -np.inf)
     return (legal - legal.logsumexp(dim=1, keepdim=True)).softmax(dim=1)
@@ -93,7 +93,7 @@ def check_stock(model: Description) -> None:
 
 
 def rebuilt(model: Description, tensors: dict[str, Any] | None) -> Network:
-    """The network of a stock model, if the tensors are just those that it should have."""
+    """Rebuild the network of a stock model, if the file has exactly the expected tensors."""
     torch, is_dqn = import_extra("torch", "train"), model.algorithm == "DQN"
     if tensors is None:
         raise NotRebuilt("its policy holds other things than tensors")
@@ -123,7 +123,7 @@ def rebuilt(model: Description, tensors: dict[str, Any] | None) -> Network:
 
 
 def _altered(sign: str) -> JungleError:
-    """No factory is offered, as the algorithm's own `load` would not give this network either."""
+    """Make the error for a changed policy, which the algorithm's own `load` would miss too."""
     return JungleError(
         f"{sign}. If the policy was changed after the model was made, write a factory that makes "
         "the model with the same change, calls set_parameters with the file, and returns the model"

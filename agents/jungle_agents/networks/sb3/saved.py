@@ -1,4 +1,4 @@
-"""A `model.zip` as an agent, or else the factory that would load it."""
+"""Loading a `model.zip` as an agent, or else showing a factory that would load it."""
 
 import warnings
 from pathlib import Path
@@ -16,7 +16,7 @@ _RAW = "add ,normalize=false to its name"
 
 
 def saved_agent(path: Path, game: Game, seed: int, normalize: Any = None) -> ModelAgent:
-    """The agent of a model file."""
+    """Make the agent of a model file."""
     data, policy = read_archive(path)
     model = Description(data)
     for entry in ("policy_class", "observation_space", "action_space"):

@@ -1,4 +1,4 @@
-"""All that a turn can lead to from one sheet, over all tables, as one small graph.
+"""One small graph of all that a turn can lead to from one sheet, over every roll of the dice.
 
 Each table's turn tree is boiled down to choices, averages and ends. Equal parts share a node,
 whichever table they came from, and a node comes after its children.
@@ -64,7 +64,7 @@ class Builder(NamedTuple):
 
 @kernel
 def add_edge(graph: Struct, target: int, ways: int) -> None:
-    """Add to the next node, whose edges stay sorted and distinct."""
+    """Add an edge to the node under construction, whose edges stay sorted and distinct."""
     if graph.edge_count + 1 >= _EDGES:
         graph.is_incomplete = True
         return
@@ -82,7 +82,7 @@ def add_edge(graph: Struct, target: int, ways: int) -> None:
 
 @kernel
 def finish_node(graph: Struct, kind: int) -> int:
-    """The node with the edges just added: a known one if there is one."""
+    """Return the node with the edges just added, reusing an equal node if there is one."""
     node = graph.node_count
     first, stop = graph.first[node], graph.edge_count
     graph.edge_count = first
@@ -122,7 +122,7 @@ def choice_node(tree: Struct, graph: Struct, node: int) -> int:
 
 @inlined
 def fountain_node(odds: Struct, tree: Struct, graph: Struct, node: int) -> int:
-    """The counterpart of the turn tree's `fountain_value`."""
+    """Build the chance node of a fountain roll, as the turn tree's `fountain_value` values it."""
     columns = graph.column_nodes
     for color in range(COLOR_COUNT):
         for count in range(DICE + 1):
@@ -147,7 +147,7 @@ def fountain_node(odds: Struct, tree: Struct, graph: Struct, node: int) -> int:
 
 @kernel
 def turn_node(builder: Builder, numbering: Numbering, leftovers: Array) -> int:
-    """The node for the turn from `graph.start`. `leftovers` groups the tables that it can leave."""
+    """Build the node for the turn from `graph.start`. `leftovers` groups the dice it can leave."""
     layout, odds, tree, graph = builder
     tree.dice_differ = numbering.dice_differ
     grow(layout, tree, graph.start, True)
@@ -169,7 +169,7 @@ def turn_node(builder: Builder, numbering: Numbering, leftovers: Array) -> int:
 
 @inlined
 def start_turn(layout: Struct, state: Struct, player: int, sheet: int, table: Array) -> None:
-    """Player 0 is active."""
+    """Set up the start of a player's turn, in a round in which player 0 is active."""
     state.players = 2
     start_game(layout, state)
     for die in range(DICE):

@@ -15,7 +15,7 @@ _ROW = ir.VectorType(ir.DoubleType(), LANES)
 
 
 def _row_operation(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., int]:
-    """`operate(targets, row, sources, row, weight)` combines a row with another times a weight."""
+    """Make an intrinsic `operate(targets, row, sources, row, weight)` that combines two rows."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def row_at(place: int) -> Any:

@@ -9,7 +9,7 @@ from jungle_agents.solver.kernels.positions import Numbering, sheet_number, tabl
 from jungle_env.compiler.decorators import entry_point, expanded, inlined, kernel
 from jungle_env.kernels.bits import copy_struct
 from jungle_env.kernels.dice import below
-from jungle_env.kernels.opponents import Seats, is_to_move, make_move, next_luck
+from jungle_env.kernels.opponents import Seats, is_to_move, make_move, next_key
 from jungle_env.kernels.rules import act, end_turn, settle
 from jungle_env.kernels.schema import ACTION_PASS, ACTION_REROLL, NONE, REROLL, Array, Struct
 
@@ -78,7 +78,7 @@ def value_turn(player: Player, numbering: Numbering, state: Struct) -> None:
 
 @kernel
 def value_actions(player: Player, numbering: Numbering, state: Struct, values: Array) -> float:
-    """Write each action's win chance, or NaN if it is illegal, and return the best."""
+    """Write each action's win probability, or NaN if it is illegal, and return the best."""
     tree = player.tree
     for action in range(len(values)):
         values[action] = np.nan
@@ -108,13 +108,13 @@ def value_actions(player: Player, numbering: Numbering, state: Struct, values: A
 
 @inlined
 def best_action(
-    player: Player, numbering: Numbering, state: Struct, values: Array, luck: int
+    player: Player, numbering: Numbering, state: Struct, values: Array, key: int
 ) -> int:
-    """Luck breaks ties."""
+    """Return an optimal action, with ties broken at random by `key`."""
     best, ties = value_actions(player, numbering, state, values), 0
     for value in values:
         ties += value == best
-    rank = below(luck, ties)
+    rank = below(key, ties)
     for action in range(len(values)):
         rank -= values[action] == best
         if rank < 0:
@@ -124,10 +124,10 @@ def best_action(
 
 @entry_point
 def value_actions_exactly(
-    arrays: tuple[Array, ...], numbering: Numbering, states: Array, games: Array, values: Array
+    arrays: tuple[Array, ...], numbering: Numbering, states: Array, indices: Array, values: Array
 ) -> None:
     player = open_player(arrays)
-    for index, game in enumerate(games):
+    for index, game in enumerate(indices):
         value_actions(player, numbering, states[game], values[index])
 
 
@@ -137,21 +137,21 @@ def choose_perfectly(
     numbering: Numbering,
     values: Array,
     states: Array,
-    games: Array,
-    luck: Array,
+    indices: Array,
+    keys: Array,
     actions: Array,
 ) -> None:
     player = open_player(arrays)
-    for index, game in enumerate(games):
-        actions[index] = best_action(player, numbering, states[game], values, luck[index])
+    for index, game in enumerate(indices):
+        actions[index] = best_action(player, numbering, states[game], values, keys[index])
 
 
 @entry_point
 def play_on_perfectly(
-    arrays: tuple[Array, ...], numbering: Numbering, values: Array, seats: Seats, games: Array
+    arrays: tuple[Array, ...], numbering: Numbering, values: Array, seats: Seats, indices: Array
 ) -> None:
     player = open_player(arrays)
-    for game in games:
+    for game in indices:
         while is_to_move(seats, game):
-            state, luck = seats.states[game], next_luck(seats, game)
-            make_move(seats, game, best_action(player, numbering, state, values, luck))
+            state, key = seats.states[game], next_key(seats, game)
+            make_move(seats, game, best_action(player, numbering, state, values, key))

@@ -10,7 +10,7 @@ from jungle_env.layout import DICE, MAX_CELLS
 
 
 class Numbering(NamedTuple):
-    """A code is a sum, over the crossed cells or over the dice. Several may share a number."""
+    """Maps sheets and tables to indices, by way of a code that sums over their cells or dice."""
 
     cell_codes: Array
     sheet_numbers: Array  # by code
@@ -54,7 +54,7 @@ def score_sheets(layouts: Array, states: Array, sheets: Array, stars: Array, end
 
 @entry_point
 def share_by_stars(states: Array, stars: Array, shares: Array) -> None:
-    """For each pair of sheets, the first one's share of the win if the game stops there."""
+    """Write, for each pair of sheets, the first one's share of the win if the game stops there."""
     state = states[0]
     for first in range(len(stars)):
         for second in range(len(stars)):

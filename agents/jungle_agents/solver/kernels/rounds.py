@@ -59,7 +59,7 @@ def value_replies(
     values: Array,
     end_values: Array,
 ) -> None:
-    """The active player's share at each end of their turn, against each sheet that replies."""
+    """Compute the active player's value at each end of their turn, against each other sheet."""
     for group in range(groups):
         for row, sheet in enumerate(reply_ends):
             for lane in range(LANES):
@@ -73,7 +73,7 @@ def value_replies(
 
 @entry_point
 def value_turns(turns: Graphs, end_values: Array, values: Array, shares: Array) -> None:
-    """The active player's share by root, by their sheet and by the other's."""
+    """Compute the active player's value for each root, own sheet and other sheet."""
     for active in range(shares.shape[1]):
         evaluate(turns, active, end_values, values)
         for root in range(shares.shape[0]):

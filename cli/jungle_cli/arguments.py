@@ -1,4 +1,4 @@
-"""What the command lines do with their arguments before and after parsing them."""
+"""Helpers that fill in a flag's default value and quote a command line."""
 
 import shlex
 from collections.abc import Callable, Sequence

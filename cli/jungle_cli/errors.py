@@ -1,4 +1,4 @@
-"""Turning a command's errors into a message and an exit status.
+"""Printing a command's messages, and turning its errors into one with an exit status.
 
 The game is imported late, so that --help does not wait for Numba.
 """
@@ -10,6 +10,13 @@ from contextlib import contextmanager, suppress
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+
+
+def say(*lines: str) -> None:
+    """Print lines that may hold a user's text, with control characters escaped."""
+    from jungle_env.errors import printable
+
+    print(*map(printable, lines), sep="\n", flush=True)
 
 
 def print_error(message: str, cause: BaseException) -> None:

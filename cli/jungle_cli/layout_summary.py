@@ -1,4 +1,4 @@
-"""What `jungle layout check` says about a valid layout."""
+"""The summary that `jungle layout check` prints for a valid layout."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -50,7 +50,7 @@ def _differences(layout: Layout) -> list[str]:
 
 
 def _likely_mistakes(layout: Layout) -> list[str]:
-    """What a variant may intend, but a copy of the printed game would hardly have."""
+    """List oddities that a variant may intend, but a copy of the printed game would not have."""
     needed = [
         *(f"butterfly:{row.butterfly}" for row in layout.rows),
         *(f"flower:{kind}" for row in layout.rows for kind in row.flowers),

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
-    """Yield a function to call with the work done and the work in all, or None if unknown."""
+    """Yield a function to call with the work done and the total, which is None if unknown."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

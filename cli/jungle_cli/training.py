@@ -1,4 +1,4 @@
-"""What the two training commands share."""
+"""Parsing the flags of `jungle ppo` and `jungle value`, and starting the run."""
 
 import atexit
 import gc

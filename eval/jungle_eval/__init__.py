@@ -1,4 +1,4 @@
-"""How well agents play: tournaments, scores with intervals, and what mistakes cost.
+"""Evaluation of agents: tournaments, scores with confidence intervals, and regret.
 
 The names in `__all__` are the public interface. The modules behind them may change.
 """
@@ -51,7 +51,7 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    # Importing on first use lets --help answer without waiting for Numba.
+    # Importing on first use spares a worker process the libraries that write reports.
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,4 +1,4 @@
-"""How a layout plays when one agent takes every seat."""
+"""Measuring a layout's game length, endings and seat advantage by self-play."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -46,7 +46,7 @@ class _BalanceJob(Job):
 
 
 def simulate(plan: Plan, progress: Progress) -> Balance:
-    with Runner(progress=progress).run(lambda: _BalanceJob(plan)) as run:
+    with Runner(progress=progress).run(_BalanceJob(plan)) as run:
         return sum(run.played, Balance())
 
 

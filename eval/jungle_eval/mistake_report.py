@@ -1,4 +1,4 @@
-"""What an agent's decisions cost. The fields are also the keys of mistakes.json."""
+"""The report of an agent's regret. The fields are also the keys of mistakes.json."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -24,14 +24,14 @@ class Mistake:
         position: The position as JSON. `MistakeReport.state` turns it into a `State`.
         played: The name of the action that was played, or "forfeit" for an illegal move.
         better: The name of the judge's best action.
-        played_chance: The win chance after the action played, from 0 to 1.
-        better_chance: The win chance after the best action.
-        cost: The difference between the two.
+        played_chance: The win probability after the action played, from 0 to 1.
+        better_chance: The win probability after the best action.
+        cost: The difference between the two, which is the decision's regret.
         is_mistake: Whether the cost is above the report's `threshold`. Below it, the judge cannot
             tell which move is better. A forfeit is always a mistake.
         rollout_cost: The same difference by playing both moves to the end on the same dice, or
             None without rollouts.
-        rollout_low: The lower end of its 95% interval.
+        rollout_low: The lower end of its 95% confidence interval.
         rollout_high: The upper end.
     """
 
@@ -51,17 +51,19 @@ class Mistake:
 
 @dataclass(frozen=True)
 class MistakeReport:
-    """What `mistakes` found. A decision costs the best win chance minus that of the move made.
+    """An agent's regret, as `mistakes` measured it.
 
-    Figures for a game are for one seat, also where the agent held several seats of a game.
+    A decision's cost, or regret, is the best win probability minus that of the move made.
+
+    Figures for a game are for one seat, even if the agent held several.
 
     Attributes:
         agent: The name of the agent whose decisions were judged.
         judge: The name of the judge.
         exact: Whether the judge is perfect. If not, the costs are estimates: see `judge_error`.
         games: The number of games that were judged.
-        lost: The win chance that the agent gave away in a game, on average.
-        low: The lower end of its 95% interval, or None if all the games had the same dice.
+        lost: The mean regret of a game: the win probability that the agent gave away in it.
+        low: The lower end of its 95% confidence interval, or None if all games had the same dice.
         high: The upper end of the interval, or None if all the games had the same dice.
         by_phase: The same mean, split by the `State.phase` of the decisions.
         by_stage: The same mean, split into `early`, `middle` and `late`. The stage changes when
@@ -76,7 +78,7 @@ class MistakeReport:
         others: The names of up to 64 other agents in the games.
         players: The number of seats in a game.
         layout: The name of the layout, or of the family.
-        layout_fingerprint: The fingerprint of the same.
+        layout_fingerprint: The fingerprint of that layout or family.
         records: The file that was judged, or None if the games were played.
         seed: The seed of the games that were played, or None for a file.
         sources: How the `agent`, `opponent` and `judge` were named, with their files' SHA-256.
@@ -85,7 +87,7 @@ class MistakeReport:
         layout_document: The whole layout, so that the positions can be opened anywhere. For a
             family, it is the layout that is shuffled.
         forfeits: How many of the games the agent lost by an illegal move. Each such move costs all
-            the win chance that the agent had.
+            the win probability that the agent had.
         opponent_forfeits: How many of the games another agent lost in that way.
         prompt_version: The version of the agent's prompt if it is a `TextAgent`. It is None for
             other agents and for a file.
@@ -93,12 +95,12 @@ class MistakeReport:
         layout_seeds: The seeds of a family, such as `0:256`, or None for a single layout.
         score: The agent's mean share of the win in the same games. A report that was stored
             before format 3 has None.
-        score_low: The lower end of its 95% interval, if there is one.
+        score_low: The lower end of its 95% confidence interval, if there is one.
         score_high: The upper end.
-        intervals_by_phase: The 95% interval of each cost in `by_phase`, as `(low, high)`. Both are
-            None if all the games had the same dice.
-        judge_error: How far this judge's cost of a game has been measured to lie from the truth,
-            at most. It is 0 for `perfect`, and None if it has not been measured on this game.
+        intervals_by_phase: The 95% confidence interval of each cost in `by_phase`, as
+            `(low, high)`. Both are None if all the games had the same dice.
+        judge_error: The largest error that has been measured in this judge's cost of a game. It
+            is 0 for `perfect`, and None if it has not been measured on this game.
         threshold: The cost above which a move is called a mistake. It changes no total. If it is
             None, as it has not been measured, every move with a cost is called one.
         lost_in_mistakes: The part of `lost` that lies in the moves called mistakes.
@@ -112,10 +114,10 @@ class MistakeReport:
         facts: For a language model, the same facts as in a tournament's `Standing`. It is empty
             for a file.
         opponent_facts: The same for the opponent.
-        lost_per_decision: The win chance that the agent gave away in a decision, on average. A
-            forfeit cuts a game short and so caps `lost`, but not this. It is 0 with no decisions.
-        per_decision_low: The lower end of its 95% interval, if there is one. A report that was
-            stored before format 4 has None.
+        lost_per_decision: The mean regret of a decision, or 0 if there were none. A forfeit cuts a
+            game short and so caps `lost`, but not this.
+        per_decision_low: The lower end of its 95% confidence interval, if there is one. A report
+            that was stored before format 4 has None.
         per_decision_high: The upper end.
         judge_command: The command that makes a better judge for this game, if this one is poor or
             its error here is unknown, and otherwise None.

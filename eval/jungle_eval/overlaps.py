@@ -1,4 +1,4 @@
-"""How many of the layouts that were played an agent was trained on.
+"""Counting how many of the evaluation layouts an agent was trained on.
 
 Layouts are compared by their content, because different seeds can give the same one.
 """
@@ -15,19 +15,12 @@ from jungle_env.layouts.family import seed_count
 from jungle_env.layouts.generating import Shuffler
 from jungle_env.stepping.layout_rows import drawn_seeds
 from jungle_env.stepping.streams import words_of
-from jungle_eval.reports.remarks import overlap_remarks
 from jungle_eval.results import MAX_COMPARED_LAYOUTS, Overlap
-from jungle_eval.runner.entrants import headers_of, weights_specs
 from jungle_eval.runner.plan import Plan
 
 
-def overlap_in_words(plan: Plan) -> list[str]:
-    """What a tournament's reports would say of the overlap in these games."""
-    return overlap_remarks(overlaps(plan, headers_of(weights_specs(plan.entrants))))
-
-
 def overlaps(plan: Plan, headers: Mapping[str, Header]) -> tuple[Overlap, ...]:
-    """One for each header, by its agent's label. With a split, the unseen side is checked."""
+    """Count each agent's overlap, from its header. With a split, the test side is checked."""
     check = OverlapCheck(plan)
     return tuple(
         Overlap(
@@ -49,7 +42,7 @@ class OverlapCheck:
         self.counts, self._tested = cache(self._counts), cache(self._tested_contents)
 
     def _counts(self, trained: LayoutFamily | None) -> tuple[int | None, int | None, int | None]:
-        """`played`, `shared` and `shared_in_family` of an `Overlap`."""
+        """Count the `played`, `shared` and `shared_in_family` of an `Overlap`."""
         if trained is None:  # Weights of a single layout are refused on any other.
             return 1, 1, None
         if seed_count(trained) > MAX_COMPARED_LAYOUTS or (tested := self._tested()) is None:
@@ -60,7 +53,7 @@ class OverlapCheck:
         return len(played), sum(one in known for one in played), in_family
 
     def _tested_contents(self) -> tuple[list[int], list[int] | None] | None:
-        """Those that were played and those of their whole family, unless they are too many."""
+        """Hash the layouts played and those of their family, unless there are too many."""
         plan, family = self._plan, self._family
         if family is None:
             return [_content_of(plan.game.layout)], None
@@ -77,7 +70,7 @@ class OverlapCheck:
 
 
 def _contents(family: LayoutFamily, seeds: Iterable[int]) -> Iterator[int]:
-    """As `_content_of`, but many times faster than by way of layouts."""
+    """Hash each seed's layout as `_content_of` does, but without the time to build it."""
     shuffler = Shuffler(family.like)
     movable = [place.name for place in shuffler.places]
     fixed = [(one.name, one.reward) for one in places_of(family.like) if one.name not in movable]
@@ -91,5 +84,5 @@ def _content_of(layout: Layout) -> int:
 
 
 def _content(rewards: list[tuple[str, str]], sizes: list[int]) -> int:
-    """A hash of the prizes and bunches. An agent's layouts and its game's agree in all else."""
+    """Hash the prizes and bunches, which are all that an agent's layouts may differ in."""
     return hash((frozenset(place for place in rewards if place[1]), *sizes))

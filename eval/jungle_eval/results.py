@@ -75,7 +75,7 @@ class Rating:
 
 @dataclass(frozen=True)
 class Habits:
-    """How an agent plays, as means over all the seats that it held.
+    """An agent's style of play, as means over all the seats that it held.
 
     Attributes:
         rounds: The length of its games in rounds, without forfeited ones. It is 0 if all were.
@@ -195,7 +195,7 @@ class MixedMethod:
 
 @dataclass(frozen=True)
 class Overlap:
-    """How many of the layouts played are, by their content, among an agent's training layouts.
+    """The number of evaluation layouts that are also among an agent's training layouts.
 
     Under a protocol with seen and unseen layouts, only the unseen ones count as played.
 
@@ -271,8 +271,8 @@ class Length:
 
     Attributes:
         rounds: The mean number of rounds, or 0 if every game was forfeited.
-        low: The lower end of its 95% interval, or None if too few games were played out.
-        high: The upper end of its 95% interval, or None if too few games were played out.
+        low: The lower end of its 95% confidence interval, or None if too few games were played out.
+        high: The upper end of the interval, or None if too few games were played out.
         counts: The number of games of 0, 1, 2... rounds. Games of over 200 count as 200.
     """
 
@@ -296,7 +296,7 @@ class Results:
         players: The number of seats in a game.
         max_rounds: The round after which a game was cut off.
         seed: The seed of the dice and the agents. A protocol has its own dice, and 0 here.
-        blocks: The number of dice seeds. Every line-up played each in every seating.
+        blocks: The number of dice seeds (common random numbers), each played in every seating.
         games: The number of games in all.
         truncated: The number of games that were cut off and scored by their stars so far.
         agents: Each agent's result, in the order of entry.

@@ -66,6 +66,14 @@ def check_format(document: dict[str, Any], source: str, newest: int) -> None:
         raise JungleError(f"{source}: has format {found}, which needs a newer junglefeest")
 
 
+def parse_versioned(text: str | bytes, source: str, limit: int, newest: int) -> dict[str, Any]:
+    """Parse a JSON object, check its format number, and return its other keys."""
+    document = parse_object(text, source, limit)
+    check_format(document, source, newest)
+    del document["format"]
+    return document
+
+
 def convert(document: dict[str, Any], shape: type[Shape], source: str) -> Shape:
     """Convert a document to a dataclass or struct. A misspelt key is refused, not ignored."""
     known = _keys_of(cast(type, shape))

@@ -29,7 +29,7 @@ def write(snapshot: Snapshot) -> str:
 
 
 def layout_name(text: str | bytes) -> str:
-    """The name of a saved state's layout. If it has none, `read` will say what is wrong."""
+    """Return the name of a saved state's layout, or "" for text that `read` will refuse."""
     try:
         return str(json_text.parse_object(text, _SOURCE, MAX_BYTES).get("layout"))
     except JungleError:
@@ -37,11 +37,9 @@ def layout_name(text: str | bytes) -> str:
 
 
 def read(tables: Tables, players: int, text: str | bytes) -> Array:
-    """The saved step, as an array of one struct."""
+    """Read a saved state into an array of one struct."""
     with expecting("what State.to_json writes", _SOURCE):
-        document = json_text.parse_object(text, _SOURCE, MAX_BYTES)
-        json_text.check_format(document, _SOURCE, FORMAT)
-        del document["format"]
+        document = json_text.parse_versioned(text, _SOURCE, MAX_BYTES, FORMAT)
         header = [document.pop(key, None) for key in ("env", "layout", "fingerprint")]
         position = json_text.convert(document, Position, _SOURCE)
     version, name, fingerprint = header

@@ -1,1 +1,1 @@
-"""A person against the agents, and the tools for layouts. Its commands are its only interface."""
+"""Play and replay in the browser or the terminal. `jungle play` is its only interface."""

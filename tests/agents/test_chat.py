@@ -311,6 +311,15 @@ def test_a_run_resumes_with_other_options_only_if_they_change_no_answer(server, 
     assert Path("out/records.jsonl").read_text() == Path("whole/records.jsonl").read_text()
 
 
+def test_a_report_resumed_with_another_timeout_names_the_same_agent_and_opponent(server):
+    def judge(agent):
+        settings = {"layout": "mini", "judge": "mcts", "out": "out", "overwrite": True}
+        return jungle_eval.mistakes(agent, "random", 2, resume=True, **settings)
+
+    first, resumed = judge("chat,timeout=50"), judge("chat,timeout=900")
+    assert (resumed.agent, resumed.others) == (first.agent, ("random",))
+
+
 @pytest.mark.parametrize("name", ["3.10", "007", "True", "org/model:1e3"])
 def test_a_model_is_asked_for_by_the_name_that_was_typed(server, name):
     jungle_agents.load(f"chat,model={name}", STATE.game).act(STATE)

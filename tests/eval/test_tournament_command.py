@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from jungle_cli.commands.tournament import main
+from jungle_eval import load_results
 
 TESTS = Path(__file__).parents[1]
 BOT = """
@@ -46,8 +47,9 @@ def test_help_needs_no_heavy_library():
 
 
 def test_the_command_in_stored_results_reproduces_them():
-    sample = json.loads((TESTS / "data/results-v1.json").read_text(), parse_float=rounded)
-    main(shlex.split(sample["command"])[1:])
+    sample = json.loads(load_results(TESTS / "data/results-v1.json").to_json(), parse_float=rounded)
+    sample["command"] = sample["command"].replace("jungle-tournament", "jungle tournament")
+    main(shlex.split(sample["command"])[2:])
     found = json.loads(Path("out/results.json").read_text(), parse_float=rounded)
     assert found.pop("versions").keys() == sample.pop("versions").keys()
     assert found == sample

@@ -5,4 +5,4 @@ from jungle_eval.tournaments.tournament import score_in
 
 
 def protocol_score(agent, opponent, players, games, protocol="v1"):
-    return score_in(lambda: protocol_match(protocol, agent, opponent, players, games))
+    return score_in(protocol_match(protocol, agent, opponent, players, games))

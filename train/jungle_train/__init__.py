@@ -1,4 +1,4 @@
-"""How agents learn. It needs the `train` extra.
+"""Training of agents: masked PPO, value learning and judges. It needs the `train` extra.
 
 The names in `__all__` are the public interface. The modules behind them may change.
 """

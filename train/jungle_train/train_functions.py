@@ -22,8 +22,8 @@ def train_ppo(
         callback: A function that is called after each evaluation with that row of `progress.csv`,
             as a dict of numbers. If it returns `False`, the run stops with its agent and
             checkpoint saved, and `resume=True` takes it up again. Any other result is ignored.
-        **settings: The flags of `jungle ppo --help`, with underscores, such as `steps`, `init`
-            and `learning_rate`. They override those of `config`. One value may stand for a list
+        **settings: The hyperparameters and other flags of `jungle ppo --help`, with underscores,
+            such as `learning_rate`. They override those of `config`. One value may stand for a list
             of one, and `reward` may be a mapping of modes to weights.
 
     Returns:
@@ -46,8 +46,8 @@ def train_value(
         callback: A function that is called after each evaluation with that row of `progress.csv`,
             as a dict of numbers. If it returns `False`, the run stops with its agent and
             checkpoint saved, and `resume=True` takes it up again. Any other result is ignored.
-        **settings: The flags of `jungle value --help`, with underscores, such as `games` and
-            `init`. They override those of `config`. One value may stand for a list of one.
+        **settings: The hyperparameters and other flags of `jungle value --help`, with underscores,
+            such as `games`. They override those of `config`. One value may stand for a list of one.
 
     Returns:
         The run folder, which names the agent wherever one is asked for.

@@ -7,16 +7,16 @@ from typing import Annotated, Literal
 
 import tyro
 
-from jungle_cli.errors import BAD_INPUT, plain_errors
+from jungle_cli.errors import BAD_INPUT, plain_errors, say
 
 EXIT_STATUS = {"better": 0, "not better": 1, "undecided": 3}
 
 
 @dataclass(frozen=True)
 class Options:
-    """Play until it is clear whether AGENT is better than OPPONENT.
+    """Play until a sequential test can tell whether AGENT is better than OPPONENT.
 
-    Exit status: 0 better, 1 not better, 3 undecided at the cap, 2 no verdict, 130 interrupted.
+    Exit status: 0 better, 1 not better, 3 undecided at --max-games, 2 error, 130 interrupted.
     """
 
     agent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="AGENT")]
@@ -24,25 +24,25 @@ class Options:
     opponent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="OPPONENT")] = "greedy"
     """The agent to beat."""
     gain: float = 0.02
-    """The smallest lead in score over the threshold that must not be missed."""
+    """The effect size to detect: how far the score (win rate) is above the threshold."""
     threshold: float = 0.5
     """The score to exceed. 0.48 asks whether the agent is at most 2 points worse."""
     alpha: float = 0.05
-    """The highest chance of 'better' for an agent at or below the threshold."""
+    """The false-positive rate: the highest probability of 'better' at or below the threshold."""
     beta: float = 0.05
-    """The highest chance of 'not better' for an agent that has the gain."""
+    """The false-negative rate: the highest probability of 'not better' at threshold plus gain."""
     max_games: int = 100_000
-    """Give up after this many games, rounded up to whole blocks."""
+    """Give up after this many games, rounded up so that every seating plays the same dice."""
     players: int = 2
-    """Seats in a game, which the two agents fill in every way."""
+    """The number of players. The two agents fill the seats in every possible way."""
     layout: str = "standard"
     """A shipped layout, the path of a layout file, or a family such as standard@0:200."""
     seed: int = 0
-    """Fixes the dice and the agents' own random numbers."""
+    """Seeds the dice and the agents' own random numbers."""
     on_illegal: Literal["raise", "forfeit"] = "raise"
     """Whether an illegal move stops the test with an error, or loses the agent that game."""
     concurrency: int = 1
-    """With a language model, games to keep going at once in one process, up to 1000."""
+    """With a language model, how many games to play at once in one process, up to 1000."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -59,7 +59,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _run(options: Options) -> int:
     from rich.console import Console
 
-    from jungle_env.errors import printable
     from jungle_eval.reports.remarks import fact_remarks
     from jungle_eval.runner.entrants import labelled
     from jungle_eval.tournaments.compare import compare
@@ -68,7 +67,7 @@ def _run(options: Options) -> int:
         found = compare(
             **vars(options), progress=lambda games, _: spinner.update(f"{games:,} games")
         )
-    agent, opponent = (printable(labelled(one).label) for one in (options.agent, options.opponent))
+    agent, opponent = (labelled(one).label for one in (options.agent, options.opponent))
     claims = {
         "better": f"{agent} scores above {options.threshold:.1%} against {opponent}",
         "not better": f"{agent} scores below {options.threshold + options.gain:.1%} "
@@ -79,15 +78,15 @@ def _run(options: Options) -> int:
         f" (games forfeited by illegal moves: {found.forfeits:,} by {agent}, "
         f"{found.opponent_forfeits:,} by {opponent})"
     )
-    print(f"{found.verdict}: {claims[found.verdict]}" + forfeits * (options.on_illegal != "raise"))
-    print(
+    say(f"{found.verdict}: {claims[found.verdict]}" + forfeits * (options.on_illegal != "raise"))
+    say(
         f"score {found.score:.1%} (95% interval {found.low:.1%} to {found.high:.1%}) "
         f"in {found.games:,} games; alpha {options.alpha:g}, beta {options.beta:g}, "
-        f"{options.players} players, layout {printable(options.layout)}, seed {options.seed}"
+        f"{options.players} players, layout {options.layout}, seed {options.seed}"
     )
     for name, version in (agent, found.prompt_version), (opponent, found.opponent_prompt_version):
         if version is not None:
-            print(f"{name} has prompt version {version}")
+            say(f"{name} has prompt version {version}")
     for remark in fact_remarks(agent, found.facts) + fact_remarks(opponent, found.opponent_facts):
-        print(printable(remark))
+        say(remark)
     return EXIT_STATUS[found.verdict]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tyro
 
-from jungle_cli.errors import plain_errors
+from jungle_cli.errors import plain_errors, say
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -14,14 +14,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def compile_kernels() -> None:
-    """Fill the cache of machine code now, so that no later program waits for the compiler.
+    """Compile and cache the Numba code now, so that no later program waits for the compiler.
 
-    The code is for this kind of processor. For an image that runs on any, set
+    The code is for this kind of processor. For a container image that runs on any, set
     NUMBA_CPU_NAME=generic, both now and later.
     """
     from jungle_env import JungleError
     from jungle_env.compiler import kernel_cache
-    from jungle_env.errors import printable
 
     with plain_errors():
         # A kernel is compiled for the types that it is called with, so each gets a real call.
@@ -35,7 +34,7 @@ def compile_kernels() -> None:
             print(f"ready: {part}")
         if kernel_cache.failures:
             raise JungleError(f"the kernels could not be kept: {min(kernel_cache.failures)}")
-        print("The kernels are in", printable(", ".join(sorted(kernel_cache.folders_used))))
+        say("The kernels are in " + ", ".join(sorted(kernel_cache.folders_used)))
 
 
 def _use_environments() -> None:
@@ -98,7 +97,7 @@ def _use_solver() -> None:
 
 
 def _use_training() -> None:
-    """Without PyTorch, which may not be installed."""
+    """Call the trainers' kernels without PyTorch, which may not be installed."""
     import numpy as np
 
     import jungle_agents

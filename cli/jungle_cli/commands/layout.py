@@ -8,7 +8,7 @@ from typing import Annotated
 
 import tyro
 
-from jungle_cli.errors import BAD_INPUT, plain_errors, print_error
+from jungle_cli.errors import BAD_INPUT, plain_errors, print_error, say
 from jungle_cli.progress_bar import progress_bar
 
 LayoutName = Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="LAYOUT")]
@@ -45,8 +45,8 @@ class New:
         if self.name is not None:
             layout = replace(layout, name=self.name)
         write_atomically(self.file, to_toml(load_layout(layout)), overwrite=False)
-        _print_lines(f"Wrote {self.file}")
-        _print_lines(f"Next: jungle layout check {shlex.quote(str(self.file))}")
+        say(f"Wrote {self.file}")
+        say(f"Next: jungle layout check {shlex.quote(str(self.file))}")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Check:
                 all_valid, faults = False, len(error.faults)
                 print_error(f"{error}\n{source}: {faults} fault{'s' * (faults != 1)}", error)
             else:
-                _print_lines(f"{source}: valid", *(f"  {line}" for line in lines))
+                say(f"{source}: valid", *(f"  {line}" for line in lines))
         if not all_valid:
             raise SystemExit(BAD_INPUT)
 
@@ -99,7 +99,7 @@ class Show:
             raise JungleError(f"{out}: the name of a picture must end in .svg or .png")
         picture = to_png(svg) if out.suffix.lower() == ".png" else svg
         write_atomically(out, picture, self.overwrite, GIVE_OVERWRITE)
-        _print_lines(f"Wrote {out}")
+        say(f"Wrote {out}")
 
 
 @dataclass(frozen=True)
@@ -111,11 +111,11 @@ class Balance:
     agent: str = "heuristic"
     """The agent in every seat, named as for jungle tournament."""
     players: int = 2
-    """Seats in a game: 2, 3 or 4."""
+    """The number of players: 2, 3 or 4."""
     games: int = 10_000
-    """Each has its own dice."""
+    """The number of games to simulate, each with its own dice."""
     seed: int = 0
-    """Fixes the dice and the agent's own random numbers."""
+    """Seeds the dice and the agent's own random numbers."""
     max_rounds: int = 200
     """A longer game is cut off and scored by its stars so far."""
 
@@ -142,9 +142,3 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     with plain_errors():
         command.run()
-
-
-def _print_lines(*lines: str) -> None:
-    from jungle_env.errors import printable
-
-    print(*map(printable, lines), sep="\n", flush=True)

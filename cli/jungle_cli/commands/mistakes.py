@@ -9,7 +9,8 @@ from typing import Annotated, Literal
 import tyro
 
 from jungle_cli.arguments import quoted
-from jungle_cli.errors import plain_errors
+from jungle_cli.errors import plain_errors, say
+from jungle_cli.progress_bar import progress_bar
 
 _Number = Annotated[int | None, tyro.conf.arg(metavar="INT")]
 _Agent = Annotated[str | None, tyro.conf.arg(metavar="AGENT")]
@@ -17,43 +18,43 @@ _Agent = Annotated[str | None, tyro.conf.arg(metavar="AGENT")]
 
 @dataclass(frozen=True)
 class Options:
-    """Measure the win chance that an agent gives away, and show its costliest decisions."""
+    """Measure the cost (regret) of an agent's decisions in win probability, and show the worst."""
 
     agent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="AGENT|RECORDS")]
     """An agent, named as in a tournament, or a file of records, plain or packed with gzip."""
     opponent: _Agent = None
-    """The agent in all other seats. Unless given, it is the judge, so that the score checks the
-    cost."""
+    """The agent in all other seats. The default is the judge, because the agent's score can then
+    be checked against its cost."""
     games: _Number = None
-    """Games to play, rounded up to a multiple of the players. 1000 unless given."""
+    """Games to play, 1000 by default, rounded up to a multiple of the number of players."""
     players: _Number = None
-    """Seats in a game: 2, 3 or 4. 2 unless given. For records, judge only such games."""
+    """The number of players: 2 (the default), 3 or 4. For records, judge only such games."""
     layout: Annotated[str | None, tyro.conf.arg(metavar="LAYOUT")] = None
-    """A shipped layout, the path of a layout file, or a family such as standard@0:256. standard
-    unless given. For records, judge only the games on it."""
+    """A shipped layout, the path of a layout file, or a family such as standard@0:256. The
+    default is standard. For records, judge only the games on it."""
     seed: _Number = None
-    """Fixes the dice and the agents' own random numbers. 0 unless given."""
+    """Seeds the dice and the agents' own random numbers. The default is 0."""
     judge: _Agent = None
-    """An agent with win chances. Unless given, it is the game's default judge. For a layout that
-    has none, jungle judge makes one."""
+    """The agent whose win probabilities value each move. Unless given, it is the game's default
+    judge. For a layout that has none, jungle judge makes one."""
     name: Annotated[str | None, tyro.conf.arg(metavar="NAME")] = None
-    """Whose decisions in the records to judge. Unless given, the first game's first player."""
+    """The player to judge in the records. The default is the first game's first player."""
     top: int = 5
     """How many of the costliest decisions to show, up to 100."""
     rollouts: int = 0
-    """Check each of those by playing it, and the better move, to the end this many times."""
+    """Check each shown decision with this many rollouts of the move made and the judge's move."""
     out: Annotated[Path | None, tyro.conf.arg(metavar="FOLDER")] = None
     """A folder for mistakes.json and mistakes.html."""
     overwrite: tyro.conf.FlagCreatePairsOff[bool] = False
     """Replace an earlier report in --out."""
     resume: tyro.conf.FlagCreatePairsOff[bool] = False
-    """Go on from the games of a language model that the same command saved in --out."""
+    """Continue from a language model's games, which the same command saved in --out."""
     on_illegal: Literal["raise", "forfeit"] = "raise"
-    """Whether an illegal move is an error, or loses the agent that game and all its win chance."""
+    """Whether an illegal move is an error, or a lost game that costs the whole win probability."""
     workers: _Number = None
-    """Processes that play and judge at once. One unless given."""
+    """The number of worker processes that play and judge. The default is 1."""
     concurrency: int = 1
-    """With a language model, games to keep going at once in one process, up to 1000."""
+    """With a language model, how many games to play at once in one process, up to 1000."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -61,19 +62,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = tyro.cli(Options, args=arguments)
     command = quoted("jungle mistakes", arguments)
     with plain_errors():
-        _run(options, command)
+        from rich.console import Console
 
+        from jungle_eval.costs.mistakes import PAGE_FILE, mistakes
+        from jungle_eval.reports.terminal import table
 
-def _run(options: Options, command: str) -> None:
-    from rich.console import Console
-
-    from jungle_cli.progress_bar import progress_bar
-    from jungle_env.errors import printable
-    from jungle_eval.costs.mistakes import PAGE_FILE, mistakes
-    from jungle_eval.reports.terminal import table
-
-    with progress_bar("Judging") as progress:
-        report = mistakes(**vars(options), progress=progress, command=command)
-    Console().print(table(report))
-    if options.out:
-        print(f"\nThe report is saved as {printable(str(options.out / PAGE_FILE))}, and as JSON")
+        with progress_bar("Judging") as progress:
+            report = mistakes(**vars(options), progress=progress, command=command)
+        Console().print(table(report))
+        if options.out:
+            say("", f"The report is saved as {options.out / PAGE_FILE}, and as JSON")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import tyro
 
 from jungle_cli.arguments import with_default
-from jungle_cli.errors import BAD_INPUT, plain_errors, print_error
+from jungle_cli.errors import BAD_INPUT, plain_errors, print_error, say
 from jungle_cli.progress_bar import progress_bar
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _NO_JUDGE = re.compile(r"|-.*|[^,]*\.(jsonl?|gz)", re.IGNORECASE | re.DOTALL)
 
 @dataclass(frozen=True)
 class Make:
-    """Play games to learn from, each on dice of its own, and save their records."""
+    """Make a dataset: play games, each with its own dice, and save their records."""
 
     agents: Annotated[tyro.conf.Positional[tuple[str, ...]], tyro.conf.arg(metavar="AGENT...")]
     """Agents as a tournament takes them. One plays itself, and several take the seats in turn."""
@@ -35,20 +35,20 @@ class Make:
     games: int = 1000
     """How many games the file is to hold."""
     players: int = 2
-    """Seats in a game: 2, 3 or 4."""
+    """The number of players: 2, 3 or 4."""
     layout: str = "standard"
     """A shipped layout, the path of a layout file, or a family such as standard@0:256."""
     seed: int = 0
-    """Fixes the dice, the exploration and the agents' own random numbers."""
+    """Seeds the dice, the exploration and the agents' own random numbers."""
     explore: float = 0.0
-    """The chance, from 0 to 1, that a random legal move takes the place of an agent's. The record
-    marks it, so that no report charges it to the agent."""
+    """Epsilon, from 0 to 1: the probability that a random legal move replaces the agent's. The
+    record marks such a move, so that no report counts it as the agent's mistake."""
     max_rounds: int = 200
     """A longer game is cut off, and saved as unfinished."""
     on_illegal: Literal["raise", "forfeit"] = "raise"
     """Whether an illegal move stops the command with an error, or loses the agent that game."""
     workers: int = 1
-    """Processes that play at once. Any number gives the same file."""
+    """The number of worker processes. Any number gives the same file."""
     overwrite: bool = False
     """Replace the file if it exists."""
 
@@ -60,7 +60,7 @@ class Make:
         cut_off = f", {made.truncated:,} cut off by --max-rounds" if made.truncated else ""
         forfeits = made.lengths.forfeits
         forfeited = f", {forfeits:,} forfeited" if forfeits else ""
-        _say(self.out, _count(made.games, "game") + cut_off + forfeited)
+        say(f"{self.out}: {_count(made.games, 'game')}{cut_off}{forfeited}")
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,6 @@ class Check:
     """Files with one game a line, plain or packed with gzip."""
 
     def run(self) -> None:
-
         are_good = [_check_file(path) for path in _at_least_one(self.records)]
         if not all(are_good):
             raise SystemExit(BAD_INPUT)
@@ -79,7 +78,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Arrays:
-    """Turn records into observations, masks, actions and returns for offline learning."""
+    """Turn records into observations, masks, actions and returns for offline RL or cloning."""
 
     records: Files
     """Files with one game a line, plain or packed with gzip, all on one layout or in one family."""
@@ -95,8 +94,8 @@ class Arrays:
     drop_copies: bool = False
     """Leave out each game that has the same layout, players and steps as an earlier one."""
     judge: Annotated[str | None, tyro.conf.arg(metavar="[AGENT]")] = None
-    """Add this agent's win chance for every legal action. With no name, it is the game's own judge,
-    which is shipped or which `jungle judge` makes."""
+    """Add this agent's win probability for every legal action. With no name, it is the game's own
+    judge, which is shipped or made by `jungle judge`."""
     overwrite: bool = False
     """Replace the file if it exists."""
 
@@ -116,12 +115,12 @@ class Arrays:
                 judge_for=None if self.judge is None else self._judge_for,
                 progress=lambda games: progress(games, None),
             )
-        _say(self.out, f"{_count(written.rows, 'decision')} of {_count(written.games, 'game')}")
+        say(f"{self.out}: {_count(written.rows, 'decision')} of {_count(written.games, 'game')}")
         outcome = "they are left out" if self.drop_copies else "--drop-copies leaves them out"
         copies = f"{written.copies:,} of {_count(written.games_read, 'game')}"
         print(f"copies of earlier games: {copies}" + (f"; {outcome}" if written.copies else ""))
         if written.judges:
-            _say("action values by", ", ".join(written.judges))
+            say("action values by: " + ", ".join(written.judges))
 
     def _judge_for(self, game: "Game") -> "Judge":
         from jungle_agents.judges.chances import judge_for_data_set
@@ -180,14 +179,8 @@ def _check_file(path: Path) -> bool:
         return False
     endings = f"{finished:,} finished" + f", {forfeited:,} forfeited" * bool(forfeited)
     summary = f"{_count(games, 'good record')} ({endings}, {_count(steps, 'step')})"
-    _say(path, f"{summary}, {faults} bad")
+    say(f"{path}: {summary}, {faults} bad")
     return not faults
-
-
-def _say(subject: Path | str, text: str) -> None:
-    from jungle_env.errors import printable
-
-    print(printable(f"{subject}: {text}"))
 
 
 def _count(number: int, thing: str) -> str:

@@ -8,7 +8,7 @@ from typing import Annotated
 import tyro
 
 from jungle_cli.commands.layout import LayoutName
-from jungle_cli.errors import plain_errors
+from jungle_cli.errors import plain_errors, say
 
 
 @dataclass(frozen=True)
@@ -18,15 +18,15 @@ class Solve:
     layout: LayoutName
     """A layout file or a shipped name, such as mini."""
     players: int = 2
-    """Only games of 2 players can be solved."""
+    """The number of players. Only games of 2 can be solved."""
     threads: Annotated[int | None, tyro.conf.arg(metavar="INT")] = None
-    """One for each core, unless given. The table does not depend on it."""
+    """The number of threads, one for each core by default. The table does not depend on it."""
 
     def run(self) -> None:
         from jungle_agents.solver.cache import cached_solution
         from jungle_agents.solver.size import check_solvable, count_positions
         from jungle_env import Game, JungleError, load_layout
-        from jungle_env.errors import printable, whole_number
+        from jungle_env.errors import whole_number
         from jungle_env.runtime.progress import shown_stages
         from jungle_env.runtime.threads import MAX_THREADS
 
@@ -34,7 +34,7 @@ class Solve:
         if self.threads is not None:
             whole_number("--threads", self.threads, 1, MAX_THREADS)
         check_solvable(game)
-        print(f"{printable(game.layout.name)}: {count_positions(game):,} positions", flush=True)
+        say(f"{game.layout.name}: {count_positions(game):,} positions")
         with shown_stages() as progress:
             solution, path, is_new = cached_solution(game, self.threads, progress)
         took = f"in {time.perf_counter() - began:.1f} seconds" if is_new else "already"
@@ -42,7 +42,7 @@ class Solve:
         print(f"With perfect play, seat 1's share of the win is {solution.shares[0, 0]:.4%}.")
         if path is None:
             raise JungleError("the table could not be kept, so `perfect` will solve it again")
-        print("The table is in", printable(str(path)))
+        say(f"The table is in {path}")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

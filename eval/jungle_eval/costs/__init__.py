@@ -1,1 +1,1 @@
-"""What decisions cost: the reports of `mistakes`."""
+"""The regret (cost) of decisions, as `mistakes` reports it."""

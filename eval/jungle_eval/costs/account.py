@@ -1,4 +1,4 @@
-"""Every change of the win chances in one game, split into luck, decisions and the unexplained."""
+"""Splitting each change of the win probabilities in a game into luck, decisions and the rest."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from jungle_eval.costs.luck import Roll, chances_in, dice_to_roll, weigh_roll
 
 
 class Totals(NamedTuple):
-    """One seat's. The others add up to `end`."""
+    """One seat's totals over a game. The first five fields add up to `end`."""
 
     start: float
     luck: float
@@ -24,7 +24,7 @@ class Totals(NamedTuple):
     end: float
 
     def in_thousandths(self) -> list[int]:
-        """Rounded so that they still add up. A part that is nothing stays so."""
+        """Round the totals so that they still add up. A total of zero stays zero."""
         exact = 1000 * np.array(self)
         shown = np.rint(exact)
         while gap := np.sign(shown[-1] - shown[:-1].sum()):
@@ -34,17 +34,17 @@ class Totals(NamedTuple):
 
 
 def frames_of(record: Record) -> list[int]:
-    """The number of steps before each decision, and before the end of the record."""
+    """List the number of steps before each decision, and before the end of the record."""
     decisions = [number for number, step in enumerate(record.steps) if isinstance(step, str)]
     return [*decisions, len(record.steps)]
 
 
 class Account:
-    """A frame holds the rolls that lead to a decision, and the move. Its arrays are by seat.
+    """Explains a game frame by frame. A frame is a move and the rolls that led to it.
 
-    From `after` of one frame, the next one's `rolls` and `unexplained` lead to its `chances`, and
-    its move's `effects` to its `after`. A move that costs no more than `threshold` has no effect,
-    so its cost is left unexplained. `decisions` has None for a forced or explored move.
+    The arrays hold win probabilities by frame and seat. `before`, the luck of the `rolls` and
+    `unexplained` add up to `chances`, and the move's `effects` then give `after`. A cost of at most
+    `threshold` counts as unexplained. `decisions` has None for a forced or explored move.
 
     Weighing a roll takes over a thousand searches, so that is left until it is asked for.
     """
@@ -66,7 +66,7 @@ class Account:
         self.after = self.chances + self.effects
 
     def before(self, frame: int) -> Array:
-        """For the first frame, these are the chances before the opening roll."""
+        """Return the win probabilities before a frame's rolls."""
         if frame:
             return self.after[frame - 1]
         return rolls[0].expected if (rolls := self.rolls(0)) else self.chances[0]
@@ -87,7 +87,7 @@ class Account:
         return self.chances[frame] - self.before(frame) - luck
 
     def totals(self, seat: int) -> Totals:
-        """`end` is the share of the win, or the chance where an unfinished record stops."""
+        """Sum a seat's changes. `end` is its share of the win, or its last win probability."""
         frames = range(len(self._frames))
         is_own = np.array([bool(one and one.seat == seat) for one in self.decisions])
         return Totals(
@@ -100,7 +100,7 @@ class Account:
         )
 
     def _effect_of(self, decision: JudgedDecision) -> Array:
-        """What each seat has after the move, less what it would have had after the best one."""
+        """Subtract each seat's win probability after the best move from that after this one."""
         actions, seats = [decision.played, decision.best], np.full(2, decision.seat)
         chances = np.array([decision.chances[action] for action in actions])
         after = self._positions[[decision.step] * 2].apply(actions)

@@ -1,4 +1,4 @@
-"""What a judge makes of decisions: many at once, or those of one record."""
+"""Computing the regret of decisions with a judge, in a batch or for one record."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from jungle_env.records.arrays import decisions_of
 
 @dataclass(frozen=True)
 class JudgedDecision:
-    """`step` is an index into `Record.steps`, and `chances` has every legal action's win chance.
+    """A decision at `Record.steps[step]`, with each legal action's win probability in `chances`.
 
     A forfeit comes after the last step, and what it `played` is NONE.
     """
@@ -47,7 +47,7 @@ def judge_record(record: Record, judge: JudgingAgent) -> list[JudgedDecision]:
 def own_decisions(record: Record) -> tuple[Array, list[int], list[int]]:
     """Find the state, action and index in steps of each move that was neither forced nor explored.
 
-    A forfeit is one, with the action NONE.
+    A forfeit counts as a move, with the action NONE.
     """
     states, actions, steps = decisions_of(record)
     if record.forfeited is not None:
@@ -60,9 +60,9 @@ def own_decisions(record: Record) -> tuple[Array, list[int], list[int]]:
 def judge_actions(
     judge: JudgingAgent, layouts: Array, states: Array, actions: Array
 ) -> tuple[Array, Array, Array, Array]:
-    """Each state's win chances (-1 if illegal), its best action, and what its action cost.
+    """Return each state's win probabilities (-1 if illegal), best action and regret.
 
-    Last comes what the action adds to a total, which may be a less biased estimate of that cost.
+    The fourth array is what each action adds to a total: a less biased regret, if there is one.
     """
     rows, is_forfeit = np.arange(len(states)), actions == NONE
     values, charges = judge.values_and_charges(layouts, states, rows)

@@ -18,7 +18,7 @@ from jungle_eval.runner.entrants import Entrant, labelled
 
 
 class Judge:
-    """A judge with its files. Making it here solves a layout once, and not in every worker."""
+    """Holds a judge and its files. It is loaded here, so that no worker solves a layout again."""
 
     def __init__(self, game: Game, source: AgentLike | None, top: int) -> None:
         self.game, self.top = game, top
@@ -47,15 +47,15 @@ class Judge:
     def count_record(
         self, counter: CostCounter, record: Record, number: int, block: int, is_own: list[bool]
     ) -> None:
-        """`is_own` says which seats are judged."""
+        """Add a recorded game to the counter, judging the seats that `is_own` marks."""
         tally, (states, actions, _) = counter.tally, own_decisions(record)
         rows = np.flatnonzero(np.take(is_own, states["player"]))
-        games = np.full(len(rows), tally.games)
+        game_ids = np.full(len(rows), tally.games)
         counter.add_games([number], [block], [record.agents], sum(is_own))
         counter.add_wins(tally.games - 1, [_share_of(record, is_own)])
         if self.game.family and (seed := seed_in_family(self.game, record.game.layout)) is not None:
             counter.layout_seeds.append(seed)
-        counter.add_decisions(states.take(rows), games, np.array(actions, np.int64)[rows])
+        counter.add_decisions(states.take(rows), game_ids, np.array(actions, np.int64)[rows])
         tally.explored += len(record.explored)
         if record.forfeited is None:
             tally.unfinished += not record.finished

@@ -54,7 +54,7 @@ class Confirmation(NamedTuple):
 
     @property
     def is_convincing(self) -> bool:
-        """Whether enough is confirmed, and by so many moves that over half is certain."""
+        """Whether enough is confirmed, with a confidence interval above half of the claim."""
         return self.share >= CONFIRMED_SHARE and (self.by_rollouts[1] or 0) > self.claimed / 2
 
 
@@ -89,9 +89,9 @@ class JudgeCheck:
         stage, gaps = f"measuring with {self.game.players} players", {}
         total = 1.5 * sum(count for _, count in agents.values())  # A third goes on rollouts.
         for name, (agent, count) in agents.items():
-            gaps[name] = self.gap(agent, count, _advancing(advance, stage, count / total))
+            gaps[name] = self.gap(agent, count, advancing(advance, stage, count / total))
         costs = [
-            self.rolled_out_mistakes(agent, games // 4, progress=_advancing(advance, stage, 1 / 6))
+            self.rolled_out_mistakes(agent, games // 4, progress=advancing(advance, stage, 1 / 6))
             for agent in ("heuristic", policy)
         ]
         found = [confirmation(np.vstack(costs), threshold) for threshold in THRESHOLDS]
@@ -99,7 +99,7 @@ class JudgeCheck:
         return Measurement(gaps, next(enough, found[-1]))
 
     def gap(self, agent: AgentLike, games: int, progress: Progress | None = None) -> Gap:
-        """Set an agent's cost beside its loss by play, in the same games."""
+        """Measure an agent's regret and its actual loss against the judge, in the same games."""
         _, tally = self._play(agent, games, 0, progress)
         equal_share, (score, low, high) = 1 / self.game.players, tally.score()
         if agent is self.judge:
@@ -133,11 +133,11 @@ class JudgeCheck:
         games = max(games, 2 * self.game.players)  # Two blocks are the fewest for an interval.
         plan = match_plan(agent, self.judge, self.game, games, self.seed)
         job = PlayedGamesJob(replace(plan, chunk_games=_CHUNK_GAMES), self.judge, top, None)
-        return job, count_costs(Runner(threads=self.threads, progress=progress), lambda: job)[1]
+        return job, count_costs(Runner(threads=self.threads, progress=progress), job)
 
 
 def confirmation(costs: np.ndarray, threshold: float) -> Confirmation:
-    """Sum up the rows of `rolled_out_mistakes` that are above a threshold."""
+    """Average the rows of `rolled_out_mistakes` that are above a threshold."""
     claimed, found = costs[costs[:, 0] > threshold].T
     if len(found) < 2:
         return Confirmation(threshold, 0, 0.0, (0.0, None, None))
@@ -148,13 +148,13 @@ def confirmation(costs: np.ndarray, threshold: float) -> Confirmation:
 
 
 def in_points(interval: Sequence[float | None]) -> str:
-    """A mean and its interval, in points of win probability."""
+    """Format a mean and its confidence interval in points of win probability."""
     mean, low, high = (f"{100 * (value or 0):z.1f}" for value in interval)
     return mean if low == high else f"{mean} ({low} to {high})"
 
 
-def _advancing(advance: Advance, stage: str, share: float) -> Progress:
-    """Report a job's progress as this share of a stage."""
+def advancing(advance: Advance, stage: str, share: float) -> Progress:
+    """Make a callback that reports a job's progress as this share of a stage."""
     reached = 0.0
 
     def progress(done: int, total: int) -> None:

@@ -1,4 +1,4 @@
-"""The luck of a roll: the win chances after it, less their exact mean over its outcomes."""
+"""The luck of a roll: the win probabilities after it, minus their exact expectation."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -20,7 +20,7 @@ from jungle_env.tables import Tables
 
 
 class Roll(NamedTuple):
-    """`expected` has each seat's win chance before the roll, and `luck` what the dice added."""
+    """A roll, with each seat's `expected` win probability and the `luck` that the dice added."""
 
     seat: int
     is_fountain: bool
@@ -33,7 +33,7 @@ def dice_to_roll(state: State) -> tuple[int, ...]:
 
 
 def weigh_roll(judge: JudgingAgent, state: State, faces: Sequence[int] = ()) -> Roll:
-    """The roll that is due in `state`, whose first dice or all of them showed these faces.
+    """Compute the luck of the roll that is due, given the faces of some or all of its dice.
 
     The faces are looked up among the very values that are averaged, so luck averages zero however
     wrong the judge is.
@@ -51,7 +51,7 @@ def weigh_roll(judge: JudgingAgent, state: State, faces: Sequence[int] = ()) -> 
 
 
 def chances_in(judge: JudgingAgent, positions: Positions) -> Array:
-    """(n, players): each seat's win chance at a decision, before a roll or at the end."""
+    """Return the win probabilities, [n, players], at decisions, before rolls or at the end."""
     structs = arrays_in(positions)[1]
     as_bytes = structs.view(f"V{structs.itemsize}")
     _, firsts, places = np.unique(as_bytes, return_index=True, return_inverse=True)
@@ -69,7 +69,7 @@ def chances_in(judge: JudgingAgent, positions: Positions) -> Array:
 
 @lru_cache(maxsize=256)
 def _outcomes(tables: Tables, dice: tuple[int, ...], is_fountain: bool) -> tuple[Array, Array]:
-    """The faces of one outcome of each kind that play can tell apart, and the kind by faces.
+    """Group a roll's equivalent outcomes. Return one example of each group, and each one's group.
 
     In a fountain roll only the colours count. On the table, which die shows a symbol matters only
     if a fountain roll can take it, and then only by the colours on that die.

@@ -1,4 +1,4 @@
-"""Telling an agent what its decisions cost, in games that it plays or in a file of records."""
+"""Measuring an agent's regret, in games that it plays or in a file of records."""
 
 import os
 from collections.abc import Callable
@@ -73,7 +73,7 @@ def mistakes(
             The default is `standard`. For a file, it leaves out the games on other layouts. In a
             family, each decision is judged on the layout of its own game.
         seed: The seed of the dice and of the agents' own random numbers. The default is 0.
-        judge: An agent with win chances, as for `jungle_agents.win_chances`. The default is
+        judge: An agent with win probabilities, as for `jungle_agents.win_chances`. The default is
             the game's own, which `jungle judge` makes for a layout that has none.
             The report says how far it can be trusted.
         name: The agent in a file whose decisions are judged. The default is the one in the first
@@ -87,7 +87,7 @@ def mistakes(
             start and after each chunk. With a `TextAgent`, each game is a chunk.
         command: A command line for the report to quote.
         on_illegal: What an illegal move does: "raise" an error, or "forfeit" the game, which costs
-            all the win chance that the agent had. Forfeits in a file are counted either way.
+            all the agent's win probability. Forfeits in a file are counted either way.
         resume: Whether to go on from the games of a `TextAgent` that are saved in `out`.
         rollouts: How often to play each of the costliest decisions, and its better move, to the
             end on the same dice, with the judge in every seat. Give none, or 2 to 100,000.
@@ -122,25 +122,22 @@ def mistakes(
     folder = runner.folder
     for file in (MISTAKES_FILE, PAGE_FILE) if folder else ():
         check_destination(Path(str(folder), file), overwrite, GIVE_OVERWRITE)
-
-    def make_job() -> PlayedGamesJob | RecordsJob:
-        if _names_records(agent):
-            for option, value in ("opponent", opponent), ("games", games), ("seed", seed):
-                if value is not None:
-                    raise JungleError(f"--{option} is for games to be played, not for records")
-            return records_job(os.fsdecode(agent), name, players, layout, judge, top)
-        if name is not None:
-            raise JungleError("--name chooses an agent in a file of records, and none is given")
-        game, limits = (
-            Game(_or(players, 2), _or(layout, "standard")),
-            (_or(games, GAMES), _or(seed, 0)),
-        )
+    job: PlayedGamesJob | RecordsJob
+    if _names_records(agent):
+        for option, value in ("opponent", opponent), ("games", games), ("seed", seed):
+            if value is not None:
+                raise JungleError(f"--{option} is for games to be played, not for records")
+        job = records_job(os.fsdecode(agent), name, players, layout, judge, top)
+    elif name is not None:
+        raise JungleError("--name chooses an agent in a file of records, and none is given")
+    else:
+        game = Game(_or(players, 2), _or(layout, "standard"))
         saved = saved_agents(folder / GAMES_FOLDER) if folder and resume else []
         other = _default_opponent(game, judge, saved) if opponent is None else opponent
-        plan = match_plan(agent, other, game, *limits, on_illegal)
-        return PlayedGamesJob(plan, judge, top, folder)
+        plan = match_plan(agent, other, game, _or(games, GAMES), _or(seed, 0), on_illegal)
+        job = PlayedGamesJob(plan, judge, top, folder)
 
-    job, tally = count_costs(runner, make_job)
+    tally = count_costs(runner, job)
     checks = RolloutJob(job.judge, tally.costliest, rollouts, _or(seed, 0))
     report = summarize(job, tally, command, rollouts, checks.costs(runner) if rollouts else None)
     if folder:
@@ -149,15 +146,13 @@ def mistakes(
     return report
 
 
-def count_costs(
-    runner: Runner, make_job: Callable[[], PlayedGamesJob | RecordsJob]
-) -> tuple[PlayedGamesJob | RecordsJob, CostTally]:
+def count_costs(runner: Runner, job: PlayedGamesJob | RecordsJob) -> CostTally:
     """Run a job, and add up its costs."""
-    with runner.run(make_job) as run:
-        tally = CostTally(run.job.judge.top)
-        for costs in run.job.costs(run.played):
+    tally = CostTally(job.judge.top)
+    with runner.run(job) as run:
+        for costs in job.costs(run.played):
             tally.add(costs)
-    return run.job, tally
+    return tally
 
 
 def _default_opponent(game: Game, judge: AgentLike | None, saved: list[str]) -> AgentLike:

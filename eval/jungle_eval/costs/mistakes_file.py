@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jungle_env import JungleError
 from jungle_env.files.disk import PathLike, expecting, read_bytes
-from jungle_env.files.json_text import check_format, convert, parse_object
+from jungle_env.files.json_text import convert, parse_versioned
 from jungle_eval.mistake_report import FORFEIT, FORMAT, MistakeReport
 from jungle_eval.results import MAX_FILE_BYTES
 
@@ -27,9 +27,8 @@ def load_mistakes(path: PathLike) -> MistakeReport:
     file = Path(path).expanduser()
     file = file / MISTAKES_FILE if file.is_dir() else file
     with expecting("a report of mistakes", file):
-        document = parse_object(read_bytes(file, MAX_FILE_BYTES), str(file), MAX_FILE_BYTES)
-        check_format(document, str(file), FORMAT)
-        del document["format"]
+        content = read_bytes(file, MAX_FILE_BYTES)
+        document = parse_versioned(content, str(file), MAX_FILE_BYTES, FORMAT)
         report = convert(document, MistakeReport, str(file))
     if "lost_per_decision" not in document and (
         decisions := sum(report.decisions_by_phase.values())

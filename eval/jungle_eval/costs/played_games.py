@@ -34,7 +34,7 @@ class PlayedGamesJob(Job):
         self.keeps_records = self.is_costly
         self.saved_in, self.tally = GAMES_FOLDER if self.is_costly else None, Tally()
         with chdir(plan.entrants[0].folder):  # A bot may have changed the working folder.
-            self.judge, self.agent_name = Judge(plan.game, judge, top), plan.entrants[0].label
+            self.judge = Judge(plan.game, judge, top)
         self._opponent_is_judge = is_judge(self.plan.entrants[1], self.judge)
 
     def play(self, chunk: int) -> Any:
@@ -70,11 +70,11 @@ class PlayedGamesJob(Job):
             (numbers + 1).tolist(), (numbers // block_games).tolist(), labels * blocks
         )
 
-        def watch(slots: BatchStepper, games: Array, actions: Array) -> None:
+        def watch(slots: BatchStepper, rows: Array, actions: Array) -> None:
             states, counter.layout_seeds = slots.states, counter.layout_seeds or slots.layout_seeds
             # The games of one call all have the same entrant to move.
-            if states["player"][games[0]] == own_seats[games[0] % block_games]:
-                counter.add_decisions(states.take(games), games, actions)
+            if states["player"][rows[0]] == own_seats[rows[0] % block_games]:
+                counter.add_decisions(states.take(rows), rows, actions)
 
         outcomes, tally = self.outcomes(chunk, watch), counter.tally
         seats = np.tile(own_seats, blocks)

@@ -35,7 +35,7 @@ class Lines:
 
 @dataclass(frozen=True)
 class Selection:
-    """Which records are judged. None stands for any. `layouts` is a game on the wanted ones."""
+    """A filter on records, in which None matches any. `layouts` is a game on the wanted layouts."""
 
     name: str | None
     players: int | None
@@ -131,8 +131,6 @@ def records_job(
 ) -> RecordsJob:
     """Make the job for a file. The first selected game decides the layout and the judge."""
     path = Path(os.path.expanduser(file)).absolute()  # noqa: PTH111
-    if not isinstance(name, str | None):
-        raise JungleError(f"name must be text, not {name!r:.80}")
     if path.is_fifo():
         raise JungleError(f"{file}: is a pipe, and cannot be read twice; save the records first")
     wanted = Game(2 if players is None else players, "standard" if layout is None else layout)

@@ -27,7 +27,7 @@ Check = tuple[float, float, float]
 
 
 class RolloutJob(Work):
-    """A chunk is the index of a decision and the first of its rollouts."""
+    """Plays the rollouts. A chunk is the index of a decision and the first of its rollouts."""
 
     def __init__(self, judge: Judge, found: Sequence[Costly], count: int, seed: int) -> None:
         self._judge, self._found, self._count, self._seed = judge, found, count, seed
@@ -42,10 +42,8 @@ class RolloutJob(Work):
     def play(self, chunk: tuple[int, int]) -> tuple[int, Array]:
         """Return the decision's index, and the better move's gain in each rollout, in `UNIT`s."""
         index, first = chunk
-        one, numbers = (
-            self._found[index],
-            np.arange(first, min(first + _CHUNK_ROLLOUTS, self._count)),
-        )
+        one = self._found[index]
+        numbers = np.arange(first, min(first + _CHUNK_ROLLOUTS, self._count))
         key = stream_key(self._seed, f"rollouts of game {one.game} {one.struct.hex()}")
         judge, state = self._judge.agent(), one.state(self._judge.game)
         dice_keys = words_of(key, numbers)
@@ -57,7 +55,7 @@ class RolloutJob(Work):
     def costs(self, runner: Runner) -> list[Check]:
         """Estimate each decision's cost from its rollouts, with the 95% confidence interval."""
         gains: list[list[int]] = [[] for _ in self._found]
-        with runner.run(lambda: self) as run:
+        with runner.run(self) as run:
             for index, part in run.played:
                 gains[index] += part.tolist()
         return [difference_interval(np.array(of_one), UNIT) for of_one in gains]
@@ -74,7 +72,7 @@ def rolled_out(judge: JudgingAgent, state: State, action: int, dice_keys: Array)
     slots = BatchStepper(game, len(dice_keys), Settings(max_rounds=state.round + MAX_ROUNDS))
     slots.states[:], slots.episodes["dice_key"] = struct_of(state), dice_keys
     slots.play(slots.all, np.full(slots.count, action))
-    while len(games := np.flatnonzero(slots.movers != NONE)):
-        values = judge.action_values(tables_of(state).compiled, slots.states, games)
-        slots.play(games, np.nanargmax(values, axis=1))
+    while len(rows := np.flatnonzero(slots.movers != NONE)):
+        values = judge.action_values(tables_of(state).compiled, slots.states, rows)
+        slots.play(rows, np.nanargmax(values, axis=1))
     return slots.win_shares()[:, state.turn_player]

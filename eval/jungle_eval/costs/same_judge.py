@@ -12,12 +12,12 @@ from jungle_eval.runner.entrants import Entrant
 
 
 def is_judge(entrant: Entrant, judge: Judge) -> bool:
-    """Whether the two are one object, built-in agent or file content, with the same options."""
+    """Tell whether the two are the same object, built-in agent or file, with the same options."""
     return _identity(entrant, judge.game) == _identity(judge.entrant, judge.game)
 
 
 def names_of(judge: Judge) -> set[str]:
-    """The names that stand for the judge in a record, in lower case."""
+    """List the names that stand for the judge in a record, in lower case."""
     names = [judge.entrant.label, judge.entrant.spec, judge.agent().name]
     with suppress(JungleError):  # The game may have no default judge.
         if is_judge(Entrant(JUDGE, JUDGE), judge):

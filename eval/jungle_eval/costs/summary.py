@@ -1,6 +1,5 @@
 """Turning a tally of costs into a `MistakeReport`."""
 
-from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
@@ -18,9 +17,10 @@ from jungle_eval.costs.recorded_games import RecordsJob
 from jungle_eval.costs.rollouts import Check
 from jungle_eval.costs.tally import Costly, CostTally
 from jungle_eval.mistake_report import FORFEIT, Mistake, MistakeReport
-from jungle_eval.overlaps import overlap_in_words
+from jungle_eval.overlaps import overlaps
+from jungle_eval.reports.remarks import overlap_remarks
 from jungle_eval.runner.bundles import Bundle
-from jungle_eval.runner.entrants import Entrant
+from jungle_eval.runner.entrants import Entrant, headers_of, weights_specs
 from jungle_eval.runner.tally import language_model_fields
 from jungle_eval.runner.versions import versions
 
@@ -40,8 +40,10 @@ def summarize(
     judge, opponent_is_judge = job.judge.agent(), job.opponent_is_judge(tally)
     accuracy = accuracy_of(judge, game)
     by_phase, by_stage, decisions_by_phase, decisions_by_stage = tally.splits()
+    # A resumed run may have given the agent its earlier label, which the records have.
+    agent = job.agent_name if isinstance(job, RecordsJob) else job.plan.entrants[0].label
     return MistakeReport(
-        agent=job.agent_name,
+        agent=agent,
         judge=job.judge.entrant.label,
         exact=judge.is_exact,
         games=tally.games,
@@ -58,7 +60,7 @@ def summarize(
         ),
         unfinished=tally.unfinished,
         left_out=tally.left_out,
-        others=tuple(other for other in tally.names if other != job.agent_name),
+        others=tuple(other for other in tally.names if other != agent),
         players=game.players,
         layout=layout.name,
         layout_fingerprint=layout.fingerprint,
@@ -113,7 +115,7 @@ def _origin(job: PlayedGamesJob | RecordsJob, opponent_is_judge: bool) -> dict[s
         "records": None,
         "seed": job.plan.seed,
         "sources": {"agent": agent, "opponent": opponent} | judge,
-        "overlap": tuple(overlap_in_words(replace(job.plan, entrants=checked))),
+        "overlap": tuple(overlap_remarks(overlaps(job.plan, headers_of(weights_specs(checked))))),
     }
 
 

@@ -37,7 +37,7 @@ _CELLS_IN = np.unpackbits(np.arange(2**16, dtype=np.uint16).view(np.uint8)).resh
 
 
 class Costly(NamedTuple):
-    """One decision. These sort worst first, and then in the order of the games."""
+    """One costly decision. `gain` is minus its regret, so that the worst sorts first."""
 
     gain: float
     game: int
@@ -131,7 +131,7 @@ class CostTally:
         counted = [self.block_costs[PHASES.index(phase)] for phase in phases]
         costs = [sum(of_phase[group] for of_phase in counted) for group in self.seats]
         mean, low, high = ratio_interval(costs, [sizes[group] for group in self.seats], _WIN)
-        # A crossed estimate can be below zero, and then so must its interval be.
+        # The crossed estimate of two networks can be negative, and is then not clipped.
         return mean, low and (max(low, 0.0) if mean >= 0 else low), high
 
     def lost_in_mistakes(self) -> float:
@@ -191,15 +191,15 @@ class CostCounter:
         for game, share in enumerate(shares, first_game):
             self.tally.wins[self._groups[game]] += round(share * UNIT)
 
-    def add_decisions(self, states: Array, games: Array, actions: Array) -> None:
-        """Queue decisions for the judge. `games` are indexes, in the order of `add_games`."""
+    def add_decisions(self, states: Array, game_ids: Array, actions: Array) -> None:
+        """Queue decisions for the judge. `game_ids` count in the order of `add_games`."""
         self._structs += states.tobytes()
-        self._moves.append((games, actions))
+        self._moves.append((game_ids, actions))
         if len(self._structs) >= _BATCH_DECISIONS * STATE.itemsize:
             self._judge_batch()
 
     def add_lost_seats(self, states: Array, game: int, seats: Sequence[int]) -> None:
-        """Charge the win chance of the agent's further seats, which its forfeit loses as well."""
+        """Charge the win probability of the agent's other seats, which its forfeit also loses."""
         position = State(game_on(self._game, self._seed_of(game)), states)
         chances = self._judge.seat_chances(position)
         units = round(sum(chances[seat] for seat in seats) * _WIN)
@@ -216,31 +216,31 @@ class CostCounter:
     def _seed_of(self, game: int) -> int | None:
         return self.layout_seeds[game] if self._game.family else None
 
-    def _judged(self, states: Array, games: Array, actions: Array) -> tuple[Array, ...]:
+    def _judged(self, states: Array, game_ids: Array, actions: Array) -> tuple[Array, ...]:
         """Judge each decision on its game's layout, and then reset its layout row to 0."""
         if self._game.family:
             if len(self._layout_rows) < len(self.layout_seeds):
                 rows = LayoutRows(self._game, 1)
                 self._layout_rows = rows.replace_all(self.layout_seeds)
                 self._layouts = rows.compiled
-            states["layout"] = self._layout_rows[games]
+            states["layout"] = self._layout_rows[game_ids]
         judged = judge_actions(self._judge, self._layouts, states, actions)
         states["layout"] = 0
         return judged
 
     def _judge_batch(self) -> None:
         tally, structs, states = self.tally, self._structs, np.frombuffer(self._structs, STATE)
-        games, actions = map(np.concatenate, zip(*self._moves, strict=True))
+        game_ids, actions = map(np.concatenate, zip(*self._moves, strict=True))
         self._structs, self._moves = bytearray(), []
-        chances, best, costs, charges = self._judged(states, games, actions)
+        chances, best, costs, charges = self._judged(states, game_ids, actions)
         wrong = np.flatnonzero(costs >= _LEAST_COST)
         units = np.rint(charges * _WIN) * (abs(charges) >= _LEAST_COST)
 
         kinds = states["phase"] * len(STAGES) + _stages(self._game, states)
         tally.decisions += _sums(kinds, None, tally.costs.size).reshape(tally.costs.shape)
-        tally.block_decisions.update(self._groups[game] for game in games.tolist())
+        tally.block_decisions.update(self._groups[game] for game in game_ids.tolist())
         tally.costs += _sums(kinds, units, tally.costs.size).reshape(tally.costs.shape)
-        by_game = _sums(games * len(PHASES) + states["phase"], units, 0)
+        by_game = _sums(game_ids * len(PHASES) + states["phase"], units, 0)
         for cell in np.flatnonzero(by_game).tolist():
             game, phase = divmod(cell, len(PHASES))
             tally.block_costs[phase][self._groups[game]] += by_game[cell]
@@ -249,11 +249,11 @@ class CostCounter:
 
         found: dict[object, Costly] = {}
         last_cost = np.inf
-        for row in wrong[np.lexsort((games[wrong], -costs[wrong]))]:
+        for row in wrong[np.lexsort((game_ids[wrong], -costs[wrong]))]:
             if len(found) >= tally.top and costs[row] < last_cost:
                 break
             struct = bytes(structs[row * STATE.itemsize : (row + 1) * STATE.itemsize])
-            game, moves, last_cost = games[row], (int(actions[row]), int(best[row])), costs[row]
+            game, moves, last_cost = game_ids[row], (int(actions[row]), int(best[row])), costs[row]
             place = -float(last_cost), self._numbers[game], struct
             kept = 0.0 if moves[0] == NONE else float(chances[row, moves[0]])
             after = kept, float(chances[row, moves[1]])

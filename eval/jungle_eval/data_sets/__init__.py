@@ -1,1 +1,1 @@
-"""Games to learn from."""
+"""Datasets of games and prompts, for offline learning and behavior cloning."""

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from jungle_agents import win_chances
-from jungle_agents.agent import JudgingAgent
 from jungle_agents.judges.chances import judge_for_data_set, load_judge
 from jungle_agents.text.prompt import checked_version, legal_moves, messages_for
 from jungle_env import Game, JungleError, Positions
@@ -29,9 +28,10 @@ _DIGITS = 6
 
 
 def write_prompts(
-    game: Game,
     out: Path,
     count: int,
+    layout: str,
+    players: int,
     seed: int,
     prompt_version: int,
     judge: str,
@@ -42,6 +42,7 @@ def write_prompts(
 
     Neither file appears before both are made.
     """
+    game = Game(players, layout)
     count, seed = whole_number("count", count, 1, MAX_COUNT), whole_number("seed", seed, 0)
     checked_version(prompt_version)
     if (out := out.expanduser()).exists() and not out.is_dir():
@@ -51,42 +52,30 @@ def write_prompts(
         check_destination(path, overwrite, GIVE_OVERWRITE)
     name, judging = judge_for_data_set(judge, game)
     prepare_folder(out)
-    done, held_out = 0, HeldOut()
+    done, held_out, picker = 0, HeldOut(), picking_judge(game)
+
+    def rows(split: str, wanted: int, seed: int) -> Iterator[dict[str, Any]]:
+        batches = picked_positions(game, load_judge(picker, game), split, wanted, seed, held_out)
+        for states, chances in batches:
+            if states and name != picker:
+                chances = win_chances(Positions(states), judging)
+            for state, values in zip(states, chances, strict=True):
+                yield {
+                    "format": FORMAT,
+                    "split_version": SPLIT_VERSION,
+                    "prompt_version": prompt_version,
+                    "judge": name,
+                    "prompt": messages_for(state, prompt_version),
+                    "state": state.to_json(),
+                    "moves": legal_moves(state),
+                    "costs": [round(cost, _DIGITS) for cost in costs_of(state, values).tolist()],
+                }
+
     with ExitStack() as files:
         for path, (wanted, split_seed) in splits.items():
             scratch = files.enter_context(replacing(path, overwrite, GIVE_OVERWRITE))
             with scratch.open("w", encoding="utf-8", newline="\n") as file:
-                for row in _rows(
-                    game, path.stem, wanted, split_seed, prompt_version, name, judging, held_out
-                ):
+                for row in rows(path.stem, wanted, split_seed):
                     file.write(json.dumps(row) + "\n")
                     progress(done := done + 1, count + TEST_ROWS)
     return {path: wanted for path, (wanted, _) in splits.items()}, name
-
-
-def _rows(
-    game: Game,
-    split: str,
-    count: int,
-    seed: int,
-    version: int,
-    judge: str,
-    judging: JudgingAgent,
-    held_out: HeldOut,
-) -> Iterator[dict[str, Any]]:
-    picker = picking_judge(game)
-    batches = picked_positions(game, load_judge(picker, game), split, count, seed, held_out)
-    for states, chances in batches:
-        if states and judge != picker:
-            chances = win_chances(Positions(states), judging)
-        for state, values in zip(states, chances, strict=True):
-            yield {
-                "format": FORMAT,
-                "split_version": SPLIT_VERSION,
-                "prompt_version": version,
-                "judge": judge,
-                "prompt": messages_for(state, version),
-                "state": state.to_json(),
-                "moves": legal_moves(state),
-                "costs": [round(cost, _DIGITS) for cost in costs_of(state, values).tolist()],
-            }

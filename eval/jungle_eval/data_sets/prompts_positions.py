@@ -1,4 +1,4 @@
-"""Which positions a data set of prompts has.
+"""Choosing the positions of a dataset of prompts.
 
 Papers compare on the test split, so any change to its positions needs a new `SPLIT_VERSION`.
 """
@@ -24,7 +24,7 @@ from jungle_env.stepping.streams import words_of
 
 SPLIT_VERSION = 1
 TEST_ROWS = 1000
-# The worst move costs at least this share of a win. Exact chances are made of halves and thirds,
+# The worst move costs at least this share of a win. Exact values are made of halves and thirds,
 # so none lies on this line, where rounding would decide.
 LEAST_SPREAD = 0.02
 
@@ -38,7 +38,7 @@ _SAME_COST = 1e-5
 
 
 def picking_judge(game: Game) -> str:
-    """Who says which moves matter. It is not the default judge, which a release may change."""
+    """Name the judge that picks the positions. Unlike the default judge, it never changes."""
     standard = load_layout("standard")
     if game == Game(2, "mini"):
         return "perfect"
@@ -49,7 +49,7 @@ def picking_judge(game: Game) -> str:
 
 
 def position_key(state: State) -> bytes:
-    """Blind to the round, the seats' numbers, the dice's order and a re-roll that is past."""
+    """Hash a position, ignoring the round, the seat numbers, the dice's order and past re-rolls."""
     step = snapshot_of(state)
     roles = dict(step.hand)
     dice = [
@@ -65,15 +65,15 @@ def position_key(state: State) -> bytes:
 
 
 def split_of(key: bytes) -> str:
-    """The only split that a position may be in."""
+    """Name the only split that a position with this key may be in."""
     return "train" if key[0] % _ONE_IN else "test"
 
 
 class HeldOut:
-    """The test split's decisions, so that training gets none of them again with other dice.
+    """Remembers the test split's decisions, so that none leaks into training with other dice.
 
-    Which dice still matter is left to the judge: a twin has the same sheets, roller and kind of
-    decision, and the same moves at the same costs.
+    Two decisions are duplicates if they have the same sheets, roller and phase, and the same moves
+    at the same costs. So the judge decides which dice still matter.
     """
 
     def __init__(self) -> None:
@@ -82,13 +82,13 @@ class HeldOut:
     def add(self, state: State, chances: Array) -> None:
         self._costs[_decision_key(state)].append(costs_of(state, chances))
 
-    def has_twin_of(self, state: State, chances: Array) -> bool:
+    def has_copy_of(self, state: State, chances: Array) -> bool:
         others, costs = self._costs.get(_decision_key(state), ()), costs_of(state, chances)
         return any(abs(other - costs).max() <= _SAME_COST for other in others)
 
 
 def costs_of(state: State, chances: Array) -> Array:
-    """What each legal move gives away, from the win chances of all the actions."""
+    """Compute each legal move's regret from the win probabilities of all the actions."""
     return np.nanmax(chances) - chances[state.legal_actions()]
 
 
@@ -98,7 +98,7 @@ def _decision_key(state: State) -> object:
 
 
 def _sheets_and_roller(step: Snapshot) -> tuple[object, ...]:
-    """The layout, the sheets and who rolled, with the seats counted from the mover's."""
+    """Return the layout, the sheets and who rolled, with the seats counted from the mover's."""
     seat = step.turn_player
     roller = (step.active_player - seat) % step.players
     return step.layout.fingerprint, step.sheets[seat:] + step.sheets[:seat], roller
@@ -107,9 +107,9 @@ def _sheets_and_roller(step: Snapshot) -> tuple[object, ...]:
 def picked_positions(
     game: Game, judge: JudgingAgent, split: str, wanted: int, seed: int, held_out: HeldOut
 ) -> Iterator[tuple[list[State], Array]]:
-    """Batches of distinct positions in which a move matters, with the judge's chances.
+    """Yield batches of distinct positions in which the move matters, with win probabilities.
 
-    The test split comes first and fills `held_out`, whose twins training then leaves out.
+    The test split comes first and fills `held_out`, whose duplicates training then leaves out.
     """
     players = [load(name, game) for name in _PLAYERS]
     seen: set[bytes] = set()
@@ -126,7 +126,7 @@ def picked_positions(
             spreads = np.nanmax(chances, axis=1) - np.nanmin(chances, axis=1)
             rows = np.flatnonzero(spreads >= LEAST_SPREAD).tolist()
             if split == "train":
-                rows = [row for row in rows if not held_out.has_twin_of(states[row], chances[row])]
+                rows = [row for row in rows if not held_out.has_copy_of(states[row], chances[row])]
             rows = rows[: wanted - found]
             for row in rows if split == "test" else ():
                 held_out.add(states[row], chances[row])
@@ -143,7 +143,7 @@ def picked_positions(
 
 
 def _some_decisions(game: Game, players: list[Agent], key: int) -> Positions:
-    """A sample of the decisions of a batch of games, in random order."""
+    """Play a batch of games, and return a sample of their decisions in random order."""
     draws = count()
 
     def words(size: int) -> Array:

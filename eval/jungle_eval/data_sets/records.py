@@ -21,7 +21,7 @@ from jungle_eval.runner.tally import Tally
 
 
 class _DataSetJob(Job):
-    """Keeps the first `games` games of a plan, which may end within a block, and rates nobody."""
+    """Records the first `games` games of a plan, which may end within a block."""
 
     def __init__(self, plan: Plan, games: int, out: Path) -> None:
         super().__init__(plan, keeps_records=True, out=out)
@@ -59,21 +59,16 @@ def make_records(
     if not 0 <= explore <= 1:
         raise JungleError(f"explore must be a chance from 0 to 1, not {explore!r}")
     check_destination(file := absolute(out), overwrite, GIVE_OVERWRITE)
-
-    def make_job() -> Job:
-        game = Game(players, layout)
-        if not (entrants := enter(agents, game, fewest=0)):
-            raise JungleError("name at least one agent, such as greedy or expert")
-        line_ups, orders = round_robin(len(entrants), game.players)
-        each = -(-games // len(line_ups))
-        plan = Plan(
-            game, entrants, line_ups, orders, each, seed, max_rounds, data_set=True, explore=explore
-        )
-        return _DataSetJob(replace(plan, on_illegal=on_illegal), games, file)
-
+    game = Game(players, layout)
+    if not (entrants := enter(agents, game, fewest=0)):
+        raise JungleError("name at least one agent, such as greedy or expert")
+    line_ups, orders = round_robin(len(entrants), game.players)
+    each = -(-games // len(line_ups))
+    plan = Plan(game, entrants, line_ups, orders, each, seed, max_rounds, on_illegal=on_illegal)
+    plan = replace(plan, data_set=True, explore=explore)
     tally = Tally()
     with (
-        Runner(workers=workers, progress=progress).run(make_job) as run,
+        Runner(workers=workers, progress=progress).run(_DataSetJob(plan, games, file)) as run,
         writing_records(file, overwrite, GIVE_OVERWRITE) as write,
     ):
         for played in run.played:

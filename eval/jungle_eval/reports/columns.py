@@ -41,12 +41,12 @@ def is_undecided(result: Score) -> bool:
 
 
 def protocol_name(results: Results) -> str | None:
-    """A protocol has no forfeits, so a result that has some must not pass for the protocol's."""
+    """Name the protocol, and mark a result with forfeits, which no protocol allows."""
     return results.protocol and results.protocol + " with forfeits" * bool(results.forfeits)
 
 
 def provenance(results: Results) -> dict[str, str]:
-    """What reproduces the results, apart from the agents."""
+    """Collect the settings that reproduce the results, apart from the agents."""
     unseen = {}
     if found := results.generalisation:
         unseen = {
@@ -82,14 +82,14 @@ def sources(results: Results) -> Section:
 
 
 def rated(results: Results) -> list[Standing]:
-    """The rows of `standings`. An opponent that stands twice has only one rating."""
+    """List the rated agents. An opponent on both seen and unseen layouts appears once."""
     gaps = results.generalisation.agents if results.generalisation else ()
     seen = {twin_labels(gap.opponent)[0] for gap in gaps}
     return [agent for agent in ranked(results) if agent.label not in seen]
 
 
 def gaps(results: Results) -> list[Section]:
-    """Empty if no unseen layouts were played."""
+    """Tabulate the generalisation gaps, if unseen layouts were played."""
     if (found := results.generalisation) is None:
         return []
     note = (
@@ -167,7 +167,7 @@ def pairs(results: Results) -> Section:
 
 
 def methods(results: Results) -> list[Section]:
-    """Empty if no agents share a label."""
+    """Tabulate the methods' ratings and scores, if any agents share a label."""
     note = "These intervals include the spread between training seeds."
     ratings = [
         [one.label, str(len(one.seeds)), *_rating(one.rating, one.label == results.anchor)]
@@ -195,7 +195,7 @@ def seats(results: Results) -> Section:
 
 
 def main_sections(results: Results) -> list[Section]:
-    """A crosstable would only repeat the pair of two agents, or the gaps."""
+    """List a report's main tables. The crosstable is left out if it would repeat another."""
     cross = [crosstable(results)] if len(results.agents) > 2 and not results.generalisation else []
     return [*gaps(results), standings(results), *cross, pairs(results), *methods(results)]
 

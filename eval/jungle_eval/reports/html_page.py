@@ -79,7 +79,7 @@ def _template(name: str) -> jinja2.Template:
 
 
 def _whiskers(rows: Sequence[_Interval], axis: float) -> list[tuple[str, str, str, str]]:
-    """Where the axis and each row's values lie on one scale. An open end runs to the edge."""
+    """Place the axis and each row's interval on one scale. An open end runs to the edge."""
     values = [axis, *(value for row in rows for value in row if value is not None)]
     least, width = min(values), max(values) - min(values) or 1
 

@@ -17,7 +17,7 @@ _LATEX = (
 
 
 def latex(results: Results, stem: str) -> str:
-    """The labels begin with the file's stem, so that a paper can hold several tournaments."""
+    """Write the tables, with labels that begin with `stem` so that a paper can hold several."""
 
     def escaped(text: str) -> str:
         return printable(text).translate(str.maketrans(_LATEX))

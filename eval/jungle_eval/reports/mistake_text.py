@@ -48,7 +48,7 @@ def headline(report: MistakeReport) -> str:
 
 
 def verdict(report: MistakeReport) -> list[str]:
-    """The main figures in sentences, of which the first leads."""
+    """State the main figures in sentences, the most important first."""
     total = (
         f"{_points(report.lost)} points of win chance a game{_interval(report.low, report.high)}"
     )
@@ -68,12 +68,12 @@ def verdict(report: MistakeReport) -> list[str]:
 
 
 def _is_near_zero(report: MistakeReport) -> bool:
-    """No true cost is negative, so a total below zero is all error, measured or not."""
+    """Tell whether the total is within the judge's error of zero, or is below zero."""
     return not report.exact and report.lost <= (report.judge_error or 0)
 
 
 def _by_play(report: MistakeReport) -> list[str]:
-    """The score. Against the judge, what it lacks of an equal share should be the cost."""
+    """State the score. Against the judge, its shortfall from an equal share checks the cost."""
     if report.score is None:
         return []
     interval = span(report.score_low, report.score_high, ".1%")
@@ -90,13 +90,13 @@ def _by_play(report: MistakeReport) -> list[str]:
 
 
 def _loss_by_play(report: MistakeReport) -> list[Any]:
-    """How far the score lies below an equal share, and the ends of its interval."""
+    """Return how far the score lies below an equal share, with its confidence interval."""
     scores = report.score, report.score_high, report.score_low
     return [None if score is None else 1 / report.players - score for score in scores]
 
 
 def _disagreement(report: MistakeReport) -> list[str]:
-    """A warning, unless luck and the error of a good judge explain the gap between the two."""
+    """Warn if cost and loss by play differ by more than chance and the judge's error explain."""
     _, low, high = _loss_by_play(report)
     if not report.opponent_is_judge or report.unfinished:
         return []
@@ -113,7 +113,7 @@ def _is_poor(report: MistakeReport) -> bool:
 
 
 def _trust(report: MistakeReport) -> list[str]:
-    """What is known of the judge."""
+    """Say how far the judge can be trusted."""
     if report.exact:
         return [f"The judge is {report.judge}, whose win chances are exact."]
     error = "Its error here is unknown"
@@ -155,7 +155,7 @@ def _trust(report: MistakeReport) -> list[str]:
 
 
 def remarks(report: MistakeReport) -> list[str]:
-    """What a reader must not miss."""
+    """List the warnings and caveats of a report."""
     found = [*_disagreement(report), *_trust(report), *report.overlap]
     if report.low is None:
         found.append("The cost has no interval, because these games all had the same dice.")
@@ -194,7 +194,7 @@ def remarks(report: MistakeReport) -> list[str]:
 
 
 def shares(report: MistakeReport, costs: dict[str, float]) -> dict[str, float]:
-    """Each part's share of the total. There are none where parts of both signs cancel out."""
+    """Compute each part's share of the total, unless parts of both signs cancel out."""
     if report.lost <= 0 or _is_near_zero(report) or max(costs.values(), default=0) > report.lost:
         return {}
     return {part: cost / report.lost for part, cost in costs.items()}

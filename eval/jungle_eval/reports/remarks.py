@@ -23,7 +23,7 @@ def headline(results: Results) -> str:
 
 
 def remarks(results: Results) -> list[str]:
-    """What a reader must not miss."""
+    """List the warnings and caveats of a tournament."""
     found = size_remarks(results) + _forfeit_remarks(results) + _family_remarks(results)
     found += overlap_remarks(results.overlaps, "unseen " * bool(results.generalisation))
     if results.overlaps and results.protocol == "unseen-v1":
@@ -53,7 +53,7 @@ def remarks(results: Results) -> list[str]:
 
 
 def size_remarks(results: Results) -> list[str]:
-    """A sentence if the tournament is too small to tell its agents apart, or else none."""
+    """Warn if the tournament is too small to tell its agents apart."""
     if results.blocks >= _FEW_BLOCKS or not any(map(is_undecided, results.pairs)):
         return []
     return [
@@ -63,7 +63,7 @@ def size_remarks(results: Results) -> list[str]:
 
 
 def fact_remarks(label: str, facts: dict[str, str | int]) -> list[str]:
-    """A sentence with all that is recorded about a language model, or none for another agent."""
+    """State what is recorded about a language model. Another agent gets no sentence."""
     told = [
         f"{value:,} {name.replace('_', ' ')}" if isinstance(value, int) else f"{name} {value}"
         for name, value in facts.items()
@@ -72,7 +72,7 @@ def fact_remarks(label: str, facts: dict[str, str | int]) -> list[str]:
 
 
 def overlap_remarks(overlaps: Iterable[Overlap], side: str = "") -> list[str]:
-    """A sentence for each overlap. Agents that have the same share one."""
+    """Describe each overlap with training in a sentence. Agents with equal overlaps share one."""
     labels: dict[Overlap, list[str]] = {}
     for overlap in overlaps:
         labels.setdefault(replace(overlap, label=""), []).append(overlap.label)

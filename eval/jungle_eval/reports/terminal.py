@@ -36,7 +36,7 @@ def table(results: Results | MistakeReport) -> RenderableType:
 
 
 def _mistakes(report: MistakeReport) -> RenderableType:
-    """The sums come last, because the positions scroll everything before them out of sight."""
+    """Lay out a report with its totals last, so that the positions do not scroll them away."""
     parts: list[RenderableType] = []
     key: list[str] = []
     for lesson in mistake_text.lessons(report):
@@ -62,7 +62,7 @@ def _section(section: Section) -> list[RenderableType]:
 
 
 class _Columns:
-    """A section in as many tables as the terminal's width needs, so that no figure is cut."""
+    """Splits a section into as many tables as the terminal needs, so that no figure is cut."""
 
     def __init__(self, section: Section) -> None:
         self._section = section

@@ -30,7 +30,7 @@ Watcher = Callable[[BatchStepper, Array, Array], object]
 
 @dataclass(frozen=True)
 class Outcomes:
-    """How games ended: a row for each game, block by block, and a column for each seat.
+    """The final results of games: a row for each game, block by block, and a column for each seat.
 
     In a forfeited game, all the offender's seats have no stars and no share of the win, and every
     other seat has the most stars that the layout allows. No game that is played out ends worse.
@@ -64,29 +64,29 @@ class _MoveLog:
         self.colors = np.zeros((slots.count, slots.game.players, COLOR_COUNT), np.int32)
         self._moves: list[tuple[Array, Array]] | None = [] if keeps_actions else None
 
-    def __call__(self, games: Array, actions: Array, is_explored: Array | bool = False) -> None:
-        count_colors(self.colors, self.slots.movers, games, actions)
+    def __call__(self, rows: Array, actions: Array, is_explored: Array | bool = False) -> None:
+        count_colors(self.colors, self.slots.movers, rows, actions)
         if self._watcher:
-            self._watcher(self.slots, games, actions)
+            self._watcher(self.slots, rows, actions)
         if self._moves is not None:
-            moves = np.empty((len(games), 2), np.int16)
+            moves = np.empty((len(rows), 2), np.int16)
             moves[:, 0], moves[:, 1] = actions, is_explored
-            self._moves.append((games.astype(np.int32), moves))
+            self._moves.append((rows.astype(np.int32), moves))
 
     def split_by_game(self) -> list[Array] | None:
         if self._moves is None:
             return None
         none = np.zeros(0, np.int32), np.zeros((0, 2), np.int16)
-        games, moves = map(np.concatenate, zip(none, *self._moves, strict=True))
-        ends = np.bincount(games, minlength=self.slots.count).cumsum()
-        return np.split(moves[games.argsort(kind="stable")], ends[:-1])
+        rows, moves = map(np.concatenate, zip(none, *self._moves, strict=True))
+        ends = np.bincount(rows, minlength=self.slots.count).cumsum()
+        return np.split(moves[rows.argsort(kind="stable")], ends[:-1])
 
 
-def seat_agents(plan: Plan, chunk: int, entrants: Sequence[int], games: int = 1) -> Seating:
+def seat_agents(plan: Plan, chunk: int, entrants: Sequence[int], size: int = 1) -> Seating:
     """Make and seed these entrants for one chunk, with a batch for their games."""
     with _seeded(plan, f"factories {chunk}"):
         return Seating(
-            BatchStepper(plan.game, games, Settings(max_rounds=plan.max_rounds)),
+            BatchStepper(plan.game, size, Settings(max_rounds=plan.max_rounds)),
             [plan.entrants[entrant].source for entrant in entrants],
             [_agent_seed(plan, chunk, entrant, 0) for entrant in entrants],
             [plan.entrants[entrant].label for entrant in entrants],
@@ -94,12 +94,8 @@ def seat_agents(plan: Plan, chunk: int, entrants: Sequence[int], games: int = 1)
         )
 
 
-def _has_outsiders(plan: Plan) -> bool:
-    return any(entrant.is_outside for entrant in plan.entrants)
-
-
 def _seeded(plan: Plan, purpose: str) -> AbstractContextManager[None]:
-    if _has_outsiders(plan):
+    if any(entrant.is_outside for entrant in plan.entrants):
         return seeded_globals(plan.key(purpose) % _SEED_RANGE)
     return nullcontext()
 
@@ -119,26 +115,26 @@ def play_chunk(
 
 
 def _play_chunk(plan: Plan, chunk: int, keep_actions: bool, watcher: Watcher | None) -> Outcomes:
-    games = plan.games_of(chunk)
-    seated = plan.seatings_of(games)
+    numbers = plan.games_of(chunk)
+    seated = plan.seatings_of(numbers)
     entrants = np.unique(seated[: len(plan.seatings)])  # Only those who play are made.
     line_ups = entrants.searchsorted(seated)
-    seating = seat_agents(plan, chunk, entrants.tolist(), len(games))
+    seating = seat_agents(plan, chunk, entrants.tolist(), len(numbers))
     seating.line_ups[:, : plan.game.players] = line_ups
-    slots, (dice_keys, luck_keys) = seating.slots, _keys(plan, games)
-    slots.agent_rng = Streams(luck_keys)
-    slots.start_with(dice_keys, plan.layout_seeds(games, dice_keys))
+    slots, (dice_keys, agent_keys) = seating.slots, _keys(plan, numbers)
+    slots.agent_rng = Streams(agent_keys)
+    slots.start_with(dice_keys, plan.layout_seeds(numbers, dice_keys))
 
     # Games with an agent that has a memory are played one by one, so that few instances will do.
     alone = np.array([agent.has_memory for agent in seating.agents])[line_ups].any(axis=1)
     moves = _MoveLog(slots, keep_actions, watcher)
     observer: BatchObserver = moves
     if plan.explore:
-        observer = exploring(moves, slots, plan.explore, words_of(plan.key("exploration"), games))
+        observer = exploring(moves, slots, plan.explore, words_of(plan.key("exploration"), numbers))
     with _seeded(plan, f"globals {chunk}"):
         seating.play(slots.all[~alone], observer)
         for game in slots.all[alone]:
-            _seat_memories(plan, chunk, seating, game, int(luck_keys[game]))
+            _seat_memories(plan, chunk, seating, game, int(agent_keys[game]))
             seating.play(slots.all[game : game + 1], observer)
     rounds = slots.states["round"].astype(np.int64)
     stars, win_shares = slots.stars(slots.all), slots.win_shares()
@@ -166,26 +162,26 @@ def _play_chunk(plan: Plan, chunk: int, keep_actions: bool, watcher: Watcher | N
     )
 
 
-def _keys(plan: Plan, games: Array) -> tuple[Array, Array]:
+def _keys(plan: Plan, numbers: Array) -> tuple[Array, Array]:
     """Derive each game's random keys for dice and agents, which ignore the other entrants."""
     if plan.data_set:
         # No two games are alike, because a stream never repeats a word.
-        return words_of(plan.key("dice"), games), words_of(plan.key("luck"), games)
-    blocks, orders = games // len(plan.seatings), len(plan.orders)
-    luck = words_of(plan.key("tournament luck"), blocks * orders + games % orders)
-    return words_of(plan.key("tournament dice"), blocks), luck
+        return words_of(plan.key("dice"), numbers), words_of(plan.key("luck"), numbers)
+    blocks, orders = numbers // len(plan.seatings), len(plan.orders)
+    agent_keys = words_of(plan.key("tournament luck"), blocks * orders + numbers % orders)
+    return words_of(plan.key("tournament dice"), blocks), agent_keys
 
 
 def _agent_seed(plan: Plan, chunk: int, entrant: int, instance: int) -> int:
     return plan.key(f"agent {entrant} {instance} {chunk}") % _SEED_RANGE
 
 
-def _seat_memories(plan: Plan, chunk: int, seating: Seating, game: int, luck_key: int) -> None:
+def _seat_memories(plan: Plan, chunk: int, seating: Seating, game: int, agent_key: int) -> None:
     """Seat the stateful agents, with a separate instance for each seat that one holds."""
     line_up = seating.line_ups[game, : plan.game.players].tolist()
     for seat, entrant in enumerate(line_up):
         if (agent := seating.agents[entrant]).has_memory:
             if number := line_up[:seat].count(entrant):
                 agent = seating.instance(entrant, number, _agent_seed(plan, chunk, entrant, number))
-            seed = stream_key(luck_key, f"seat {seat}") % _SEED_RANGE
+            seed = stream_key(agent_key, f"seat {seat}") % _SEED_RANGE
             seating.seat_with_memory(game, seat, agent, seed)

@@ -1,4 +1,4 @@
-"""Who takes part in a tournament, and under which label."""
+"""The agents that take part in a tournament, and their labels."""
 
 import os
 import re
@@ -22,8 +22,6 @@ from jungle_env import Game, JungleError
 from jungle_env.stepping.agents import AgentLike
 
 MAX_AGENTS = 64
-# results.json repeats the labels in every pair, and must stay small enough to be read again.
-_MAX_LABEL_CHARACTERS = 50_000
 
 Agents = Iterable[AgentLike] | Mapping[str, AgentLike | Sequence[AgentLike]] | None
 
@@ -74,8 +72,6 @@ def enter(agents: Agents, game: Game, fewest: int = 2) -> tuple[Entrant, ...]:
         entrants = [] if agents is None else [labelled(agents)]
     if len(entrants) > MAX_AGENTS:
         raise JungleError(f"a tournament takes at most {MAX_AGENTS} agents, not {len(entrants)}")
-    if sum(len(entrant.label) for entrant in entrants) > _MAX_LABEL_CHARACTERS:
-        raise JungleError(f"the labels have over {_MAX_LABEL_CHARACTERS:,} characters in all")
     if len(entrants) < fewest:
         named = [(entrant.spec or "").strip().lower() for entrant in entrants]
         entrants += [Entrant(name, name) for name in built_in_names(game) if name not in named]
@@ -101,7 +97,7 @@ def resolved(entrant: Entrant, game: Game) -> Entrant:
 
 
 def _names_a_file(text: str) -> bool:
-    """Whether the text is a path, since sweeps name their run folders like `lr=0.001`."""
+    """Tell whether the text is a path, since sweeps name their run folders like `lr=0.001`."""
     with suppress(JungleError, OSError, RuntimeError):
         return (path := parse_spec(text).path) is not None and path.is_file()
     return False

@@ -1,4 +1,4 @@
-"""Random moves in place of some of the agents' own, so that a data set has more varied games."""
+"""Epsilon-greedy exploration, so that a dataset has more varied games."""
 
 from collections.abc import Callable
 
@@ -17,15 +17,15 @@ _BITS = 53
 def exploring(
     log: Callable[[Array, Array, Array], object], slots: BatchStepper, chance: float, keys: Array
 ) -> BatchObserver:
-    """Replace each action with this chance, and tell `log` which were. Each game has a key."""
+    """Replace each action at random with probability `chance`, and tell `log` which ones."""
     streams, random = Streams(keys), SeatedAgent("random", slots.game, seed=0).agent
 
-    def explore(games: Array, actions: Array) -> None:
-        is_explored = streams.draw(games) & (2**_BITS - 1) < chance * 2**_BITS
-        rows = np.flatnonzero(is_explored)
-        actions[rows] = random.act_on_states(
-            slots.layouts, slots.states, games[rows], streams.draw(games[rows])
+    def explore(rows: Array, actions: Array) -> None:
+        is_explored = streams.draw(rows) & (2**_BITS - 1) < chance * 2**_BITS
+        replaced = np.flatnonzero(is_explored)
+        actions[replaced] = random.act_on_states(
+            slots.layouts, slots.states, rows[replaced], streams.draw(rows[replaced])
         )
-        log(games, actions, is_explored)
+        log(rows, actions, is_explored)
 
     return explore

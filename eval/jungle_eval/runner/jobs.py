@@ -44,7 +44,7 @@ class ChunkResult:
 
 @dataclass(frozen=True)
 class WorkerPool:
-    """`submit` begins a chunk. `capacity` says how many may be under way at once."""
+    """A pool of workers. `submit` starts a chunk, and `capacity` says how many may run at once."""
 
     submit: Callable[[Any], Future[Any]]
     capacity: Callable[[], int]
@@ -174,7 +174,7 @@ def _described(entrant: Entrant, agent: Any) -> Entrant:
 
 
 def _with_own_memory(entrant: Entrant) -> Entrant:
-    """An object that has a memory can follow only one game at a time."""
+    """Copy a stateful agent, which can follow only one game at a time."""
     if not hasattr(entrant.source, "reset"):
         return entrant
     try:
@@ -200,7 +200,7 @@ class PackedJob:
     sources: dict[str, str | None]
 
     def play(self, chunk: Any) -> Any:
-        """An error is returned, so that it arrives as itself and is not taken for a crash."""
+        """Play a chunk. An error is returned, not raised, so that it is not taken for a crash."""
         if (here := version("junglefeest")) != self.version:
             return JungleError(f"a worker has junglefeest {here}, and needs {self.version}")
         sys.path += [
@@ -221,7 +221,7 @@ class PackedJob:
 
 
 class _Packer(cloudpickle.Pickler):
-    """Notes which modules the classes and functions come from."""
+    """A pickler that notes which modules the classes and functions come from."""
 
     def __init__(self, file: io.BytesIO, with_files: bool) -> None:
         super().__init__(file)
@@ -237,7 +237,7 @@ class _Packer(cloudpickle.Pickler):
 
 
 def _source_hash(name: str) -> str | None:
-    """None for a library, and for the script, whose code is sent whole."""
+    """Hash a user's module. Return None for a library, or for the script, which is sent whole."""
     module = sys.modules.get(name)
     top = str(getattr(module, "__name__", "")).partition(".")[0]
     file = Path(getattr(module, "__file__", None) or "")

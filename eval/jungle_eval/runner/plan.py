@@ -1,4 +1,4 @@
-"""Which games are played: the seatings of a block, and the blocks of each chunk."""
+"""The plan of a run's games: the seatings of a block, and the blocks of each chunk."""
 
 import math
 from bisect import bisect_left
@@ -41,7 +41,7 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Everything that the games depend on.
+    """All the settings that a run's games depend on.
 
     A block is one dice seed, played by every line-up in every order: common random numbers.
 
@@ -129,17 +129,17 @@ class Plan:
         """List the numbers of a chunk's games. Games count from 0, block by block."""
         return np.arange(self.first_game(chunk), min(self.first_game(chunk + 1), self.total_games))
 
-    def seatings_of(self, games: Array) -> Array:
-        return self.seatings.take(games % len(self.seatings), axis=0)
+    def seatings_of(self, numbers: Array) -> Array:
+        return self.seatings.take(numbers % len(self.seatings), axis=0)
 
-    def layout_seeds(self, games: Array, dice_keys: Array) -> list[int] | None:
+    def layout_seeds(self, numbers: Array, dice_keys: Array) -> list[int] | None:
         """Draw the seed of each game's layout, if the plan has a family."""
         if self.game.family is None:
             return None
         seeds = drawn_seeds(self.game.family, dice_keys)
         if self.split is None:
             return seeds
-        is_seen = self.seatings_of(games).max(axis=1) >= self.rated
+        is_seen = self.seatings_of(numbers).max(axis=1) >= self.rated
         both = zip(is_seen, seeds, drawn_seeds(self.split.unseen, dice_keys), strict=True)
         return [seen if takes_seen else unseen for takes_seen, seen, unseen in both]
 
@@ -163,7 +163,7 @@ def round_robin(agents: int, players: int) -> tuple[Array, Array]:
 
 
 def one_among_copies(players: int) -> tuple[Array, Array]:
-    """The first entrant takes each seat in turn, and the second fills the others."""
+    """Seat the first entrant in each seat in turn, and the second in all others."""
     return np.array([[0, 1]]), 1 - np.eye(players, dtype=np.int64)
 
 

@@ -6,9 +6,9 @@ from jungle_env.kernels.schema import COLOR_COUNT, STAR, Array
 
 
 def prize_stars(layouts: Array, rows: Array, sheets: Array) -> Array:
-    """Games by seats by colours, without big stars. `rows` has each game's layout, or one for all.
+    """Count the stars from prizes, without big stars, as [game, seat, colour].
 
-    All the layouts of a family have equally many prizes, and equally many stars among them.
+    `rows` has each game's layout, or one for all. A family's layouts have equally many star prizes.
     """
     small = layouts["prize_count"][0] - COLOR_COUNT  # The big stars come last.
     is_star = layouts["prize_reward"][:, :small] == STAR

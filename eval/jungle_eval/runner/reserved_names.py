@@ -16,13 +16,13 @@ _RECORDS = ("records.jsonl", "records.jsonl.gz")
 
 
 def is_run_file(path: Path, out: Path, records: bool) -> bool:
-    """Whether a run with the folder `out` writes to this path."""
+    """Tell whether a run with the folder `out` writes to this path."""
     name = comparable(path).removeprefix(f"{comparable(out)}/")
     return bool(_WRITTEN.fullmatch(name)) or (records and name in _RECORDS)
 
 
 def comparable(path: Path) -> str:
-    """The same for all names of a file. Many file systems ignore the letter case."""
+    """Normalise a path for comparison. Many file systems ignore the letter case."""
     return path.resolve().as_posix().lower()
 
 

@@ -4,38 +4,28 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from jungle_env import AgentError, JungleError
 from jungle_env.files.disk import PathLike
 from jungle_eval.runner.jobs import Job, Work
 from jungle_eval.runner.storage.folder import prepare_folder, save_position
 from jungle_eval.runner.storage.progress import SavedProgress, open_progress
-from jungle_eval.runner.tally import Tally, with_whole_blocks
 from jungle_eval.runner.workers.dispatch import Dispatcher
 
 Progress = Callable[[int, int], object]
-AnyWork = TypeVar("AnyWork", bound=Work)
 
 
 @dataclass(frozen=True)
-class Run(Generic[AnyWork]):
+class Run:
     """A job under way. `played` yields each chunk's result, starting with the saved ones."""
 
-    job: AnyWork
     played: Iterator[Any]
     saved: SavedProgress | None
 
-    def tally(self: "Run[Job]") -> Tally:
-        """Play to the end, and add up the games."""
-        tally = Tally()
-        for chunk in self.played:
-            tally = with_whole_blocks(self.job.plan, tally + chunk.tally)
-        return tally
-
 
 class Runner:
-    """Runs any kind of job. The arguments are those of `tournament`."""
+    """Runs a job, with the arguments of `tournament`. Make it before a bot can change folder."""
 
     def __init__(
         self,
@@ -57,9 +47,8 @@ class Runner:
         self._saving = command, resume, gzip
 
     @contextmanager
-    def run(self, make_job: Callable[[], AnyWork]) -> Iterator[Run[AnyWork]]:
+    def run(self, job: Work) -> Iterator[Run]:
         """Start a job, whose chunks are played on demand. The block's end stops the workers."""
-        job = make_job()
         with ExitStack() as running:
             file = None
             if self.folder:
@@ -69,7 +58,7 @@ class Runner:
                     file = running.enter_context(open_progress(folder, job, *self._saving))
             try:
                 with closing(self._played(job, file)) as played:
-                    yield Run(job, played, file)
+                    yield Run(played, file)
             except (AgentError, KeyboardInterrupt) as error:
                 if job.is_costly and not file:
                     error.add_note(

@@ -4,7 +4,7 @@ To add a figure, write a `Statistic` with a `count` method, and name it in `Tall
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
@@ -33,7 +33,7 @@ class Tally(Statistic):
     """The statistics of some games. `habits` and `usage` are by entrant.
 
     Most statistics need whole blocks. If a chunk is one game, its `Outcomes` wait in
-    `single_games`, under the game's number, until `with_whole_blocks` finds the rest of its block.
+    `single_games`, under the game's number, until `add_up` finds the rest of its block.
     """
 
     games: int = 0
@@ -63,14 +63,16 @@ def count_calls(outcomes: Outcomes) -> Tally:
     return sum((Tally(usage={who: Usage(*counts)}) for who, counts in outcomes.calls), Tally())
 
 
-def with_whole_blocks(plan: Plan, tally: Tally) -> Tally:
-    """Replace the single games of each block that is complete by that block's statistics."""
-    size, waiting = len(plan.seatings), dict(tally.single_games)
-    for block, games in Counter(game // size for game in waiting).items():
-        if games == size:
-            outcomes = joined([waiting.pop(block * size + at) for at in range(size)])
-            tally += replace(count(plan, outcomes), games=0, truncated=0)
-    return replace(tally, single_games=waiting)
+def add_up(plan: Plan, tallies: Iterable[Tally]) -> Tally:
+    """Sum the chunks' tallies. Single games are counted as soon as their block is complete."""
+    total, size = Tally(), len(plan.seatings)
+    for tally in tallies:
+        total += tally
+        for block, games in Counter(game // size for game in total.single_games).items():
+            if games == size:
+                parts = [total.single_games.pop(block * size + at) for at in range(size)]
+                total += replace(count(plan, joined(parts)), games=0, truncated=0)
+    return total
 
 
 def counted_arrays(outcomes: Outcomes) -> dict[str, Any]:

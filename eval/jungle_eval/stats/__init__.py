@@ -1,1 +1,1 @@
-"""From finished games to scores, ratings and their intervals."""
+"""Confidence intervals, a sequential test, and the sums that they are computed from."""

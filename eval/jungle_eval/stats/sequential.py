@@ -22,7 +22,7 @@ _INTERVAL_STAKES = 0.9 * 0.5 ** np.arange(8)
 
 
 class SequentialTest:
-    """Takes blocks' scores from 0 to 1 until `verdict` is settled."""
+    """An anytime-valid test, which takes blocks' scores from 0 to 1 until `verdict` is settled."""
 
     def __init__(self, threshold: float, gain: float, alpha: float, beta: float) -> None:
         self._lower = _fraction("threshold", threshold, 1)
@@ -39,7 +39,7 @@ class SequentialTest:
         return self._seen.total()
 
     def add(self, scores: Array) -> None:
-        """Blocks after the deciding one are ignored, so the size of a batch changes nothing."""
+        """Add blocks' scores. Those after the deciding one are ignored, whatever the batch size."""
         moments = np.vstack([self._moments, scores[:, None] ** np.arange(3)]).cumsum(axis=0)
         # A bet may depend only on the blocks before it.
         mean, square = moments[:-1, 1:].T / moments[:-1, 0]
@@ -62,14 +62,14 @@ class SequentialTest:
         self._seen.update(scores[:used].tolist())
 
     def score(self) -> tuple[float, float, float]:
-        """The mean, and a 95% interval that holds whenever the test stops."""
+        """Return the mean, with a 95% confidence interval that is valid at any stopping time."""
         scores, counts = np.array(sorted(self._seen.items())).T
         mean = float(scores @ counts / self.blocks)
         return mean, _lowest_mean(scores, counts), 1 - _lowest_mean(1 - scores, counts)
 
 
 def _lowest_mean(scores: Array, counts: Array) -> float:
-    """The mean below which a mixture of steady bets would have multiplied its stake by 40."""
+    """Find the mean below which a mixture of constant bets would have grown 40-fold."""
     from scipy.optimize import brentq
     from scipy.special import logsumexp
 

@@ -1,4 +1,4 @@
-"""Is one agent better than another? Games are played until a sequential test can say."""
+"""Testing whether one agent beats another, with as few games as a sequential test needs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -62,7 +62,7 @@ class Comparison(Score):
 
 
 class _GrowingPlan(Plan):
-    """Small first chunks let the test stop early, and larger ones later keep a long test fast."""
+    """A plan whose chunks grow, so that the test can stop early and a long one stays fast."""
 
     def _first_block(self, chunk: int) -> int:
         return max(1, _FIRST_BATCH_GAMES // len(self.orders)) * chunk * (chunk + 1) // 2
@@ -71,9 +71,7 @@ class _GrowingPlan(Plan):
 class _ComparisonJob(Job):
     """Returns the games' outcomes in order, for as long as the test asks for more."""
 
-    def __init__(self, plan: _GrowingPlan) -> None:
-        super().__init__(plan)
-        self.in_order = True
+    in_order = True
 
     def games_in(self, played: Outcomes) -> int:
         return len(played.stars)
@@ -108,8 +106,8 @@ def compare(
         gain: The smallest lead in score over `threshold` that must not be missed.
         threshold: The score to exceed. With 0.48, the test asks whether the agent is at most
             2 points worse.
-        alpha: The highest chance of "better" if the true score is at most `threshold`.
-        beta: The highest chance of "not better" if it is at least `threshold + gain`.
+        alpha: The highest probability of "better" if the true score is at most `threshold`.
+        beta: The highest probability of "not better" if it is at least `threshold + gain`.
         max_games: The games after which the verdict is "undecided", rounded up to whole blocks.
             The limit is 10 million.
         players: The number of seats in a game, which the two agents fill in every way.
@@ -134,18 +132,17 @@ def compare(
     max_games = whole_number("max_games", max_games, 1, MAX_GAMES)
     if isinstance(agent, list | tuple) or isinstance(opponent, list | tuple):
         raise JungleError("compare takes two single agents; enter methods in a tournament")
-
-    def make_job() -> Job:
-        game, entrants = Game(players, layout), (labelled(agent), labelled(opponent))
-        rest = *round_robin(2, game.players), max_games, seed, MAX_ROUNDS
-        return _ComparisonJob(_GrowingPlan(game, entrants, *rest, on_illegal=on_illegal))
+    game, entrants = Game(players, layout), (labelled(agent), labelled(opponent))
+    rest = *round_robin(2, game.players), max_games, seed, MAX_ROUNDS
+    plan = _GrowingPlan(game, entrants, *rest, on_illegal=on_illegal)
 
     def after_a_batch(games: int, most: int) -> None:
         if progress and games:
             progress(games, most)
 
-    with Runner(progress=after_a_batch, concurrency=concurrency).run(make_job) as run:
-        plan, forfeits = run.job.plan, np.zeros(2, np.int64)
+    runner = Runner(progress=after_a_batch, concurrency=concurrency)
+    with runner.run(job := _ComparisonJob(plan)) as run:
+        forfeits = np.zeros(2, np.int64)
         block_games, used, waiting = len(plan.orders), Tally(), []
         for chunk in run.played:
             used += count_calls(chunk)
@@ -167,5 +164,5 @@ def compare(
         test.verdict,
         forfeits=int(forfeits[0]),
         opponent_forfeits=int(forfeits[1]),
-        **language_model_fields(plan, used),
+        **language_model_fields(job.plan, used),
     )

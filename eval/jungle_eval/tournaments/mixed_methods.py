@@ -1,4 +1,4 @@
-"""Whether the agents under one label are what their pooling assumes: seeds of one experiment."""
+"""Checking that the agents under one label are training seeds of the same experiment."""
 
 from collections.abc import Iterator, Mapping
 from itertools import combinations
@@ -18,7 +18,7 @@ _INCIDENTAL = (
 def mixed_methods(
     results: Results, specs: Mapping[str, Spec], headers: Mapping[str, Header]
 ) -> tuple[MixedMethod, ...]:
-    """The methods whose files show otherwise. `specs` and `headers` are by the agents' labels."""
+    """Find the methods whose seeds differ or repeat. `specs` and `headers` are by label."""
     found = []
     for method in results.methods:
         agents = [results.agent(label) for label in method.seeds if label in specs]
@@ -39,7 +39,7 @@ def mixed_methods(
 
 
 def _facts(agent: Standing, spec: Spec, header: Header) -> dict[str, Any]:
-    """What made an agent, with each file under its content, since its name may have changed."""
+    """Collect an agent's hyperparameters. A file counts by its hash, as its name may change."""
     training = dict(header.training)
     settings, init = training.pop("settings", None), training.pop("init", None)
     facts: dict[str, Any] = {"kind": header.kind, "players": list(header.players)}
@@ -55,7 +55,7 @@ def _facts(agent: Standing, spec: Spec, header: Header) -> dict[str, Any]:
 
 
 def _repeats(agents: list[Standing], facts: Mapping[str, dict[str, Any]]) -> Iterator[str]:
-    """Those with the weights, or the settings and the seed, of an earlier one."""
+    """Yield the agents that repeat an earlier one's weights, or its settings and seed."""
     earlier: list[object] = []
     for agent in agents:
         marks: list[object] = [agent.sha256]

@@ -20,7 +20,7 @@ from jungle_eval.tournaments.training_layouts import refuse_overlap, training_la
 
 @dataclass(frozen=True)
 class Protocol:
-    """With seeds, it plays on two families that are like `layout`."""
+    """A fixed evaluation. With seeds, it plays on a training and a test family of `layout`."""
 
     layout: str
     games: int
@@ -64,7 +64,7 @@ PROTOCOLS = {
 def protocol_plan(
     name: str, agents: Agents, game: Game, games: int | None, seed: int | None, max_rounds: int
 ) -> Plan:
-    """Each agent against each of the protocol's opponents, unless a setting contradicts it."""
+    """Plan each agent's games against the protocol's opponents, and refuse other settings."""
     name, protocol = _find(name)
     seen, unseen = protocol.seen, protocol.unseen
     plain, own = Game(game.players, protocol.layout), Game(game.players, seen or protocol.layout)
@@ -89,7 +89,7 @@ def protocol_plan(
 
 
 def protocol_match(name: str, agent: AgentLike, opponent: str, players: int, games: int) -> Plan:
-    """The first games of one agent against one opponent, on the unseen layouts if there are any."""
+    """Plan a protocol's first games against one opponent, on its test layouts if it has any."""
     name, protocol = _find(name)
     if opponent not in protocol.opponents:
         hint = suggest(opponent, protocol.opponents)
@@ -117,7 +117,7 @@ def check_training_game(name: str, game: Game) -> None:
 
 
 def training_overlap(name: str, game: Game, games: int) -> list[str]:
-    """In words, the overlap of a training family with the layouts of the protocol's first games."""
+    """Describe the overlap of a training family with the layouts of the protocol's first games."""
     if game.family is None:
         return []
     counts = OverlapCheck(protocol_match(name, "random", "random", game.players, games)).counts
@@ -140,7 +140,7 @@ def _plan(
 
 
 def _entered(agents: Agents, game: Game, opponents: list[Entrant]) -> list[Entrant]:
-    """The given agents, or with none the built-in ones. The opponents keep their own labels."""
+    """Enter the given agents, or else the built-in ones, under labels that no opponent has."""
     entered = enter(agents, game, fewest=1)
     names = {name for entrant in entered for name in (entrant.label, entrant.method)}
     renamed: dict[str | None, str] = {}

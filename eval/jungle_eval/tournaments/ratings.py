@@ -44,8 +44,8 @@ class Ratings:
         products = np.array([[scores.products[a][b] for b in rated] for a in rated], object)
         spread = (self._blocks * products - np.outer(won, won)) / max(1, self._blocks - 1)
         # Results that hardly vary would claim too much, so allow for upsets yet to come.
-        chances = expit(self._strengths[:, None] - self._strengths)
-        lopsided = 2 * block_games**2 * chances * chances.T * np.exp(-effective / 2)
+        probs = expit(self._strengths[:, None] - self._strengths)
+        lopsided = 2 * block_games**2 * probs * probs.T * np.exp(-effective / 2)
         unseen = _laplacian(ties * (lopsided + np.sqrt(block_games) / 2))
         inverse = np.linalg.inv(information)
         self._covariance = inverse @ (spread.astype(float) / UNIT**2 + unseen) @ inverse
@@ -81,10 +81,10 @@ def _fit(wins: Array) -> tuple[Array, Array]:
 
     strengths, games = np.zeros(len(wins)), wins + wins.T
     for _ in range(200):
-        chances = expit(strengths[:, None] - strengths)
+        probs = expit(strengths[:, None] - strengths)
         # Only differences matter; the added constant pins the mean and changes none of them.
-        information = _laplacian(games * chances * chances.T) + 1 / len(wins)
-        step = np.linalg.solve(information, (wins * chances.T - wins.T * chances).sum(axis=1))
+        information = _laplacian(games * probs * probs.T) + 1 / len(wins)
+        step = np.linalg.solve(information, (wins * probs.T - wins.T * probs).sum(axis=1))
         if (longest := np.abs(step).max()) < 1e-10:
             break
         strengths += step / max(1, longest)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jungle_env import JungleError
 from jungle_env.files.disk import PathLike, expecting, read_bytes, write_atomically
-from jungle_env.files.json_text import check_format, convert, parse_object
+from jungle_env.files.json_text import convert, parse_versioned
 from jungle_eval.reports.writing import write_missing_reports
 from jungle_eval.results import FORMAT, MAX_FILE_BYTES, RESULTS_FILE, Results, twin_labels
 
@@ -40,9 +40,7 @@ def load_results(path: PathLike) -> Results:
 
 
 def _read(file: Path) -> Results:
-    document = parse_object(read_bytes(file, MAX_FILE_BYTES), str(file), MAX_FILE_BYTES)
-    check_format(document, str(file), FORMAT)
-    del document["format"]
+    document = parse_versioned(read_bytes(file, MAX_FILE_BYTES), str(file), MAX_FILE_BYTES, FORMAT)
     results = convert(document, Results, str(file))
     try:
         results.to_json()

@@ -6,6 +6,7 @@ from itertools import combinations
 from jungle_env.internal import layouts_of
 from jungle_env.layouts.family import seed_count
 from jungle_eval.results import Margin, Method, Pair, Results, Score, Standing, Versus
+from jungle_eval.runner.bundles import Bundle
 from jungle_eval.runner.entrants import sides
 from jungle_eval.runner.plan import Plan
 from jungle_eval.runner.scores import UNIT, Lead, Scores, meetings
@@ -18,13 +19,9 @@ from jungle_eval.tournaments.ratings import Ratings
 
 
 def summarize(
-    plan: Plan,
-    tally: Tally,
-    hashes: Sequence[str | None],
-    command: str | None,
-    option_hashes: Sequence[dict[str, str]] = (),
+    plan: Plan, tally: Tally, bundles: Sequence[Bundle | None], command: str | None
 ) -> Results:
-    """Compute the results. The hashes are those of each entrant's file and its options' files."""
+    """Compute the results. `bundles` has each entrant's hashed files, if it was named by text."""
     entrants, block_games, scores = plan.entrants, meetings(plan), tally.scores
     ratings, anchor = Ratings(scores, block_games[: plan.rated, : plan.rated]), _anchor(plan)
     unseen_twin = dict(plan.twins.values())
@@ -34,15 +31,15 @@ def summarize(
             *_score_and_margin(scores.agents[number], int(block_games[number, number])),
             entrant.label,
             entrant.spec,
-            hashes[number],
+            bundle.sha256 if bundle else None,
             ratings.above([unseen_twin.get(number, number)], anchored),
             tally.habits[number].means(with_forfeits=tally.lengths.forfeits > 0),
-            option_hashes[number] if option_hashes else {},
+            bundle.option_hashes if bundle else {},
             tally.habits[number].forfeits,
             entrant.prompt_version,
             facts_of(plan, tally, number),
         )
-        for number, entrant in enumerate(entrants)
+        for number, (entrant, bundle) in enumerate(zip(entrants, bundles, strict=True))
     ]
     pairs = [
         Pair(*_score_and_margin(lead, int(block_games[a, b])), entrants[a].label, entrants[b].label)

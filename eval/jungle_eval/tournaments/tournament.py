@@ -1,6 +1,5 @@
 """Running a tournament, or scoring one agent against another."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from jungle_env import Game, JungleError
@@ -14,7 +13,7 @@ from jungle_eval.runner.entrants import Agents, enter, headers_of, weights_specs
 from jungle_eval.runner.jobs import Job
 from jungle_eval.runner.plan import Plan, match_plan, round_robin
 from jungle_eval.runner.run import Progress, Runner
-from jungle_eval.runner.tally import Tally
+from jungle_eval.runner.tally import add_up
 from jungle_eval.tournaments.mixed_methods import mixed_methods
 from jungle_eval.tournaments.protocol import protocol_plan
 from jungle_eval.tournaments.results_file import save_results
@@ -102,23 +101,22 @@ def tournament(
         gzip=gzip,
         command=command,
     )
-
-    def make_job() -> Job:
-        game = Game(players, layout)
-        if protocol is None:
-            entrants = enter(agents, game)
-            limits = GAMES if games is None else games, 0 if seed is None else seed, max_rounds
-            plan = Plan(game, entrants, *round_robin(len(entrants), game.players), *limits)
-        else:
-            plan = protocol_plan(protocol, agents, game, games, seed, max_rounds)
-        return Job(replace(plan, on_illegal=on_illegal), records, runner.folder)
-
-    with runner.run(make_job) as run:
-        headers = headers_of(specs := weights_specs(run.job.plan.entrants))
-        results = _results(run.job, run.tally(), run.saved.command if run.saved else command)
+    game = Game(players, layout)
+    if protocol is None:
+        entrants = enter(agents, game)
+        limits = GAMES if games is None else games, 0 if seed is None else seed, max_rounds
+        plan = Plan(game, entrants, *round_robin(len(entrants), game.players), *limits)
+    else:
+        plan = protocol_plan(protocol, agents, game, games, seed, max_rounds)
+    job = Job(replace(plan, on_illegal=on_illegal), records, runner.folder)
+    with runner.run(job) as run:
+        headers = headers_of(specs := weights_specs(job.plan.entrants))
+        tally = add_up(job.plan, (chunk.tally for chunk in run.played))
+        command = run.saved.command if run.saved else command
+        results = summarize(job.plan, tally, job.bundles, command)
         results = replace(
             results,
-            overlaps=overlaps(run.job.plan, headers),
+            overlaps=overlaps(job.plan, headers),
             mixed_methods=mixed_methods(results, specs, headers),
         )
         if runner.folder:
@@ -155,23 +153,15 @@ def score(
         AgentError: An agent raised an error or played illegally.
         JungleError: An argument is invalid, or an agent cannot be loaded.
     """
-    return score_in(
-        lambda: match_plan(agent, opponent, Game(players, layout), games, seed, on_illegal)
-    )
+    return score_in(match_plan(agent, opponent, Game(players, layout), games, seed, on_illegal))
 
 
-def score_in(make_plan: Callable[[], Plan], threads: int = 1) -> Score:
+def score_in(plan: Plan, threads: int = 1) -> Score:
     """Score the first of a plan's two entrants. Under a protocol, it is the pair's score."""
-    with Runner(threads=threads).run(lambda: Job(make_plan())) as run:
-        plan, tally = run.job.plan, run.tally()
+    with Runner(threads=threads).run(job := Job(plan)) as run:
+        tally = add_up(job.plan, (chunk.tally for chunk in run.played))
     found = score_of(plan, tally, 0, 1) if plan.protocol else score_of(plan, tally, 0)
     if not plan.forfeits:
         return found
     forfeits = tally.habits[0].forfeits, tally.habits[1].forfeits
     return ScoreWithForfeits(found.games, found.score, found.low, found.high, *forfeits)
-
-
-def _results(job: Job, tally: Tally, command: str | None) -> Results:
-    hashes = [bundle.sha256 if bundle else None for bundle in job.bundles]
-    option_hashes = [bundle.option_hashes if bundle else {} for bundle in job.bundles]
-    return summarize(job.plan, tally, hashes, command, option_hashes)

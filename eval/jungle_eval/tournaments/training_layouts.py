@@ -1,4 +1,4 @@
-"""Which layouts an agent was trained on, and whether they hold any that must stay unseen."""
+"""Finding an agent's training layouts, and refusing those that are a protocol's test layouts."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from jungle_eval.runner.entrants import Entrant
 def training_layouts(
     entered: Sequence[Entrant], game: Game, unseen: LayoutFamily
 ) -> dict[str, str | None]:
-    """`Generalisation.trained_on`. Weights that know an unseen layout are refused."""
+    """Name each agent's training family, and refuse one that was trained on a test layout."""
     found: dict[str, str | None] = {}
     for entrant in entered:
         spec = None if entrant.spec is None else parse_spec(entrant.spec, entrant.folder)
@@ -32,7 +32,7 @@ def training_layouts(
 
 
 def refuse_overlap(family: LayoutFamily, unseen: LayoutFamily, lead_in: str) -> None:
-    """The seeds of `unseen` are a range without holes."""
+    """Refuse a family that shares a seed with `unseen`, whose seeds must be consecutive."""
     seeds, first, last = family.seeds, unseen.seeds[0], unseen.seeds[-1]
     if isinstance(seeds, range):  # It may be too long to go through.
         rising = seeds if seeds.step > 0 else seeds[::-1]
@@ -46,7 +46,7 @@ def refuse_overlap(family: LayoutFamily, unseen: LayoutFamily, lead_in: str) -> 
 
 
 def _name_beside(family: LayoutFamily, seen: LayoutFamily) -> str:
-    """A name that is that of `seen` exactly if the two have the same layouts."""
+    """Name a family, with the name of `seen` only if the two have the same layouts."""
     is_as_long = seed_count(family) == seed_count(seen)
     if is_as_long and set(family.seeds) == set(seen.seeds) and _shuffle_alike(family, seen):
         return seen.name
@@ -54,5 +54,5 @@ def _name_beside(family: LayoutFamily, seen: LayoutFamily) -> str:
 
 
 def _shuffle_alike(one: LayoutFamily, other: LayoutFamily) -> bool:
-    """Whether a seed gives the same layout in both."""
+    """Tell whether a seed gives the same layout in both families."""
     return LayoutFamily([0], one.like) == LayoutFamily([0], other.like)

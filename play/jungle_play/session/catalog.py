@@ -42,17 +42,17 @@ _DESCRIPTIONS = {
 
 
 class Adviser(NamedTuple):
-    """Who gives the win chances in a game, under the name that players see."""
+    """The judge that gives a game's win probabilities, under the name that players see."""
 
     name: str
     source: Any
-    """For `load_judge`. A built-in one is only named, as loading it may mean solving the game."""
+    """What `load_judge` takes. A built-in judge is only named, as loading it may solve the game."""
     warning: str = ""
-    """Why the chances are rough, if the game has no judge."""
+    """Why the win probabilities are rough, if the game has no judge."""
 
 
 class Catalog:
-    """Layouts by name, the default first, and agents by label. The shipped ones are always in."""
+    """Holds the layouts by name, the default first, and the agents by label."""
 
     def __init__(self, layouts: Sequence[str] = (), agents: Sequence[str] = ()) -> None:
         self.layouts: dict[str, Layout] = {}
@@ -64,7 +64,7 @@ class Catalog:
             self.add_agent(agent)
 
     def add_agent(self, text: str) -> str:
-        """Offer `source` or `label=source`, unless it is on offer already. Returns its label."""
+        """Offer `source` or `label=source`, unless it is on offer already, and return its label."""
         entrant = labelled(text.strip())
         label, source = printable(entrant.label), entrant.source.strip()
         built_in = (*BUILT_IN_AGENTS, JUDGE) if names_judge(source) else tuple(BUILT_IN_AGENTS)
@@ -91,14 +91,14 @@ class Catalog:
         return Game(players, self.layouts[layout])
 
     def agents(self, game: Game) -> list[str]:
-        """The labels of the agents that can play this game: the built-in ones, then the rest."""
+        """List the labels of the agents that can play this game, the built-in ones first."""
         tried = {label: self._try(label, game) for label in self._sources}
         fitting = [label for label, agent in tried.items() if not isinstance(agent, JungleError)]
         has_own_judge = self.judge(game).name == OWN_JUDGE and JUDGE not in self._sources
         return [*names_for(game), *([JUDGE] if has_own_judge else []), *fitting]
 
     def description(self, label: str) -> str:
-        """One line about an agent that is on offer."""
+        """Describe an agent that is on offer, in one line."""
         if label in self._sources:
             return f"Named at start-up: {printable(self._sources[label])}"
         return _DESCRIPTIONS.get(label, "A built-in agent.")
@@ -116,7 +116,7 @@ class Catalog:
         return self._sources.get(label, label)
 
     def judge(self, game: Game) -> Adviser:
-        """The game's judge as of now, or else a value network on offer, or else `mcts`."""
+        """Find the game's current judge, or else a value network on offer, or else `mcts`."""
         try:
             if (judge := default_judge(game)) in BUILT_IN_AGENTS:
                 return Adviser(judge, judge)
@@ -138,7 +138,7 @@ class Catalog:
         self.layouts.setdefault(name, layout)
 
     def _try(self, label: str, game: Game) -> Any:
-        """The agent for this game, or the error that says why there is none."""
+        """Load the agent for this game, or return the error that says why it cannot play."""
         # What `judge` stands for may change while the server runs.
         if (label, game) not in self._loaded or names_judge(self._sources[label]):
             try:
@@ -149,7 +149,7 @@ class Catalog:
 
 
 def _tried(source: str, game: Game) -> Any:
-    """Loading `perfect` would solve the game, so that is left until it plays."""
+    """Load an agent. `perfect` is only checked, because loading it would solve the game."""
     if parse_spec(resolved_name(source, game)) == Spec("built_in", "perfect"):
         check_solvable(game)
         return source

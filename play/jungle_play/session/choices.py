@@ -19,7 +19,7 @@ _LEAVE_JOKER = "joker:leave"
 
 @dataclass(frozen=True)
 class Choice:
-    """A click on one of `dice` or `cells` stands for it. `symbols` are the faces that depict it."""
+    """A legal action, which a click on its `dice` or `cells` plays. `symbols` depict it."""
 
     action: str
     label: str
@@ -31,13 +31,13 @@ class Choice:
 
 
 def choices_in(state: State) -> list[Choice]:
-    """The legal actions in their order, except that giving something up comes last."""
+    """List the legal actions in their order, except that giving something up comes last."""
     choices = [choice_of(state, action) for action in state.legal_actions()]
     return sorted(choices, key=lambda choice: choice.action in ("pass", _LEAVE_JOKER))
 
 
 def unusable_colors(state: State) -> dict[str, str]:
-    """Why each colour that is not on offer cannot be chosen, when a turn is about to begin."""
+    """Say why each colour that is not on offer cannot be chosen, at the start of a turn."""
     if state.phase not in ("color", "reroll"):
         return {}
     legal, snapshot = _legal_names(state), snapshot_of(state)
@@ -70,7 +70,7 @@ def choice_of(state: State, action: int) -> Choice:
 
 
 def _dice_for(state: State, color_action: int) -> tuple[int, ...]:
-    """The dice of a colour, and the jokers too if it cannot be played without one."""
+    """List the dice of a colour, and the jokers too if it cannot be played without one."""
     after = state.clone()
     after.apply(color_action)
     dice = {token.die for token in after.hand} | set(after.spent)

@@ -23,7 +23,7 @@ class Turn(NamedTuple):
 
 
 class History:
-    """`positions[n]` is the position after `n` steps."""
+    """A game's steps so far. `positions[n]` is the position after `n` steps."""
 
     def __init__(self, game: Game, names: Sequence[str]) -> None:
         self.names = _distinct([shown_name(name) or "Player" for name in names], _as_read)
@@ -47,14 +47,14 @@ class History:
         del self.steps[length:], self.positions[length + 1 :], self._events[length:]
 
     def start_of_turn(self, step: int) -> int:
-        """The first step of the turn that this step belongs to."""
+        """Find the first step of the turn that this step belongs to."""
         turn = _turn_of(self.positions[step])
         while step and _turn_of(self.positions[step - 1]) == turn:
             step -= 1
         return step
 
     def turns(self, start: int, stop: int) -> list[Turn]:
-        """What happened in these steps."""
+        """Describe what happened in these steps, turn by turn."""
         layout, events = self.state.game.layout, chain.from_iterable(self._events[start:stop])
         return [
             Turn(*turn, [sentence for event in group for sentence in sentences_of(event, layout)])
@@ -62,17 +62,17 @@ class History:
         ]
 
     def status(self, step: int = -1) -> str:
-        """What is being decided after this many steps, or the result. No die has a number here."""
+        """Say what is being decided after this many steps, or else the result."""
         return status(snapshot_of(self.positions[step]), self.names)
 
     def crosses(self, seat: int, start: int, stop: int) -> list[str]:
-        """The cells that the seat crossed in these steps."""
+        """List the cells that the seat crossed in these steps."""
         earlier = self.positions[start].sheet(seat)
         return [cell for cell in self.positions[stop].sheet(seat) if cell not in earlier]
 
 
 def shown_name(name: str) -> str:
-    """Safe for a terminal. A long name is most likely a path, whose end says the most."""
+    """Make a name safe for a terminal. A long one, most likely a path, keeps its end."""
     name = printable(name)
     return name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
 
@@ -90,7 +90,7 @@ def _as_drawn(name: str) -> str:
 
 
 def _distinct(names: Sequence[str], look: Callable[[str], str]) -> list[str]:
-    """Names that look alike get their seat's number. If that is not enough, all names do."""
+    """Add the seat's number to names that look alike, or to all if that is not enough."""
     uses, seated = Counter(map(look, names)), list(enumerate(names, 1))
     numbered = [name if uses[look(name)] == 1 else f"{name} #{seat}" for seat, name in seated]
     if len(set(map(look, numbered))) == len(names):

@@ -24,14 +24,14 @@ _ALWAYS_ASKED = ("color", "fountain")
 
 @dataclass(frozen=True)
 class Seat:
-    """`player` is `human` or the label of an agent in the catalog."""
+    """A seat at the table. `player` is `human` or the label of an agent in the catalog."""
 
     player: str
     name: str = ""
 
 
 class Match:
-    """Once begun, it rests at a person's decision or its end, unless `stopped` says why not."""
+    """A game that plays on to a person's decision or its end, unless `stopped` says why not."""
 
     def __init__(
         self, catalog: Catalog, layout: str, seats: Sequence[Seat], seed: int | None
@@ -82,7 +82,7 @@ class Match:
 
     @property
     def first_new_step(self) -> int:
-        """Where the last finished turn of the person to move began: the rest is news to them."""
+        """The first step to show as new, which starts the last turn of the person to move."""
         state, positions = self.history.state, self.history.positions
         for step in reversed(self._chosen_steps):
             then = positions[step]
@@ -92,7 +92,7 @@ class Match:
         return 0 if self.people else self.history.start_of_turn(len(positions) - 1)
 
     def play(self, action: str) -> None:
-        """A person's move, by name. An illegal one raises and changes nothing."""
+        """Play a person's move, given by name. An illegal one raises and changes nothing."""
         if not self.is_waiting:
             raise JungleError(self.stopped or "the game is over")
         step = len(self.history.steps)
@@ -109,7 +109,7 @@ class Match:
         self._take_up()
 
     def hint(self) -> tuple[dict[str, float], Adviser]:
-        """The mover's win chance after each legal action, by its name, and who says so."""
+        """Return the mover's win probability after each legal action, by name, and the judge."""
         if not self.is_waiting:
             raise JungleError("there is nothing to decide")
         state = self.history.state

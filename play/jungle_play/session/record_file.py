@@ -33,7 +33,7 @@ _LINES_TRIED = 100
 
 @dataclass(frozen=True)
 class Result:
-    """How a game came out."""
+    """The result of a recorded game."""
 
     agents: tuple[str, ...]
     stars: tuple[int, ...]
@@ -51,7 +51,7 @@ class Result:
         return [seat for seat, share in enumerate(shares) if share]
 
     def outcomes(self, agent: str | None) -> list[str]:
-        """Of `OUTCOMES`, for the agent's best seat, or else for the best seat of all."""
+        """List the `OUTCOMES` that hold for the agent's best seat, or for the best of all."""
         leaders = self.leaders
         if agent is not None and all(self.agents[seat] != agent for seat in leaders):
             by_stars = "lost"
@@ -61,7 +61,7 @@ class Result:
 
 
 class RecordFile:
-    """A game is checked when it is asked for, so a large file opens at once.
+    """A file of records. A game is checked only when asked for, so a large file opens at once.
 
     `damage` says why the file could not be read to its end, if so.
     """
@@ -92,7 +92,7 @@ class RecordFile:
         return len(self._lines)
 
     def record(self, number: int) -> Record:
-        """Games count from 1."""
+        """Read and check a game. Games count from 1."""
         if not 1 <= number <= len(self):
             raise JungleError(f"{self.name}: has games 1 to {len(self):,}, and no game {number}")
         if isinstance(entry := self._lines[number - 1], str):
@@ -103,12 +103,12 @@ class RecordFile:
 
     @cached_property
     def agents(self) -> list[str]:
-        """The names that play most often, in the order of the alphabet."""
+        """The names that play most often, in alphabetical order."""
         seats = Counter(name for result in self._results.values() for name in result.agents)
         return sorted((name for name, _ in seats.most_common(MOST_AGENTS_LISTED)), key=str.casefold)
 
     def select(self, agent: str | None, outcome: str | None) -> list[int]:
-        """The numbers of the games with this agent and outcome. None stands for any."""
+        """List the numbers of the games with this agent and outcome. None matches any."""
         if outcome is not None and outcome not in OUTCOMES:
             raise JungleError(f"there is no outcome {outcome!r:.80}; {suggest(outcome, OUTCOMES)}")
         if agent is None and outcome is None:
@@ -121,7 +121,7 @@ class RecordFile:
 
     @cached_property
     def _results(self) -> dict[int, Result]:
-        """By game, what its line says of itself. To replay them all would take too long."""
+        """The result that each game's line states. Replaying them all would take too long."""
         results = {}
         for number, entry in enumerate(self._lines, start=1):
             if not isinstance(entry, str) and (result := _stated_result(*entry)):

@@ -1,4 +1,4 @@
-"""One recorded game to step through, and what a judge makes of it."""
+"""A recorded game to step through, with a judge's review of it."""
 
 import math
 import re
@@ -20,7 +20,7 @@ _LEAST_COST = 0.02
 
 
 class Review(NamedTuple):
-    """`least_cost` is no less than the judge's threshold, so that no mistake is invented."""
+    """A judge's review. Only a regret above `least_cost`, at least its threshold, is listed."""
 
     account: Account
     least_cost: float
@@ -29,12 +29,12 @@ class Review(NamedTuple):
 
     @property
     def costly_decisions(self) -> list[JudgedDecision]:
-        """Those of every seat that gave away more than `least_cost`, in the order of play."""
+        """Every seat's decisions that cost more than `least_cost`, in the order of play."""
         return [one for one in self.account.decisions if one and one.cost > self.least_cost]
 
 
 class Replay:
-    """`frames` are the numbers of steps at which it stops: every decision, and the end.
+    """A recorded game, whose `frames` are the steps at which it stops: each decision, and the end.
 
     `review()` does its work on first use, as that may mean solving the game.
     """
@@ -54,7 +54,7 @@ class Replay:
 
     @property
     def seats_of_judge(self) -> list[int]:
-        """Those that bear its name, also with options or with the number that a copy is given."""
+        """The seats that have the judge's name, also with options or a copy's number."""
         if self.adviser.warning:
             return []
         own = self.adviser.name

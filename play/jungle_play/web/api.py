@@ -73,7 +73,7 @@ class _Move(_Seen):
 
 
 class Api:
-    """`app` is the web application. Only requests about the same game wait for each other."""
+    """The web application, `app`. Only requests about the same game wait for each other."""
 
     def __init__(self, catalog: Catalog) -> None:
         self.games = LruCache[Match]("game", MAX_GAMES)
@@ -92,10 +92,10 @@ class Api:
             self._route("GET", "games/{key}/record", self._save),
             self._route("POST", "files", self._open, MAX_FILE_BYTES, f"the file {TOO_LARGE}"),
             self._route("GET", "files/{key}/from/{number:int}", self._list_games),
-            self._route("GET", replay + "/graph", self._show_graph),
-            self._route("GET", replay + "/review", self._show_review),
+            self._route("GET", replay + "/graph", self._of_replay(review_views.graph_view)),
+            self._route("GET", replay + "/review", self._of_replay(review_views.review_view)),
             self._route("GET", replay + "/reasons/{round:int}", self._show_reasons),
-            self._route("GET", replay + "/totals", self._show_totals),
+            self._route("GET", replay + "/totals", self._of_replay(review_views.totals_view)),
             self._route("GET", replay + "/{frame:int}", self._show_frame),
             self._route("GET", "waiting/{path:path}", self._show_wait),
             *(_static(file) for file in _PAGE.iterdir() if file.suffix in _MEDIA_TYPES),
@@ -146,17 +146,11 @@ class Api:
         first = request.path_params["number"]
         return review_views.file_view(self._file(request), first, agent, outcome)
 
-    def _show_graph(self, request: Request, body: bytes) -> View:
-        return review_views.graph_view(self._replay(request))
-
-    def _show_review(self, request: Request, body: bytes) -> View:
-        return review_views.review_view(self._replay(request))
+    def _of_replay(self, view: Callable[[Replay], View]) -> Handler:
+        return lambda request, _: view(self._replay(request))
 
     def _show_reasons(self, request: Request, body: bytes) -> View:
         return review_views.reasons_view(self._replay(request), request.path_params["round"])
-
-    def _show_totals(self, request: Request, body: bytes) -> View:
-        return review_views.totals_view(self._replay(request))
 
     def _show_frame(self, request: Request, body: bytes) -> View:
         replay = self._replay(request)
@@ -169,7 +163,7 @@ class Api:
 
     @contextmanager
     def _match(self, request: Request, seen: _Seen | None = None) -> Iterator[Match]:
-        """A game begins when it is first asked for, so starting one never has to wait."""
+        """Lock the request's game, and begin it on first use so that creating one is quick."""
         match = self.games.get(request.path_params["key"])
         with match.lock:
             match.begin()

@@ -15,7 +15,7 @@ class NotCachedError(JungleError):
 
 
 class LruCache(Generic[Item]):
-    """When it is full, the item that has gone unused for longest makes way."""
+    """A thread-safe cache under random keys, which drops the least recently used item."""
 
     def __init__(self, kind: str, capacity: int) -> None:
         self._kind, self._capacity = kind, capacity

@@ -20,7 +20,7 @@ GAMES_ON_PAGE = 20
 
 
 def file_view(file: RecordFile, first: int, agent: str, outcome: str) -> View:
-    """One page of the games that pass the filter, from game number `first` on.
+    """List one page of the games that pass the filter, from game number `first` on.
 
     `agent` is a place in the file's list of agents, as a shown name may be cut short.
     """
@@ -45,7 +45,7 @@ def file_view(file: RecordFile, first: int, agent: str, outcome: str) -> View:
 
 
 def graph_view(replay: Replay) -> View:
-    """A frame's `chances` are those before its move, and `after` has the move's cost taken off."""
+    """List each frame's win probabilities: `chances` before its move, and `after` it."""
     account, positions = replay.review().account, replay.history.positions
     chances, after = (np.clip(one, 0, 1).tolist() for one in (account.chances, account.after))
     if replay.forfeited is not None:
@@ -75,14 +75,14 @@ def review_view(replay: Replay) -> View:
 
 
 def reasons_view(replay: Replay, round_number: int) -> View:
-    """Why the win chances changed, in each frame of one round. A whole game would take long."""
+    """Explain each change of the win probabilities in one round. A whole game would take long."""
     positions = replay.history.positions
     frames = [at for at, step in enumerate(replay.frames) if positions[step].round == round_number]
     return {"reasons": [{"frame": frame, "text": _reason(replay, frame)} for frame in frames]}
 
 
 def totals_view(replay: Replay) -> View:
-    """Each seat's `Totals`, in points with one decimal that add up."""
+    """List each seat's `Totals` in points, rounded to one decimal so that they add up."""
     account, history = replay.review().account, replay.history
     totals = [account.totals(seat).in_thousandths() for seat in range(len(history.names))]
     return {

@@ -17,7 +17,7 @@ HOST = "127.0.0.1"
 
 
 class _Server(uvicorn.Server):
-    """Uvicorn waits for the requests under way before it stops, and one may be solving a layout."""
+    """A server that cancels long requests when it stops, as Uvicorn would wait for them."""
 
     def __init__(self, api: Api) -> None:
         super().__init__(uvicorn.Config(api.app, log_level="warning", lifespan="off", ws="none"))
@@ -53,5 +53,5 @@ def serve(
 
 
 def _compile_search() -> None:
-    """The first hint on a machine needs this, and need not wait for all of it."""
+    """Compile the search in advance, so that the first hint on a machine comes sooner."""
     load_judge("mcts", Game()).seat_chances(Game().new_state())

@@ -18,7 +18,7 @@ _COMPILING = "Compiling, which a machine does only once…"
 
 
 class _ThreadsInside(event.Listener):
-    """The threads that are between the start and the end of one kind of Numba's events."""
+    """Tracks the threads that are between the start and the end of one kind of Numba event."""
 
     def __init__(self, kind: str) -> None:
         self._depths = Counter[int]()
@@ -39,7 +39,7 @@ _compiling, _at_compiler = _ThreadsInside("numba:compile"), _ThreadsInside("numb
 
 
 class Work:
-    """The requests under way, by their paths."""
+    """Tracks the requests under way, by their paths."""
 
     def __init__(self) -> None:
         self._paths: dict[int, str] = {}
@@ -61,7 +61,7 @@ class Work:
         self._given_up.set()
 
     def view(self, path: str) -> View:
-        """`reason` is None for ordinary thinking, and `progress` where it cannot be measured."""
+        """Say what a request waits for, and how far that is. Either is None if it is unknown."""
         paths = self._paths.copy()
         threads = {thread for thread in paths if _subject(paths[thread]) == _subject(path)}
         solving = next(filter(None, map(solving_in, threads)), None)
@@ -74,5 +74,5 @@ class Work:
 
 
 def _subject(path: str) -> list[str]:
-    """Such as `games` and a key. A request may wait for any other about the same game or file."""
+    """Return the part of a path that names a game or file, such as `games` and a key."""
     return path.split("/")[:2]

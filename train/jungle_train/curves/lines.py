@@ -33,7 +33,7 @@ class LoggedRun:
     fingerprint: str
     settings: dict[str, Any]
     files: dict[str, str]
-    """For each setting that names files, what tells their content apart."""
+    """A digest of the content, for each setting that names files."""
     curves: dict[int, Curve]
 
     @property

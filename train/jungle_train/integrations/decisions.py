@@ -8,7 +8,7 @@ from jungle_env.kernels.schema import Array
 
 
 class Decisions(NamedTuple):
-    """Each seat's decisions in each game follow one another, and the last has one of the flags."""
+    """Transitions, grouped by game and seat. Each group's last is terminated or truncated."""
 
     step: Array
     next_step: Array  # where the seat decides again; after a termination, meaningless

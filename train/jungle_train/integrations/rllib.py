@@ -23,7 +23,7 @@ from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
 
 __all__ = ["connect", "self_play_config"]
 
-# Finite, because RLlib's entropy and KL terms multiply it by a chance of zero.
+# Finite, because RLlib's entropy and KL terms multiply it by a probability of zero.
 _ILLEGAL_LOGIT = -1e9
 
 

@@ -1,4 +1,4 @@
-"""`train_judge`: deciding what a layout needs, and keeping the result where it is found."""
+"""`train_judge`, which solves a layout or trains its judge, and caches the result."""
 
 import os
 import shlex
@@ -115,7 +115,7 @@ def _trained_judge(
 def _plan(
     games: list[Game], folder: Path, length: int | None, resume: bool, overwrite: bool
 ) -> Plan | None:
-    """The run that is to be made or finished, or None if the judge has had its games."""
+    """Plan the run to start or finish. Return None if the judge has trained enough."""
     players = tuple(game.players for game in games)
     new = Plan(players, length or default_games(len(players)))
     if overwrite and not resume:

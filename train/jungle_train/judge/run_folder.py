@@ -9,8 +9,8 @@ from pathlib import Path
 from jungle_agents.loading.kept_judges import JUDGE_GAMES, kept_paths
 from jungle_agents.networks.weights_file import judged_layouts
 from jungle_env import Game, JungleError
-from jungle_env.files import json_text
 from jungle_env.files.disk import read_bytes, write_atomically
+from jungle_env.files.json_text import convert, parse_versioned
 
 FORMAT = 1
 MAX_GAMES = 10**9
@@ -22,7 +22,7 @@ _SHARES_OF_FIRST = 4
 
 @dataclass(frozen=True)
 class Plan:
-    """Each network has had `had` games in the judge `start`, and trains until it has had `games`.
+    """A judge's run: each network trains on from `had` games in the file `start` to `games`.
 
     With no `start`, the shipped networks are carried over.
     """
@@ -35,7 +35,7 @@ class Plan:
 
     @property
     def mix(self) -> tuple[int, ...]:
-        """The numbers of players, each as often as it has shares of the games."""
+        """The numbers of players, each repeated in proportion to its share of the games."""
         return self.players[:1] * _SHARES_OF_FIRST + self.players[1:]
 
 
@@ -44,7 +44,7 @@ def default_games(player_counts: int) -> int:
 
 
 def run_folder(game: Game) -> Path:
-    """The folder of the layout's run, beside the kept judges in the first place that takes them."""
+    """Name the folder of the layout's run, in the first writable folder for judges."""
     folders = [path.parent for path in kept_paths(game)]
     for folder in folders:
         with suppress(OSError):
@@ -57,13 +57,11 @@ def run_folder(game: Game) -> Path:
 
 
 def read_plan(folder: Path) -> Plan | None:
-    """The plan of the run that was stopped in this folder, if there is one."""
+    """Read the plan of the run that was stopped in this folder, if there is one."""
     if not (path := folder / PLAN_FILE).exists():
         return None
-    document = json_text.parse_object(read_bytes(path, _MAX_BYTES), str(path), _MAX_BYTES)
-    json_text.check_format(document, str(path), FORMAT)
-    del document["format"]
-    return json_text.convert(document, Plan, str(path))
+    document = parse_versioned(read_bytes(path, _MAX_BYTES), str(path), _MAX_BYTES, FORMAT)
+    return convert(document, Plan, str(path))
 
 
 def write_plan(folder: Path, plan: Plan) -> None:

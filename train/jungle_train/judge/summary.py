@@ -1,4 +1,4 @@
-"""The figures that a judge's file stores of its check, and how they are shown."""
+"""Storing a judge's measured accuracy in its file, and printing it."""
 
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ def stored_figures(measurement: Measurement) -> dict[str, Any]:
 
 
 def show_judge(game: Game, path: Path) -> None:
-    """Print what the file states for this number of players."""
+    """Print the accuracy that the file states for this number of players."""
     header = read_weights(path)[0]
     figures = header.training["accuracy"][str(game.players)]
     headings = "lost by play", "cost", "gap", "games"

@@ -25,7 +25,7 @@ from jungle_agents.search.agents import ValueAgent
 from jungle_agents.solver.size import single_game
 from jungle_env import Game
 from jungle_env.runtime.progress import Advance
-from jungle_eval.costs.judge_check import JudgeCheck
+from jungle_eval.costs.judge_check import JudgeCheck, advancing
 from jungle_train.judge.run_folder import PLAN_FILE, Plan, write_plan
 from jungle_train.judge.summary import stored_figures
 from jungle_train.ppo.learner import PpoLearner
@@ -140,12 +140,7 @@ def _train_policy(
     settings = PpoSettings(
         players=plan.players, steps=steps, seed=_POLICY_SEED, threads=cores, features=has_features
     )
-    learner, reached = PpoLearner(replace(settings, **settings.defaults_for_length()), games), 0
-
-    def report(done: int, _: object) -> None:
-        nonlocal reached
-        advance("training a policy to measure with", (done - reached) / steps)
-        reached = done
-
-    learner.learn(0, report)
+    learner = PpoLearner(replace(settings, **settings.defaults_for_length()), games)
+    progress = advancing(advance, "training a policy to measure with", 1)
+    learner.learn(0, lambda done, _: progress(done, steps))
     return learner

@@ -144,7 +144,7 @@ class PpoLearner:
                 raise JungleError(
                     "this layout has too many kinds of symbols or prizes; use --no-features"
                 )
-            # A network that is taken up keeps what it knows of every seat.
+            # A network that is fine-tuned keeps what it knows of every seat.
             players = MAX_PLAYERS if settings.init else max(settings.players)
             shape = FeatureLayer if settings.features else ObservationLayer
             options = {"game": game, "players": players, "width": settings.hidden[0]}

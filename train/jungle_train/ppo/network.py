@@ -16,7 +16,7 @@ _ILLEGAL_LOGIT = -1e8
 
 
 class MaskedPolicy(MaskableActorCriticPolicy):
-    """The stock policy, whose critic values `value_seats` seats, counted from the mover's."""
+    """A masked policy whose critic values `value_seats` seats, counted from the mover's."""
 
     features_extractor: FirstLayer
 

@@ -1,4 +1,4 @@
-"""One seat against agents, as a Stable-Baselines3 `VecEnv`."""
+"""A vectorized single-agent environment against other agents, for Stable-Baselines3."""
 
 import inspect
 import time
@@ -30,7 +30,7 @@ _OWN_ATTRIBUTES = ("game", "seat", "position", "get_wrapper_attr")
 
 
 class VersusVecEnv(VecEnv):
-    """The learner has one seat in each of `num_envs` games, and `opponents` fill the others.
+    """A vectorized environment in which the learner has one seat, and `opponents` fill the others.
 
     Each game draws its opponents from the mix. Several `players` counts share the envs equally;
     name a count or an opponent twice to double its share. A game that ends is restarted in the

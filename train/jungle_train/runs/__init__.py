@@ -1,1 +1,1 @@
-"""What every way of training shares: settings, the run folder, checkpoints and scores."""
+"""The parts that all trainers share: settings, the run folder, checkpoints and scores."""

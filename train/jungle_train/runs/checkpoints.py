@@ -81,9 +81,7 @@ def load(folder: Path) -> tuple[Progress, Origin | None, Tensors]:
     if not any(name.startswith(CHECKPOINT_PREFIX) for name in tensors):
         raise JungleError(f"{path}: is not a checkpoint, though it may be an agent's weights")
     header = metadata.get("junglefeest", "{}")
-    document = json_text.parse_object(header, str(path), _MAX_HEADER_BYTES)
-    json_text.check_format(document, str(path), FORMAT)
-    del document["format"]
+    document = json_text.parse_versioned(header, str(path), _MAX_HEADER_BYTES, FORMAT)
     origin = None
     if "origin" in metadata:
         try:

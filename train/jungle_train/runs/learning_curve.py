@@ -6,7 +6,6 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from jungle_env.files.disk import replacing
@@ -43,13 +42,12 @@ def draw_learning_curve(path: Path, rows: list[dict[str, Any]], settings: RunSet
 
 def draw_band(
     axes: Axes, done: Numbers, score: Numbers, low: Numbers, high: Numbers, **style: Any
-) -> Line2D:
+) -> None:
     """Draw a line of scores inside its confidence interval."""
     (line,) = axes.plot(done, score, marker=".", **style)
     if len(done) == 1:  # A band would have no width.
         axes.vlines(done, low, high, color=line.get_color(), alpha=0.3, linewidth=4)
     axes.fill_between(done, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
-    return line
 
 
 def label_axes(axes: Axes, unit: str, score: str) -> None:

@@ -1,4 +1,4 @@
-"""What surrounds any training loop: the progress bar, evaluations, logs and checkpoints.
+"""Running a training loop with a progress bar, evaluations, logs and checkpoints.
 
 The checkpoint is the run's only state. The agent, the log and the curve are written from it.
 """
@@ -51,7 +51,7 @@ _SCORING_TIME = "evaluation_seconds"
 
 Callback = Callable[[dict[str, Any]], object]
 # A learner calls this after each update, with its steps or games so far and its metrics.
-Report = Callable[[int, dict[str, float]], None]
+Report = Callable[[int, dict[str, float]], object]
 
 
 class _Stopped(BaseException):

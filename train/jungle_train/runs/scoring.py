@@ -1,4 +1,4 @@
-"""The score and the cost of a run's agent, as `jungle_eval` or a protocol gives them."""
+"""Measuring the score and the regret of a run's agent."""
 
 import time
 from dataclasses import replace
@@ -30,13 +30,13 @@ def evaluation_plan(
 def score(plan: Plan, threads: int) -> Score:
     # Outside code is seeded by chunk. The games of our own agents do not depend on the chunks.
     if plan.chunks == 1 or any(entrant.is_outside for entrant in plan.entrants):
-        return score_in(lambda: plan)
+        return score_in(plan)
     began = time.perf_counter()
-    score_in(lambda: replace(plan, games=_PROBE_GAMES))
+    score_in(replace(plan, games=_PROBE_GAMES))
     in_time = max(1, int(_PROBE_GAMES * _CHUNK_SECONDS / (time.perf_counter() - began)))
     size = min(in_time, -(-plan.total_games // threads))
-    return score_in(lambda: replace(plan, chunk_games=size), threads)
+    return score_in(replace(plan, chunk_games=size), threads)
 
 
 def cost(plan: Plan, judge: AgentLike) -> Interval:
-    return count_costs(Runner(), lambda: PlayedGamesJob(plan, judge, 0, None))[1].lost()
+    return count_costs(Runner(), PlayedGamesJob(plan, judge, 0, None)).lost()

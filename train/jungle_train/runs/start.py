@@ -64,8 +64,8 @@ def load_start(init: str | None, method: str, game: Game) -> Start | None:
         digest = hashlib.sha256(read_bytes(path, MAX_FILE_BYTES)).hexdigest()
     except JungleError as error:
         raise JungleError(f"--init: {error}") from None
-    done = {unit: header.training[unit] for unit in ("steps", "games") if unit in header.training}
-    source = {"name": init, "sha256": digest, **done}
+    source: dict[str, Any] = {"name": init, "sha256": digest}
+    source |= {name: value for name, value in header.training.items() if name in ("steps", "games")}
     return Start(weights, _own_checkpoint(path, weights.layers), not reason, source)
 
 

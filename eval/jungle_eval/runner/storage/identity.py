@@ -69,7 +69,7 @@ def take_saved_names(job: Job, saved: dict[str, Any]) -> None:
 
 
 def agent_files(entrant: Entrant) -> dict[str, Any]:
-    """The hashes of the files that an agent is made from."""
+    """Hash the files that an agent is made from."""
     bundle = None if entrant.spec is None else Bundle(entrant.spec, None)
     if bundle:
         bundle.add_own_files()

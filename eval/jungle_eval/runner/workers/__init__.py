@@ -1,1 +1,1 @@
-"""Who plays the chunks: this process, local workers or Ray."""
+"""The pools that play chunks: threads, local processes or Ray."""

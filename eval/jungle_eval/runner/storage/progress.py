@@ -72,11 +72,12 @@ class SavedProgress:
     def add(self, played: ChunkResult) -> None:
         if self._job.keeps_records:
             self._records.unlink(missing_ok=True)
+        self.chunks.add(played.chunk)  # First, so that Ctrl-C leaves no saved chunk unjoined.
         self._write(self._compressed(played))
-        self.chunks.add(played.chunk)
 
     def join_records(self) -> None:
         """Write the records of all saved chunks to one file, unless that is up to date."""
+        self.chunks = {chunk for chunk in self.chunks if self._path(chunk).exists()}
         if not (self._job.keeps_records and self.chunks):
             return
         if not self._records.exists():

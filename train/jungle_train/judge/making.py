@@ -74,6 +74,8 @@ def train_judge(
         path = _trained_judge(unsolved, folder, games, resume, overwrite)
     if out is None:
         return path
+    if any(_kept(game)[0].read_bytes() != path.read_bytes() for game in unsolved[1:]):
+        raise JungleError("these numbers of players have different judges; copy one at a time")
     write_atomically(out, path.read_bytes(), overwrite, GIVE_OVERWRITE)
     print("A copy to share is", printable(str(out)))
     return out

@@ -5,6 +5,7 @@ only the policy, the hyperparameters with their schedules, and the seeding. Its 
 and its rollout buffer are not used.
 """
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -15,18 +16,21 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from torch import Tensor, nn
 
-from jungle_env import Game
+from jungle_env import Game, Positions
 from jungle_env.envs import spaces
 from jungle_env.runtime.threads import in_slices
 from jungle_train.ppo.first_layers import UserNetwork
 from jungle_train.ppo.games import TrainingGames
 from jungle_train.ppo.network import MaskedPolicy
 from jungle_train.ppo.rollouts import Rollout, collect_rollout
+from jungle_train.ppo.teacher import Teacher
 from jungle_train.runs.devices import can_fuse
 from jungle_train.runs.muon import Muon
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# Computes one term of a minibatch's loss, and what that adds to the metrics.
+Term = Callable[[], tuple[Tensor, Tensor]]
 
 # Work is cut into pieces of a fixed size, so that the result does not depend on the threads.
 PIECE = 1024
@@ -49,6 +53,7 @@ class EverySeatPPO(MaskablePPO):
         muon: bool,
         threads: int,
         warm_up: int,
+        teacher: Teacher | None,
         **options: Any,
     ) -> None:
         super().__init__(MaskedPolicy, None, _init_setup_model=False, **options)  # type: ignore[arg-type]
@@ -57,6 +62,7 @@ class EverySeatPPO(MaskablePPO):
         self._setup_model()
         self.set_logger(Logger(None, []))
         self._games, self._warm_up, self._threads = games, warm_up, threads
+        self._teacher = teacher
         # A user's module may keep state, as batch normalisation does.
         self._is_ours = not isinstance(self.policy.features_extractor, UserNetwork)
         self._in_pieces = self._is_ours and self.device.type == "cpu"
@@ -88,11 +94,16 @@ class EverySeatPPO(MaskablePPO):
             gamma=self.gamma,
             gae_lambda=self.gae_lambda,
         )
+        for games in self._games:
+            games.positions = [] if self._teacher else None
         # An outside agent may not be safe on threads.
         compiled = all(agent.is_compiled for agent in self._games[0].seating.agents)
         parts = self._map(play, self._games) if compiled else list(map(play, self._games))
         self._rollout = Rollout(*map(torch.cat, zip(*parts, strict=True)))
         self.num_timesteps += len(self._rollout.actions)
+        if self._teacher:
+            groups = [Positions.concatenate(games.positions or []) for games in self._games]
+            self.logger.record("train/teacher_cost", self._teacher.label(self._rollout, groups))
 
     def train(self) -> None:
         policy, rollout = self.policy, self._rollout
@@ -121,31 +132,47 @@ class EverySeatPPO(MaskablePPO):
 
     def _gradient_step(self, rows: Tensor, parameters: list[nn.Parameter]) -> Tensor:
         differentiate = self._backward_in_pieces if self._in_pieces else self._backward
-        metrics = differentiate(rows, parameters)
+        metrics = differentiate(self._terms(rows), parameters)
         nn.utils.clip_grad_norm_(parameters, self.max_grad_norm)
         self.policy.optimizer.step()
         return metrics
 
-    def _backward(self, rows: Tensor, parameters: list[nn.Parameter]) -> Tensor:
-        """Backpropagate in one call, as hooks, checkpointing and unused parameters require."""
+    def _terms(self, rows: Tensor) -> list[Term]:
+        """Split the loss of a minibatch, and of the labels that are learned with it, in pieces."""
+        size, terms = PIECE if self._in_pieces else sys.maxsize, list[Term]()
+        if self._teacher and self._teacher.reuse and self._is_warm:
+            labels = self._teacher.sample(len(rows) * self._teacher.reuse, self._rng)
+            terms += [
+                partial(self._teacher_loss, piece, len(labels)) for piece in labels.split(size)
+            ]
+        return terms + [partial(self._loss, piece, len(rows)) for piece in rows.split(size)]
+
+    def _backward(self, terms: list[Term], parameters: list[nn.Parameter]) -> Tensor:
+        """Call `backward`, as hooks, checkpointing and unused parameters require."""
         self.policy.optimizer.zero_grad()
-        loss, metrics = self._loss(self._rollout.rows(rows), len(rows))
-        loss.backward(inputs=None if self._is_warm else parameters)
+        for term in terms:
+            loss, metrics = term()
+            loss.backward(inputs=None if self._is_warm else parameters)
         return metrics
 
-    def _backward_in_pieces(self, rows: Tensor, parameters: list[nn.Parameter]) -> Tensor:
-        def differentiate(piece: Tensor) -> tuple[Tensor, ...]:
-            loss, metrics = self._loss(self._rollout.rows(piece), len(rows))
+    def _backward_in_pieces(self, terms: list[Term], parameters: list[nn.Parameter]) -> Tensor:
+        def differentiate(term: Term) -> tuple[Tensor, ...]:
+            loss, metrics = term()
             return metrics, *torch.autograd.grad(loss, parameters, materialize_grads=True)
 
-        pieces = self._map(differentiate, rows.split(PIECE))
+        pieces = self._map(differentiate, terms)
         metrics, *gradients = (sum(rest, first) for first, *rest in zip(*pieces, strict=True))
         for parameter, gradient in zip(parameters, gradients, strict=True):
             parameter.grad = gradient.contiguous()
         return metrics
 
-    def _loss(self, batch: Rollout, minibatch: int) -> tuple[Tensor, Tensor]:
+    def _teacher_loss(self, rows: Tensor, minibatch: int) -> tuple[Tensor, Tensor]:
+        assert self._teacher is not None
+        return self._teacher.loss(self.policy, rows) / minibatch, torch.zeros(len(_METRICS))
+
+    def _loss(self, rows: Tensor, minibatch: int) -> tuple[Tensor, Tensor]:
         """Return what these rows add to their minibatch's loss and to its metrics."""
+        batch = self._rollout.rows(rows)
         log_probs, values = self.policy.outputs(batch.observations, batch.masks)
         actions, old_log_probs, advantages, returns, weights = (
             x.to(self.device) for x in batch[2:]

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jungle_env import Game
+from jungle_env import Game, Positions
 from jungle_env.kernels.episodes import MOST_EMPTY_GAMES
 from jungle_env.kernels.schema import NONE, Array
+from jungle_env.positions import positions_of
 from jungle_env.runtime.interrupts import stop_if_cancelled
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.many_games import BatchStepper
@@ -31,6 +32,8 @@ class TrainingGames:
         self._own_seats, self._returns = np.zeros(count, np.int64), np.zeros(count)
         self.finished_returns: list[float] = []
         """Returns of finished games, for the seat that the learner always holds."""
+        self.positions: list[Positions] | None = None
+        """If this is a list, each step adds the positions in which it is played."""
 
     def start(self, seed: int) -> None:
         self.rng = np.random.default_rng(seed)
@@ -46,6 +49,8 @@ class TrainingGames:
         """
         stop_if_cancelled()
         slots = self.slots
+        if self.positions is not None:
+            self.positions.append(positions_of(slots.game, slots.layouts, slots.states))
         slots.play(slots.all, actions)
         self.seating.play(slots.all)
         rewards, is_over = slots.pay(), slots.movers == NONE

@@ -26,6 +26,7 @@ from jungle_train.ppo.first_layers import FeatureLayer, FirstLayer, ObservationL
 from jungle_train.ppo.games import TrainingGames
 from jungle_train.ppo.opponent_pool import OpponentPool
 from jungle_train.ppo.settings import LEARNER, SELF, PpoSettings
+from jungle_train.ppo.teacher import Teacher
 from jungle_train.runs import checkpoints
 from jungle_train.runs.devices import checked_device
 from jungle_train.runs.run import Report, linear_decay
@@ -49,6 +50,7 @@ class PpoLearner:
             muon=settings.optimizer == "muon",
             threads=settings.threads,
             warm_up=min(settings.warm_up, settings.steps // 2),
+            teacher=None if settings.teacher is None else Teacher(settings, games),
             learning_rate=self._learning_rate,
             n_steps=settings.rollout_steps,
             batch_size=settings.minibatch,

@@ -37,9 +37,17 @@ class MaskedPolicy(MaskableActorCriticPolicy):
         """Return log probabilities and values. Distribution objects would double the time."""
         with precision(self.device, self._half_precision):
             for_policy, for_value = self.mlp_extractor(self.features_extractor(observations))
+        return self._masked_log_probs(for_policy, masks), self.value_net(for_value.float())
+
+    def log_probs(self, observations: Tensor, masks: Tensor) -> Tensor:
+        """Return the log probabilities alone, without running the critic."""
+        with precision(self.device, self._half_precision):
+            for_policy = self.mlp_extractor.forward_actor(self.features_extractor(observations))
+        return self._masked_log_probs(for_policy, masks)
+
+    def _masked_log_probs(self, for_policy: Tensor, masks: Tensor) -> Tensor:
         logits = self.action_net(for_policy.float())
-        logits = logits.masked_fill(masks.to(self.device) == 0, _ILLEGAL_LOGIT)
-        return logits.log_softmax(1), self.value_net(for_value.float())
+        return logits.masked_fill(masks.to(self.device) == 0, _ILLEGAL_LOGIT).log_softmax(1)
 
     def critic_parameters(self) -> list[nn.Parameter]:
         """List the parameters that only the critic uses."""

@@ -1,5 +1,6 @@
 """The settings of `jungle ppo`."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 # The opponents that are the learner itself: as it is now, and as it was.
 LEARNER, SELF = "learner", "self"
 _SHORT_RUN = 1_500_000
+_TAUGHT_RUN = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -69,18 +71,44 @@ class PpoSettings(RunSettings):
     """The size of the opponent pool: how many snapshots `self` draws from."""
     snapshot_steps: int = 500_000
     """Steps between two snapshots for the opponent pool."""
+    teacher: str | None = None
+    """Also learn from this judge's cost of every action: `judge` for the game's own, or any agent
+    with win probabilities. The defaults of --steps and the hyperparameters then differ."""
+    teacher_signal: Literal["all", "taken"] = "all"
+    """With `taken`, the learner gets only the cost of its own action, in place of the reward."""
+    teacher_weight: float = 10.0
+    """The weight of the teacher's loss beside PPO's. With `taken`, it scales the reward."""
+    teacher_reuse: int = 8
+    """How often each label is learned from, on average, in an epoch."""
 
     def defaults_for_length(self) -> dict[str, Any]:
         """Return smaller rollouts for a short run, so that it gets 64 to 128 updates if it can."""
+        if self.teacher is not None and self.teacher_signal == "all":
+            return self._defaults_with_teacher()
         if self.steps >= _SHORT_RUN:
             return {}
         envs = 2 ** (max(self.steps // 1024, 64).bit_length() - 1)
         return {"envs": envs, "minibatch": max(2 * envs, 256)}
 
-    @classmethod
-    def defaults_after(cls, start: "Start") -> dict[str, Any]:
+    def _defaults_with_teacher(self) -> dict[str, Any]:
+        """Labels are dear, so take many small steps, which grow with the root of the length."""
+        steps = _TAUGHT_RUN if self.steps == PpoSettings.steps else max(self.steps, 1)
+        minibatch = 2 ** round(math.log2(min(max(math.sqrt(steps) / 4, 32), 1024)))
+        return {
+            "steps": steps,
+            "envs": minibatch,
+            "minibatch": minibatch,
+            "rollout_steps": 8,
+            "hidden": (256, 128),
+            "learning_rate": 0.006,
+            "entropy_bonus": 0.0,
+        }
+
+    def defaults_after(self, start: "Start") -> dict[str, Any]:
         """Keep the policy's shape, lower the learning rate, and train the critic alone first."""
         defaults: dict[str, Any] = {"learning_rate": 0.0003, "warm_up": 500_000}
+        if self.teacher is not None:  # Its labels need no critic.
+            defaults |= {"learning_rate": 0.002, "warm_up": 0}
         if not start.weights.header.traits.has_module:
             defaults["hidden"] = tuple(len(bias) for _, bias in start.weights.layers[:-1])
         return defaults

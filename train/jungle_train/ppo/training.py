@@ -26,12 +26,14 @@ def _check(settings: PpoSettings) -> None:
         whole_number(flag(name), getattr(settings, name), 1)
     whole_number("--envs", settings.envs, len(settings.players), 2**24)
     whole_number("--minibatch", settings.minibatch, 2)
+    whole_number("--teacher-reuse", settings.teacher_reuse, 1, 1024)
     whole_number("--warm-up", settings.warm_up, 0)
     checks.check_fractions(
         settings, "learning_rate", "decay", "gamma", "gae_lambda", "clip_range", "entropy_bonus"
     )
-    if not 0 <= settings.value_weight <= 1000:
-        raise JungleError(f"--value-weight must be from 0 to 1,000, not {settings.value_weight}")
+    for name in ("value_weight", "teacher_weight"):
+        if not 0 <= (weight := getattr(settings, name)) <= 1000:
+            raise JungleError(f"{flag(name)} must be from 0 to 1,000, not {weight}")
     checks.check_hidden(settings.hidden)
     if not settings.opponents:
         raise JungleError("--opponents must name at least one agent")

@@ -37,7 +37,7 @@ def layered(shape: type[Settings], override: Callable[[Settings], Settings]) -> 
     defaults = settings.defaults_for_length()
     if source := start.load_start(settings.init, shape.METHOD, game):
         defaults |= {"players": source.players} | source.weights.header.traits.init_defaults
-        defaults |= shape.defaults_after(source)
+        defaults |= settings.defaults_after(source)
     return over(shape(**defaults))
 
 

@@ -23,12 +23,16 @@ from jungle_train.runs.scoring import evaluation_plan, score
 from jungle_train.runs.seeding import seed_for
 from jungle_train.runs.settings import RunSettings
 
-FORMAT = 1
+FORMAT = 2
 _BOTS = ("random", "greedy", "heuristic")
 
 
 def show_final_scores(
-    settings: RunSettings, games: list[Game], folder: Path, opponents: Iterable[str]
+    settings: RunSettings,
+    games: list[Game],
+    folder: Path,
+    opponents: Iterable[str],
+    taught_by: str | None,
 ) -> None:
     """Score the saved agent against the bots and its opponents, and print and save the table."""
     path, network = folder / AGENT_FILE, getattr(settings, "network", None)
@@ -41,7 +45,7 @@ def show_final_scores(
             with chdir("."):  # The opponent may change the working folder.
                 result = score(plan, settings.threads)
             rows.append({"opponent": opponent, "players": game.players, **asdict(result)})
-    document = {"format": FORMAT, "seed": seed, "scores": rows}
+    document = {"format": FORMAT, "seed": seed, "taught_by": taught_by, "scores": rows}
     write_atomically(folder / SCORES_FILE, json.dumps(document, indent=2) + "\n")
     print(f"scoring took {time.monotonic() - began:.0f} s", file=sys.stderr)
     headings = ("players", "score", "95% interval", "games")
@@ -55,4 +59,6 @@ def show_final_scores(
             f"{row['games']:,}",
         )
     Console().print(table)
+    if taught_by:
+        print(f"It was taught by {printable(taught_by)}, and did not learn from rewards alone.")
     print(f"The agent is {agent}")

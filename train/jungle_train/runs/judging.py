@@ -43,7 +43,7 @@ def run_judges(
 
 def named_files(name: str, owner: str, games: list[Game]) -> dict[str, Any]:
     """Hash the files that a name leads to. The keys are what errors call those files."""
-    if names_judge(name):
+    if is_default(name) if owner == "--teacher" else names_judge(name):
         return _default_judges(f"the file of {owner} {name!r}", games)
     files = agent_files(Entrant(name, name))
     return {key.replace(" of agent ", f" of {owner} ", 1): digest for key, digest in files.items()}

@@ -42,7 +42,7 @@ from jungle_train.runs.judging import named_files, run_judges
 from jungle_train.runs.learning_curve import draw_learning_curve
 from jungle_train.runs.scoring import cost, evaluation_plan, score
 from jungle_train.runs.seeding import kept_generators, seed_for
-from jungle_train.runs.settings import RunSettings
+from jungle_train.runs.settings import RunSettings, flag
 from jungle_train.runs.start import Start, load_start
 
 _CHECKPOINT_SECONDS = 60
@@ -96,8 +96,9 @@ def run_learner(
     fixed |= fixed_settings(settings) | {"the layout": layout.fingerprint}
     for name in opponents:
         fixed |= named_files(name, "agent", games)
-    if network := getattr(settings, "network", None):
-        fixed |= named_files(network, "--network", games)
+    for setting in ("network", "teacher"):
+        if named := getattr(settings, setting, None):
+            fixed |= named_files(named, flag(setting), games)
     source = None
     has_checkpoint = settings.resume and (find_run(settings) / CHECKPOINT_FILE).exists()
     if not has_checkpoint and (start := load_start(settings.init, settings.METHOD, games[0])):
@@ -111,7 +112,7 @@ def run_learner(
                 with chdir("."):  # An opponent may change the working folder.
                     run.train()
             if run.is_finished:  # The callback may have stopped it.
-                show_final_scores(settings, games, folder, opponents)
+                show_final_scores(settings, games, folder, opponents, run.taught_by)
         except (KeyboardInterrupt, Exception) as stop:
             stop.add_note(_resume_hint(folder))
             raise
@@ -156,6 +157,11 @@ class Run:
     @property
     def is_finished(self) -> bool:
         return self.done >= self._total
+
+    @property
+    def taught_by(self) -> str | None:
+        """The run's teacher, or else that of the agent which it fine-tunes."""
+        return getattr(self.settings, "teacher", None) or (self._source or {}).get("taught_by")
 
     def train(self) -> None:
         """Run the learner until it has finished or the callback stops it."""
@@ -256,6 +262,7 @@ class Run:
             "settings": hyperparameters(settings),
         }
         training |= {"init": self._source} if self._source else {}
+        training |= {"taught_by": self.taught_by} if self.taught_by else {}
         training |= {settings.UNIT: self.done, "seconds": round(self._progress.seconds)}
         path, module = self.folder / AGENT_FILE, learner.module_tensors()
         save_weights(path, learner.kind, learner.layers(), self.games, training, module=module)

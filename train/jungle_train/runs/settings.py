@@ -56,8 +56,7 @@ class RunSettings:
         """Return the defaults that differ for a run of this length."""
         return {}
 
-    @classmethod
-    def defaults_after(cls, start: "Start") -> dict[str, Any]:
+    def defaults_after(self, start: "Start") -> dict[str, Any]:
         """Return the defaults that differ for a run that fine-tunes this agent."""
         return {}
 

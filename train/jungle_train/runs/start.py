@@ -30,7 +30,7 @@ class Start:
     fits: bool
     """Whether it plays the run's layout as it is, without being transferred."""
     source: dict[str, Any]
-    """What the new run records: the agent's name, its SHA-256 and its steps or games."""
+    """What the new run records: the agent's name, its SHA-256, its length and any teacher."""
 
     @property
     def players(self) -> tuple[int, ...]:
@@ -65,7 +65,8 @@ def load_start(init: str | None, method: str, game: Game) -> Start | None:
     except JungleError as error:
         raise JungleError(f"--init: {error}") from None
     source: dict[str, Any] = {"name": init, "sha256": digest}
-    source |= {name: value for name, value in header.training.items() if name in ("steps", "games")}
+    inherited = ("steps", "games", "taught_by")
+    source |= {name: value for name, value in header.training.items() if name in inherited}
     return Start(weights, _own_checkpoint(path, weights.layers), not reason, source)
 
 

@@ -58,10 +58,9 @@ class ValueSettings(RunSettings):
     decay: float = 0.9
     """The share of the run in which the learning rate falls; 0 keeps it constant."""
 
-    @classmethod
-    def defaults_after(cls, start: "Start") -> dict[str, Any]:
+    def defaults_after(self, start: "Start") -> dict[str, Any]:
         # The full learning rate would undo what the end of the source's run has settled.
-        return cls.widths_of(start) | ({"learning_rate": 0.0001} if start.fits else {})
+        return self.widths_of(start) | ({"learning_rate": 0.0001} if start.fits else {})
 
     @staticmethod
     def widths_of(start: "Start") -> dict[str, Any]:

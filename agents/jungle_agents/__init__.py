@@ -6,6 +6,7 @@ The names in `__all__` are the public interface. The modules behind them may cha
 import gymnasium
 
 from jungle_agents.agent import Agent
+from jungle_agents.cost_wrappers import with_costs
 from jungle_agents.judges.chances import win_chances
 from jungle_agents.loading.factories import built_in_names, load
 from jungle_agents.networks.saving import save_policy
@@ -28,6 +29,7 @@ __all__ = [
     "read_move",
     "save_policy",
     "win_chances",
+    "with_costs",
 ]
 
 gymnasium.register("JunglefeestText-v0", entry_point="jungle_agents:TextEnv")

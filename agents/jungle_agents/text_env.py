@@ -4,19 +4,19 @@ import string
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+import numpy as np
 from gymnasium.spaces import Text
 from gymnasium.vector.utils import create_shared_memory
 
-from jungle_agents.agent import JudgingAgent
-from jungle_agents.judges.chances import load_judge
+from jungle_agents.judges.chances import costs_of, load_judge, win_chances
 from jungle_agents.text.answers import checked_strict, reading_of
 from jungle_agents.text.prompt import PROMPT_VERSION, checked_version, legal_moves, prompt_for
 from jungle_agents.text.reward import NO_MOVE_REWARD
-from jungle_env import JungleError, State
+from jungle_env import JungleError, Positions
 from jungle_env.envs.gym_env import VersusEnv
 from jungle_env.errors import suggest
 from jungle_env.game import LayoutLike
-from jungle_env.internal import snapshot_of
+from jungle_env.internal import action_number, snapshot_of
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import MAX_ROUNDS, REWARD_MODES, Reward
 from jungle_env.words.sentences import headline
@@ -131,12 +131,15 @@ class TextEnv(VersusEnv):
         """
         self._begin_step()
         reading = reading_of(action, self.position, self.strict)
-        costs = _move_costs(self._judge, self.position) if self._judge else {}
-        move = reading.move or max(costs, key=costs.__getitem__, default=None)
+        move = reading.move
+        if self._judge:
+            costs = costs_of(win_chances(Positions([self.position]), self._judge))[0]
+            move = move or self.game.action_names[np.nanargmax(costs)]
+        self.last_action = action_number(self.position, move)
         rewards = self._episode.step(move) if move else self._episode.forfeit()
         text, reward, terminated, truncated, info = self._finish_step(rewards)
-        if costs:
-            reward = 0.0 - costs[reading.move] if reading.move else NO_MOVE_REWARD
+        if self._judge:
+            reward = 0.0 - costs.item(self.last_action) if reading.move else NO_MOVE_REWARD
         info |= {"move": move, "problem": reading.problem}
         return text, reward, terminated, truncated, info
 
@@ -146,10 +149,3 @@ class TextEnv(VersusEnv):
         else:
             text, moves = prompt_for(self.position, self.prompt_version), legal_moves(self.position)
         return text, {"legal_moves": moves, "seat": self.seat}
-
-
-def _move_costs(judge: JudgingAgent, state: State) -> dict[str, float]:
-    """Map each legal move's name to its regret: the win probability that it gives away."""
-    chances = judge.win_chances(state)
-    best = max(chances.values())
-    return {state.game.action_names[action]: best - chance for action, chance in chances.items()}

@@ -13,9 +13,10 @@ from jungle_env.envs.learner_games import checked_seat
 from jungle_env.envs.rendering import Renderer, render_metadata
 from jungle_env.errors import JungleError
 from jungle_env.game import Game, LayoutLike
+from jungle_env.internal import action_number
 from jungle_env.kernels.dice import stream_key
 from jungle_env.kernels.episodes import MOST_EMPTY_GAMES
-from jungle_env.kernels.schema import Array
+from jungle_env.kernels.schema import NONE, Array
 from jungle_env.state import State
 from jungle_env.stepping.agents import AgentLike, SeatedAgent, as_mix
 from jungle_env.stepping.one_game import GameStepper
@@ -72,6 +73,7 @@ class VersusEnv(gymnasium.Env):
         self._seat = 0
         self._seated: dict[int, SeatedAgent] = {}
         self._unpaid = 0.0
+        self.last_action = NONE
 
     @property
     def position(self) -> State:
@@ -134,6 +136,7 @@ class VersusEnv(gymnasium.Env):
             JungleError: No game is under way.
         """
         self._begin_step()
+        self.last_action = action_number(self._episode.position, action)
         return self._finish_step(self._episode.step(action))
 
     def action_masks(self) -> Array:

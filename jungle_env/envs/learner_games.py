@@ -13,6 +13,7 @@ from jungle_env.kernels.episodes import MOST_EMPTY_GAMES
 from jungle_env.kernels.opponents import Seats
 from jungle_env.kernels.schema import NONE, Array
 from jungle_env.layout import MAX_PLAYERS
+from jungle_env.positions import Positions, positions_of
 from jungle_env.stepping.agents import AgentLike, as_mix
 from jungle_env.stepping.many_games import BatchStepper
 from jungle_env.stepping.seating import Seating
@@ -120,6 +121,10 @@ class LearnerGames:
         masks = np.zeros((len(indices), len(game.action_names)), np.int8)
         learner.observe(self._batch, self.seats, indices, observations, masks)
         return observations, masks
+
+    def positions(self) -> Positions:
+        self.require_games()
+        return positions_of(self.slots.game, self.slots.layouts, self.slots.states)
 
     @property
     def _batch(self) -> Seats:

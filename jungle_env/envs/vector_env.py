@@ -14,6 +14,7 @@ from jungle_env.envs.rendering import Renderer, render_metadata
 from jungle_env.errors import JungleError, suggest, whole_number
 from jungle_env.game import Game, LayoutLike
 from jungle_env.kernels.schema import Array
+from jungle_env.positions import Positions
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import MAX_ROUNDS, Reward, Settings, checked_seed
 
@@ -78,6 +79,7 @@ class VersusVectorEnv(VectorEnv):
         if not isinstance(max_episode_steps, int | None) or max_episode_steps not in (None, -1):
             self._step_limit = whole_number("max_episode_steps", max_episode_steps, 1)
         self._steps = np.zeros(self.num_envs, np.int64)
+        self.last_action: Any = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -131,6 +133,7 @@ class VersusVectorEnv(VectorEnv):
         # A game that the step limit ended still has a mover, so that its last mask is a real one.
         self._games.abandon(waiting)
         rewards, terminated, truncated = self._games.step(actions)
+        self.last_action = actions
         if self._step_limit:
             self._steps += 1
             truncated |= (self._steps >= self._step_limit) & ~waiting
@@ -152,6 +155,14 @@ class VersusVectorEnv(VectorEnv):
         """
         self._games.require_games()
         return self._games.observe(self._games.slots.all)[1]
+
+    def positions(self) -> Positions:
+        """Return the states of all the games, for example to search from.
+
+        Returns:
+            A copy of every env's position, which later steps leave as it is.
+        """
+        return self._games.positions()
 
     def render(self) -> Any:
         """Show the games in the `render_mode`. A window shows the first one alone.
@@ -197,7 +208,7 @@ class VersusVectorEnv(VectorEnv):
         observations, masks = self._views(self._games.slots.all)
         if self.render_mode == "human":
             self.render()
-        return observations, _with_masks(valid, action_mask=masks, seat=self._seats())
+        return observations, with_masks(valid, action_mask=masks, seat=self._seats())
 
     def _finals(self, ended: Array) -> Info:
         indices = np.flatnonzero(ended)
@@ -205,14 +216,14 @@ class VersusVectorEnv(VectorEnv):
         masks = np.zeros((self.num_envs, len(self.game.action_names)), np.int8)
         for slot, observation, mask in zip(indices, *self._views(indices), strict=True):
             observations[slot], masks[slot] = observation, mask
-        info = _with_masks(ended, action_mask=masks, seat=self._seats() * ended)
-        return _with_masks(ended, final_obs=observations, final_info=info)
+        info = with_masks(ended, action_mask=masks, seat=self._seats() * ended)
+        return with_masks(ended, final_obs=observations, final_info=info)
 
     def _seats(self) -> Array:
         return self._games.seats.astype(np.int64)
 
 
-def _with_masks(valid: Array, **values: Any) -> Info:
+def with_masks(valid: Array, **values: Any) -> Info:
     """Add the `_key` masks by which Gymnasium says for which envs each info holds."""
     return values | {f"_{key}": valid.copy() for key in values}
 

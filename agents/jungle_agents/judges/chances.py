@@ -67,6 +67,11 @@ def win_chances(
     return chances
 
 
+def costs_of(chances: Array) -> Array:
+    """Turn rows of win probabilities into regrets: the best of a row minus each. NaN stays."""
+    return np.fmax.reduce(chances, axis=1, keepdims=True) - chances
+
+
 def is_default(name: str) -> bool:
     """Whether a judge's name is `default` or `judge`, which both stand for the game's own."""
     return name.strip().lower() == _DEFAULT or names_judge(name)

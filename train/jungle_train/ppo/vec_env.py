@@ -14,7 +14,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
 from jungle_agents.loading.built_in import most_players_first
-from jungle_env import Game, JungleError
+from jungle_env import Game, JungleError, Positions
 from jungle_env.envs import spaces
 from jungle_env.envs.learner_games import LearnerGames
 from jungle_env.envs.rendering import Renderer, render_metadata
@@ -215,6 +215,19 @@ class VersusVecEnv(VecEnv):
         if self._masks is None:
             raise JungleError("call reset() first")
         return self._masks.copy()
+
+    def positions(self) -> Positions:
+        """Return the states of all the games, for example for `win_chances`.
+
+        Returns:
+            A copy of every env's position, which later steps leave as it is.
+
+        Raises:
+            JungleError: If `reset` has not been called, or the games differ in their `players`.
+        """
+        if len(self._groups) > 1:
+            raise JungleError('positions() needs one number of players: use get_attr("position")')
+        return self._groups[0].positions()
 
     def get_images(self) -> list[Array | None]:
         """Draw every game. `render` tiles these pictures into one.

@@ -26,10 +26,10 @@ test-install:
 	PYTHON=$(PYTHON) tests/install/check.sh git
 
 # `make test-rllib` and the like run one library's part.
-test-integrations: test-sb3 test-openspiel test-tianshou test-torchrl test-rllib test-mctx test-value test-trl
+test-integrations: test-sb3 test-openspiel test-tianshou test-torchrl test-rllib test-mctx test-value test-dagger test-minari test-trl
 	$(BIN)/python examples/own_bot.py
 
-.PHONY: test-sb3 test-openspiel test-tianshou test-torchrl test-rllib test-mctx test-value test-trl
+.PHONY: test-sb3 test-openspiel test-tianshou test-torchrl test-rllib test-mctx test-value test-dagger test-minari test-trl
 test-sb3: $(VENV)/.has-train
 	$(BIN)/python examples/maskable_ppo.py fork
 	$(BIN)/python examples/maskable_ppo.py spawn
@@ -40,6 +40,13 @@ test-mctx: $(VENV)/.has-jax
 
 test-value: $(VENV)/.has-train
 	$(BIN)/python examples/value_single_file.py
+
+test-dagger: $(VENV)/.has-train
+	$(BIN)/python examples/dagger_single_file.py
+
+test-minari: $(VENV)/.has-dev
+	$(INSTALL) "minari[hdf5]"
+	$(BIN)/python -m pytest -q tests/integrations/check_minari.py
 
 test-openspiel: .venv-openspiel/.pinned
 	$(<D)/bin/python examples/openspiel_mcts.py

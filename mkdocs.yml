@@ -50,6 +50,7 @@ nav:
   - Guides:
       - guides/environments.md
       - guides/training.md
+      - guides/learning-from-the-judge.md
       - guides/own-bot.md
       - guides/search.md
       - guides/language-models.md

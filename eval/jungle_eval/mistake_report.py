@@ -123,6 +123,10 @@ class MistakeReport:
             its error here is unknown, and otherwise None.
         explored: How many moves of all seats in the judged games were the random ones of
             `jungle records make --explore`. They are no decisions, and cost nothing.
+        judged_seats: The number of seats that the agent held, over all the games. It is `games`
+            unless it held several in a recorded game. Before format 4 it is None.
+        taught_by: The teacher of the agent and of its opponent, by label, as in `Results`. It is
+            empty for a file.
     """
 
     agent: str
@@ -172,6 +176,8 @@ class MistakeReport:
     per_decision_high: float | None = None
     judge_command: str | None = field(default=None, repr=False)
     explored: int = 0
+    judged_seats: int | None = None
+    taught_by: dict[str, str] = field(default_factory=dict)
 
     def state(self, mistake: Mistake) -> State:
         """Open the position of a mistake.

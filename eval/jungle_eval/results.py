@@ -8,7 +8,7 @@ from jungle_env.errors import suggest
 
 RESULTS_FILE = "results.json"
 MAX_FILE_BYTES = 2**26
-FORMAT = 3
+FORMAT = 4
 # Going through this many layouts takes a few seconds.
 MAX_COMPARED_LAYOUTS = 100_000
 
@@ -312,6 +312,8 @@ class Results:
             "greedy (unseen)", and the ratings come from the unseen layouts alone.
         overlaps: The overlap with training, for each agent that was named by its weights file.
         mixed_methods: The methods whose agents differ in more than their training seed.
+        taught_by: The teacher of each agent whose weights file names one, by the agent's label.
+            Such an agent learned from a judge's costs, and not from rewards alone.
     """
 
     command: str | None
@@ -335,6 +337,7 @@ class Results:
     generalisation: Generalisation | None = None
     overlaps: tuple[Overlap, ...] = ()
     mixed_methods: tuple[MixedMethod, ...] = ()
+    taught_by: dict[str, str] = field(default_factory=dict)
 
     @property
     def forfeits(self) -> int:

@@ -134,7 +134,10 @@ def test_a_comparison_plays_no_game_after_the_deciding_block():
 
 def test_mistakes_saves_each_game_and_judges_records_without_calls(server, tmp_path):
     settings = {"games": 4, "layout": "mini", "judge": "mcts", "on_illegal": "forfeit"}
-    expected, out = mistakes(MODEL, "greedy", **settings), tmp_path / "out"
+    expected, out = (
+        mistakes(MODEL, "greedy", out=tmp_path, concurrency=4, **settings),
+        tmp_path / "out",
+    )
     assert expected.prompt_version == 1
     with pytest.raises(KeyboardInterrupt):
         mistakes(MODEL, "greedy", out=out, progress=interrupt_after(3), **settings)
@@ -144,6 +147,7 @@ def test_mistakes_saves_each_game_and_judges_records_without_calls(server, tmp_p
     # The opponent is that of the saved games, as greedy once was the default.
     assert mistakes(MODEL, out=out, resume=True, **settings) == expected
     assert len(server.games_asked()) == 1
+    assert (out / "decisions.csv").read_bytes() == (tmp_path / "decisions.csv").read_bytes()
     again = mistakes(out / "games" / "records.jsonl", judge="mcts", name="model")
     assert (again.lost, again.forfeits) == (pytest.approx(expected.lost), expected.forfeits)
     assert not server.games_asked()

@@ -175,7 +175,7 @@ def test_stored_results_load_as_they_were(encoding, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 4}, "needs a newer"),
+        ({"format": 5}, "needs a newer"),
         ({"games": "many"}, "games"),
         ({"agents": []}, "same agents"),
         ({"pair": []}, "did you mean 'pairs'"),

@@ -1,4 +1,4 @@
-"""Results tell the overlap with training layouts, and methods that pool more than seeds."""
+"""Results tell training overlap, teachers, and methods that pool more than seeds."""
 
 import csv
 from dataclasses import replace
@@ -8,19 +8,21 @@ import numpy as np
 import pytest
 
 from jungle_agents.networks.weights_file import save_weights
+from jungle_cli.commands import compare, mistakes
 from jungle_env import Game, LayoutFamily, random_layout, read_records
-from jungle_eval import load_results, tournament, write_reports
+from jungle_eval import load_mistakes, load_results, tournament, write_reports
 from jungle_eval.tournaments.protocol import PROTOCOLS, training_overlap
 from stored_results import holds_all_of
 
 SAMPLE = Path(__file__).parents[1] / "data/results-v3.json"
 
 
-def weights(path, layout="mini", **settings):
+def weights(path, layout="mini", taught_by=None, **settings):
     game = Game(2, layout)
     shape = len(game.observation_names), len(game.action_names)
     layers = [(np.zeros(shape), np.zeros(shape[1]))]
-    save_weights(path := f"{path}.safetensors", "policy", layers, [game], {"settings": settings})
+    training = {"settings": settings} | ({"taught_by": taught_by} if taught_by else {})
+    save_weights(path := f"{path}.safetensors", "policy", layers, [game], training)
     return path
 
 
@@ -69,7 +71,7 @@ def test_a_protocols_test_layout_with_another_seed_is_found_out(tmp_path, monkey
 @pytest.mark.parametrize(
     ("second", "found"),
     [
-        ({"seed": 1, "threads": 2, "evaluations": 3}, []),
+        ({"seed": 1, "threads": 2, "evaluations": 3, "keep_snapshots": True}, []),
         ({"seed": 1, "learning_rate": 0.5}, [(("learning_rate",), ())]),
         ({"seed": 1, "layout": "mini@0:4"}, [(("layout",), ())]),
         ({"seed": 0, "threads": 2}, [((), ("mine #2",))]),
@@ -85,6 +87,35 @@ def test_a_copy_of_a_file_is_no_further_seed(tmp_path):
     seeds = [weights(tmp_path / "a"), weights(tmp_path / "b")]
     results = tournament({"mine": seeds, "random": "random"}, 2, layout="mini")
     assert "counts the same file or training seed twice (mine #2)" in report(results, tmp_path)
+
+
+def test_every_report_of_a_tournament_says_who_was_taught(tmp_path):
+    seeds = [weights(tmp_path / str(seed), taught_by="judge", seed=seed) for seed in (0, 1)]
+    tournament({"mine": seeds, "plain": weights(tmp_path / "b")}, 2, layout="mini", out=tmp_path)
+    for results in load_results(tmp_path), load_results(SAMPLE.with_name("results-v4.json")):
+        assert results.taught_by == {"mine #1": "judge", "mine #2": "judge"}
+    words = "Taught by judge, and so not trained on rewards alone: mine"
+    assert all(words in (tmp_path / f"results.{end}").read_text() for end in ("html", "md"))
+    captions = [
+        line for line in (tmp_path / "results.tex").read_text().splitlines() if "caption" in line
+    ]
+    assert {words in caption for caption in captions} == {True}
+    for name, column, cells in (
+        ("agents", "taught_by", ["judge", "judge", ""]),
+        ("pairs", "b_taught_by", ["judge", "", ""]),
+        ("methods", "a_taught_by", ["judge"]),
+    ):
+        with (tmp_path / f"results-{name}.csv").open(newline="") as file:
+            assert [row[column] for row in csv.DictReader(file)] == cells
+
+
+def test_a_comparison_and_a_report_of_mistakes_say_who_was_taught(tmp_path, capsys):
+    agent = f"mine={weights(tmp_path / 'a', 'standard', 'judge')}"
+    with pytest.raises(SystemExit):
+        compare.main([agent, "random", "--max-games", "2"])
+    mistakes.main([agent, "--opponent", "random", "--games", "2", "--out", str(tmp_path)])
+    assert capsys.readouterr().out.count("not trained on rewards alone: mine.") == 2
+    assert load_mistakes(tmp_path).taught_by == {"mine": "judge"}
 
 
 def test_results_from_before_these_checks_are_resumed_and_kept(tmp_path):

@@ -116,7 +116,7 @@ def test_a_run_stored_in_format_2_resumes_and_has_the_keys_of_a_new_one():
     stored = saved(shutil.copytree(DATA / "value-run-v2", "run"))
     assert (train_value(resume=True, out="run") / "scores.json").exists()
     new = saved(train_value(config="run", init="run"))
-    assert (stored["format"], new["format"]) == (2, 3)
+    assert (stored["format"], new["format"]) == (2, 4)
     meant = {"sheet_hidden": [], "exploration": 0, "weight_decay": 0, "optimizer": "adam"}
     assert new["settings"].items() >= meant.items()
     assert (new.keys(), new["init"].keys()) == (stored.keys(), stored["init"].keys())

@@ -60,6 +60,23 @@ def test_the_legend_names_just_what_differs_and_keeps_it_as_text():
     assert {f"opponents={odd} (1 seed)", "opponents=self random (2 seeds)"} <= found
 
 
+def test_a_line_says_that_it_was_taught_even_through_its_source():
+    assert "ppo (1 seed, taught by judge)" in texts(run("a", teacher="judge"))
+    document = json.loads((path := Path(run("b"), "settings.json")).read_text())
+    path.write_text(json.dumps(document | {"init": {"taught_by": "perfect"}}))
+    assert "ppo (1 seed, taught by perfect)" in texts("b")
+
+
+def test_keeping_snapshots_makes_no_other_experiment():
+    assert "ppo (2 seeds)" in texts(run("a"), run("b", seed=1, keep_snapshots=True))
+
+
+def test_a_stored_run_has_a_panel_for_each_kind_of_decision():
+    kinds = {"choosing a colour", "a joker's role", "where to cross", "taking a bonus"}
+    assert kinds <= texts(str(DATA / "judged-run-v4"), "--cost")
+    assert not kinds & texts(str(DATA / "judged-run-v4"))
+
+
 def recorded(folder, key, digest):
     """Note the hash of a file where a run does: in its settings, or in its checkpoint."""
     document = json.loads(Path(folder, "settings.json").read_text()) | {"run": folder}

@@ -41,6 +41,7 @@ def test_the_reference_has_just_the_columns_that_runs_write():
     runs = [
         jungle_train.train_ppo(**TINY, config="mine.toml", players=2, bfloat16=False),
         jungle_train.train_value(**SCORING, games=2, games_per_update=2, memory=800),
+        jungle_train.train_ppo(**SCORING, teacher="judge", steps=16, envs=2, minibatch=16),
     ]
     headings = [(run / "progress.csv").read_text().splitlines()[0] for run in runs]
     table = (DOCS / "reference/training-files.md").read_text("utf-8").split("### progress.csv")[1]

@@ -157,3 +157,29 @@ def test_perfect_refuses_three_players_before_it_solves_the_game_for_two(start, 
     monkeypatch.setattr("jungle_agents.solver.perfect.solution_of", solved)
     with pytest.raises(JungleError, match="with 3 players"):
         start(players=[2, 3], layout="mini")
+
+
+@pytest.mark.parametrize(
+    ("train", "settings", "points"),
+    [
+        (train_ppo, {"steps": 32, "envs": 2, "rollout_steps": 8}, [16, 32]),
+        (train_value, {"games": 4, "games_per_update": 2, "reuse": 1, "memory": 800}, [2, 4]),
+    ],
+)
+def test_each_evaluations_agent_is_kept_across_a_resume(train, settings, points):
+    small = {
+        "hidden": 2,
+        "minibatch": 16,
+        "evaluations": 2,
+        "evaluation_games": 2,
+        "final_games": 2,
+    }
+    run = train(**settings, **small, keep_snapshots=True, callback=lambda row: False)
+    agents = [(run / "agent.safetensors").read_bytes()]
+    next(run.glob("snapshots/*")).unlink()  # As if it was killed right after the checkpoint.
+    train(out=run, resume=True)
+    agents.append((run / "agent.safetensors").read_bytes())
+    kept = sorted(run.glob("snapshots/*"))
+    assert [int(path.stem) for path in kept] == points
+    assert [path.read_bytes() for path in kept] == agents
+    assert jungle_eval.tournament(kept, 2).games == 2

@@ -29,6 +29,9 @@ def check_last_cost_is_by(judge):
     seed = stream_key(0, "learning curve") % 2**32
     report = jungle_eval.mistakes("run", "greedy", 8, layout=LAYOUT, seed=seed, judge=judge)
     assert float(last["greedy/2p/cost"]) == pytest.approx(report.lost, abs=1e-5)
+    for kind, cost in report.by_phase.items():
+        logged = [float(last[f"greedy/2p/{kind}_cost{end}"]) for end in ("", "_low", "_high")]
+        assert logged == pytest.approx([cost, *report.intervals_by_phase[kind]], abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -66,6 +69,8 @@ def test_a_stored_run_whose_default_judge_was_mcts_goes_on_with_it(capsys):
     train_value(out="run", resume=True)
     assert "goes on with mcts" in capsys.readouterr().err
     check_last_cost_is_by("mcts")
+    curves.main(["run", "--cost", "--out", "costs.svg"])
+    assert "where to cross" in Path("costs.svg").read_text()
     train_value(out="run", resume=True)
 
 

@@ -70,10 +70,10 @@ def test_a_short_run_learns(trained):
     assert lowest["greedy"] > 0.3
 
 
-def test_the_closing_table_is_saved_with_the_keys_of_format_1(trained):
+def test_the_closing_table_is_saved_with_the_keys_of_format_2(trained):
     saved = json.loads((trained[0] / "scores.json").read_text())
-    stored = json.loads(SAMPLE.with_name("scores-v1.json").read_text())
-    assert saved["format"] == stored["format"] == 1
+    stored = json.loads(SAMPLE.with_name("scores-v2.json").read_text())
+    assert saved["format"] == stored["format"] == 2
     assert saved.keys() == stored.keys()
     assert saved["scores"][0].keys() == stored["scores"][0].keys()
 

@@ -59,7 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _run(options: Options) -> int:
     from rich.console import Console
 
-    from jungle_eval.reports.remarks import fact_remarks
+    from jungle_eval.reports.remarks import fact_remarks, taught_remarks
     from jungle_eval.runner.entrants import labelled
     from jungle_eval.tournaments.compare import compare
 
@@ -87,6 +87,7 @@ def _run(options: Options) -> int:
     for name, version in (agent, found.prompt_version), (opponent, found.opponent_prompt_version):
         if version is not None:
             say(f"{name} has prompt version {version}")
-    for remark in fact_remarks(agent, found.facts) + fact_remarks(opponent, found.opponent_facts):
+    facts = fact_remarks(agent, found.facts) + fact_remarks(opponent, found.opponent_facts)
+    for remark in facts + taught_remarks(found.taught_by):
         say(remark)
     return EXIT_STATUS[found.verdict]

@@ -23,7 +23,8 @@ class Options:
     out: Path = Path("curves.png")
     """The picture, whose name ends in .png or .svg."""
     cost: bool = False
-    """Plot the cost (regret) of a game, which runs log with --judge, in place of the score."""
+    """Plot the cost (regret) of a game and of each kind of decision, in place of the score. Runs
+    log it with --judge."""
     overwrite: bool = False
     """Replace the picture if it exists."""
 

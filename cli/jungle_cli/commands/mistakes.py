@@ -44,7 +44,7 @@ class Options:
     rollouts: int = 0
     """Check each shown decision with this many rollouts of the move made and the judge's move."""
     out: Annotated[Path | None, tyro.conf.arg(metavar="FOLDER")] = None
-    """A folder for mistakes.json and mistakes.html."""
+    """A folder for mistakes.json, mistakes.html and decisions.csv, with a row for each decision."""
     overwrite: tyro.conf.FlagCreatePairsOff[bool] = False
     """Replace an earlier report in --out."""
     resume: tyro.conf.FlagCreatePairsOff[bool] = False
@@ -71,4 +71,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
             report = mistakes(**vars(options), progress=progress, command=command)
         Console().print(table(report))
         if options.out:
-            say("", f"The report is saved as {options.out / PAGE_FILE}, and as JSON")
+            say("", f"The report is saved as {options.out / PAGE_FILE}, and as JSON and CSV")

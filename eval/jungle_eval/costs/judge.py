@@ -22,6 +22,7 @@ class Judge:
 
     def __init__(self, game: Game, source: AgentLike | None, top: int) -> None:
         self.game, self.top = game, top
+        self.keeps_rows = False  # Whether its counters also list each decision.
         self.entrant = labelled("default" if source is None else source)
         if (name := self.entrant.spec) and is_default(name):
             named, label = named_judge(name, game), self.entrant.label
@@ -42,7 +43,7 @@ class Judge:
         return self._agent
 
     def counter(self) -> CostCounter:
-        return CostCounter(self.game, self.agent(), self.top)
+        return CostCounter(self.game, self.agent(), self.top, self.keeps_rows)
 
     def count_record(
         self, counter: CostCounter, record: Record, number: int, block: int, is_own: list[bool]
@@ -55,7 +56,6 @@ class Judge:
         counter.add_wins(tally.games - 1, [_share_of(record, is_own)])
         if self.game.family and (seed := seed_in_family(self.game, record.game.layout)) is not None:
             counter.layout_seeds.append(seed)
-        counter.add_decisions(states.take(rows), game_ids, np.array(actions, np.int64)[rows])
         tally.explored += len(record.explored)
         if record.forfeited is None:
             tally.unfinished += not record.finished
@@ -66,6 +66,7 @@ class Judge:
                 counter.add_lost_seats(states[-1:], tally.games - 1, further)
         else:
             tally.opponent_forfeits += 1
+        counter.add_decisions(states.take(rows), game_ids, np.array(actions, np.int64)[rows])
 
 
 def _share_of(record: Record, is_own: list[bool]) -> float:

@@ -1,7 +1,9 @@
 """Measuring an agent's regret, in games that it plays or in a file of records."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from jungle_env.game import LayoutLike
 from jungle_env.records.files import holds_records
 from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import Settings
+from jungle_eval.costs.decisions_file import DECISIONS_FILE, write_decisions
 from jungle_eval.costs.mistakes_file import MISTAKES_FILE
 from jungle_eval.costs.played_games import GAMES_FOLDER, PlayedGamesJob
 from jungle_eval.costs.recorded_games import RecordsJob, records_job
@@ -79,8 +82,9 @@ def mistakes(
         name: The agent in a file whose decisions are judged. The default is the one in the first
             seat of the first game.
         top: How many of the costliest decisions to keep, up to 100.
-        out: A folder in which to write mistakes.json and mistakes.html. With a `TextAgent`, each
-            game is also saved as it finishes, in the folder `games` there.
+        out: A folder in which to write mistakes.json, mistakes.html and decisions.csv, which has a
+            row for each decision. With a `TextAgent`, each game is also saved as it finishes, in
+            the folder `games` there.
         overwrite: Whether to replace an earlier report in `out`.
         workers: The number of processes that play and judge at once. The default is one.
         progress: A function that is called with the games done and the games in all, at the
@@ -120,7 +124,7 @@ def mistakes(
         command=command,
     )
     folder = runner.folder
-    for file in (MISTAKES_FILE, PAGE_FILE) if folder else ():
+    for file in (MISTAKES_FILE, PAGE_FILE, DECISIONS_FILE) if folder else ():
         check_destination(Path(str(folder), file), overwrite, GIVE_OVERWRITE)
     job: PlayedGamesJob | RecordsJob
     if _names_records(agent):
@@ -137,20 +141,28 @@ def mistakes(
         plan = match_plan(agent, other, game, _or(games, GAMES), _or(seed, 0), on_illegal)
         job = PlayedGamesJob(plan, judge, top, folder)
 
-    tally = count_costs(runner, job)
-    checks = RolloutJob(job.judge, tally.costliest, rollouts, _or(seed, 0))
-    report = summarize(job, tally, command, rollouts, checks.costs(runner) if rollouts else None)
+    job.judge.keeps_rows = folder is not None
+    with ExitStack() as until_done:  # A stop in the rollouts leaves an earlier report whole.
+        writing = partial(write_decisions, folder, overwrite, until_done) if folder else None
+        tally = count_costs(runner, job, writing)
+        checks = RolloutJob(job.judge, tally.costliest, rollouts, _or(seed, 0))
+        found = checks.costs(runner) if rollouts else None
+        report = summarize(job, tally, command, rollouts, found)
     if folder:
         write_atomically(folder / MISTAKES_FILE, report.to_json(), overwrite, GIVE_OVERWRITE)
         write_atomically(folder / PAGE_FILE, mistakes_page(report), overwrite, GIVE_OVERWRITE)
     return report
 
 
-def count_costs(runner: Runner, job: PlayedGamesJob | RecordsJob) -> CostTally:
-    """Run a job, and add up its costs."""
+def count_costs(
+    runner: Runner,
+    job: PlayedGamesJob | RecordsJob,
+    through: Callable[[Iterator[CostTally]], Iterator[CostTally]] | None = None,
+) -> CostTally:
+    """Run a job, and add up its costs. Each chunk's costs first pass `through` a generator."""
     tally = CostTally(job.judge.top)
     with runner.run(job) as run:
-        for costs in job.costs(run.played):
+        for costs in (through or iter)(job.costs(run.played)):
             tally.add(costs)
     return tally
 

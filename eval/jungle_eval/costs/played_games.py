@@ -32,6 +32,7 @@ class PlayedGamesJob(Job):
     def __init__(self, plan: Plan, judge: AgentLike | None, top: int, out: Path | None) -> None:
         super().__init__(plan, out=out)
         self.keeps_records = self.is_costly
+        self.in_order = out is not None and not self.is_costly  # For decisions.csv.
         self.saved_in, self.tally = GAMES_FOLDER if self.is_costly else None, Tally()
         with chdir(plan.entrants[0].folder):  # A bot may have changed the working folder.
             self.judge = Judge(plan.game, judge, top)
@@ -46,7 +47,8 @@ class PlayedGamesJob(Job):
     def costs(self, played: Iterator[Any]) -> Iterator[CostTally]:
         if not self.is_costly:
             return played
-        games = list(played)  # All are saved first, so that a stop while judging loses none.
+        # All are saved first, so that a stop while judging loses none.
+        games = sorted(played, key=lambda game: game.chunk)
         self.tally = sum((game.tally for game in games), Tally())
         return map(self._judged_from_record, games)
 

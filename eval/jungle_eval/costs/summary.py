@@ -20,7 +20,7 @@ from jungle_eval.mistake_report import FORFEIT, Mistake, MistakeReport
 from jungle_eval.overlaps import overlaps
 from jungle_eval.reports.remarks import overlap_remarks
 from jungle_eval.runner.bundles import Bundle
-from jungle_eval.runner.entrants import Entrant, headers_of, weights_specs
+from jungle_eval.runner.entrants import Entrant, headers_of, teachers_of, weights_specs
 from jungle_eval.runner.tally import language_model_fields
 from jungle_eval.runner.versions import versions
 
@@ -85,6 +85,7 @@ def summarize(
         per_decision_high=per_decision_high,
         judge_command=_judge_command(job.judge, accuracy),
         explored=tally.explored,
+        judged_seats=tally.seats.total(),
         **_origin(job, opponent_is_judge),
     )
 
@@ -115,6 +116,7 @@ def _origin(job: PlayedGamesJob | RecordsJob, opponent_is_judge: bool) -> dict[s
         "records": None,
         "seed": job.plan.seed,
         "sources": {"agent": agent, "opponent": opponent} | judge,
+        "taught_by": teachers_of(job.plan.entrants),
         "overlap": tuple(overlap_remarks(overlaps(job.plan, headers_of(weights_specs(checked))))),
     }
 

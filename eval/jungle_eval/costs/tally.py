@@ -1,10 +1,12 @@
 """The statistics of judged decisions: integer sums of their regret, and the costliest few."""
 
+import csv
+import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,12 +19,18 @@ from jungle_env.stepping.layout_rows import LayoutRows
 from jungle_env.tables import PHASES
 from jungle_env.words.names import DECISIONS
 from jungle_eval.costs.decisions import judge_actions
+from jungle_eval.mistake_report import FORFEIT
 from jungle_eval.runner.scores import UNIT
 from jungle_eval.stats.intervals import ratio_interval, score_interval
 from jungle_eval.stats.sums import power_sums
 
 STAGES = ("early", "middle", "late")
 MOST_NAMES = 64
+# The columns of decisions.csv.
+COLUMNS = (
+    *("game", "block", "layout_seed", "seat", "round", "phase", "stage", "played", "better"),
+    *("played_chance", "better_chance", "cost", "is_mistake", "counted"),
+)
 
 Interval = tuple[float, float | None, float | None]
 
@@ -32,6 +40,8 @@ _WIN = 2**32
 _LEAST_COST = 1e-6
 # Blocks share this many sums, which bounds the memory. Merged blocks are still independent.
 _GROUPS = 2**16
+# A record's block is a hash. Below this, a spreadsheet keeps all its digits.
+_BLOCK_IDS = 2**48
 _BATCH_DECISIONS = 4096
 _CELLS_IN = np.unpackbits(np.arange(2**16, dtype=np.uint16).view(np.uint8)).reshape(-1, 16).sum(1)
 
@@ -67,7 +77,8 @@ class CostTally:
     """The summed costs of some games, and their `top` costliest decisions.
 
     The counters are by group of blocks. `against_judge` counts the games of a file in which
-    the agent held one seat, and the judge all others.
+    the agent held one seat, and the judge all others. `rows` is one chunk's part of
+    decisions.csv, which `add` leaves out.
     """
 
     top: int
@@ -87,6 +98,7 @@ class CostTally:
     decisions: Array = field(default_factory=_by_phase_and_stage)
     costliest: list[Costly] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
+    rows: str = ""
 
     def add(self, other: "CostTally") -> None:
         self.games += other.games
@@ -160,16 +172,19 @@ class CostCounter:
     In a family, `layout_seeds` must have each game's before its decisions are added.
     """
 
-    def __init__(self, game: Game, judge: JudgingAgent, top: int) -> None:
+    def __init__(self, game: Game, judge: JudgingAgent, top: int, keeps_rows: bool) -> None:
         self.tally, self._game, self._judge = CostTally(top), game, judge
         self._accuracy = accuracy_of(judge, game)
         self.layout_seeds: list[int] = []
         self._layouts, self._layout_rows = tables_of(game).compiled, np.zeros(0, np.int64)
         self._numbers: list[int] = []
+        self._blocks: list[int] = []
         self._groups: list[int] = []
         self._agents: list[tuple[str, ...]] = []
         self._structs = bytearray()
         self._moves: list[tuple[Array, Array]] = []
+        self._lost_seats: Counter[int] = Counter()
+        self._rows: list[tuple[Any, ...]] | None = [] if keeps_rows else None
 
     def add_games(
         self,
@@ -181,6 +196,7 @@ class CostCounter:
         """Register games in which the agent holds `seats` seats. A block's games share dice."""
         groups = [block % _GROUPS for block in blocks]
         self._numbers += numbers
+        self._blocks += [block % _BLOCK_IDS for block in blocks]
         self._groups += groups
         self._agents += agents
         self.tally.games += len(groups)
@@ -199,18 +215,19 @@ class CostCounter:
             self._judge_batch()
 
     def add_lost_seats(self, states: Array, game: int, seats: Sequence[int]) -> None:
-        """Charge the win probability of the agent's other seats, which its forfeit also loses."""
+        """Charge a forfeit, before it is queued, for the agent's other seats that it loses too."""
         position = State(game_on(self._game, self._seed_of(game)), states)
         chances = self._judge.seat_chances(position)
-        units = round(sum(chances[seat] for seat in seats) * _WIN)
-        self.tally.costs[states["phase"][0], _stages(self._game, states)[0]] += units
-        self.tally.block_costs[states["phase"][0]][self._groups[game]] += units
-        self.tally.in_mistakes += units
+        self._lost_seats[game] = round(sum(chances[seat] for seat in seats) * _WIN)
 
     def finish(self) -> CostTally:
         if self._structs:
             self._judge_batch()
         self.tally.keep_names(name for names in set(self._agents) for name in names)
+        if self._rows:
+            self._rows.sort(key=lambda row: row[0])  # Games are played side by side.
+            csv.writer(text := io.StringIO(), lineterminator="\n").writerows(self._rows)
+            self.tally.rows = text.getvalue()
         return self.tally
 
     def _seed_of(self, game: int) -> int | None:
@@ -235,8 +252,11 @@ class CostCounter:
         chances, best, costs, charges = self._judged(states, game_ids, actions)
         wrong = np.flatnonzero(costs >= _LEAST_COST)
         units = np.rint(charges * _WIN) * (abs(charges) >= _LEAST_COST)
+        is_forfeit, stages = actions == NONE, _stages(self._game, states)
+        units[is_forfeit] += [self._lost_seats[game] for game in game_ids[is_forfeit].tolist()]
+        kept = np.where(is_forfeit, 0, chances[np.arange(len(actions)), actions])
 
-        kinds = states["phase"] * len(STAGES) + _stages(self._game, states)
+        kinds = states["phase"] * len(STAGES) + stages
         tally.decisions += _sums(kinds, None, tally.costs.size).reshape(tally.costs.shape)
         tally.block_decisions.update(self._groups[game] for game in game_ids.tolist())
         tally.costs += _sums(kinds, units, tally.costs.size).reshape(tally.costs.shape)
@@ -244,8 +264,20 @@ class CostCounter:
         for cell in np.flatnonzero(by_game).tolist():
             game, phase = divmod(cell, len(PHASES))
             tally.block_costs[phase][self._groups[game]] += by_game[cell]
-        is_mistake = self._accuracy.is_mistake(costs) | (actions == NONE)
+        is_mistake = (self._accuracy.is_mistake(costs) & (costs >= _LEAST_COST)) | is_forfeit
         tally.in_mistakes += int(units[is_mistake].sum())
+        if self._rows is not None:
+            names, games = np.array(self._game.action_names), game_ids.tolist()
+            about = [(self._numbers[one], self._blocks[one], self._seed_of(one)) for one in games]
+            columns = (
+                *(states["player"], states["round"]),
+                *(np.take(PHASES, states["phase"]), np.take(STAGES, stages)),
+                *(np.where(is_forfeit, FORFEIT, names[actions]), names[best]),
+                *(kept, chances.max(axis=1), costs, is_mistake, units.astype(np.int64) / _WIN),
+            )
+            self._rows += zip(
+                *zip(*about, strict=True), *map(np.ndarray.tolist, columns), strict=True
+            )
 
         found: dict[object, Costly] = {}
         last_cost = np.inf
@@ -255,8 +287,7 @@ class CostCounter:
             struct = bytes(structs[row * STATE.itemsize : (row + 1) * STATE.itemsize])
             game, moves, last_cost = game_ids[row], (int(actions[row]), int(best[row])), costs[row]
             place = -float(last_cost), self._numbers[game], struct
-            kept = 0.0 if moves[0] == NONE else float(chances[row, moves[0]])
-            after = kept, float(chances[row, moves[1]])
+            after = float(kept[row]), float(chances[row, moves[1]])
             one = Costly(*place, *moves, *after, self._agents[game], self._seed_of(game))
             found.setdefault(one.identity, one)
         tally.keep_costliest(found.values())

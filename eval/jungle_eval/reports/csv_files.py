@@ -22,8 +22,14 @@ def csv_files(results: Results) -> dict[str, str]:
     forfeits = {agent.label: agent.forfeits for agent in results.agents}
     forfeits |= {one.label: sum(forfeits.get(s, 0) for s in one.seeds) for one in results.methods}
 
+    teachers = dict(results.taught_by)
+    for method in results.methods:
+        own_teachers = dict.fromkeys(filter(None, map(teachers.get, method.seeds)))
+        teachers[method.label] = ", ".join(own_teachers)
+
     def between(a: str, b: str, figures: dict[str, Any]) -> dict[str, Any]:
         row = {"a": a, "b": b} | figures | {"a_sha256": hashes.get(a), "b_sha256": hashes.get(b)}
+        row |= {"a_taught_by": teachers.get(a), "b_taught_by": teachers.get(b)}
         return row | {"a_total_forfeits": forfeits.get(a), "b_total_forfeits": forfeits.get(b)}
 
     methods = []
@@ -38,6 +44,8 @@ def csv_files(results: Results) -> dict[str, str]:
         "methods": methods,
         "gaps": _gaps(results, hashes),
     }
+    for row in tables["agents"] + tables["gaps"]:
+        row["taught_by"] = teachers.get(row["label"])
     source = provenance(results)
     caveats = _caveats(results)
     return {

@@ -4,7 +4,7 @@ import re
 
 from jungle_env.errors import printable
 from jungle_eval.reports.columns import main_sections, seats, sources
-from jungle_eval.reports.remarks import headline, remarks, size_remarks
+from jungle_eval.reports.remarks import headline, remarks, size_remarks, taught_remarks
 from jungle_eval.results import Results
 
 # Braces part the signs that TeX would join into a dash, a quote or a row's option.
@@ -33,7 +33,9 @@ def latex(results: Results, stem: str) -> str:
     for section in [*main_sections(results), seats(results)]:
         columns = "l" * section.names + "r" * (len(section.header) - section.names)
         told = f"{section.title}. {section.note} {headline(results)}."
-        caption = escaped(" ".join([told, *size_remarks(results)]))
+        caption = escaped(
+            " ".join([told, *size_remarks(results), *taught_remarks(results.taught_by)])
+        )
         lines += ["", r"\begin{table}", r"\centering\small", rf"\caption{{{caption}}}"]
         label = re.sub(r"[^A-Za-z0-9]", "-", f"{stem} {section.title.lower()}")
         lines += [rf"\label{{tab:{label}}}"]

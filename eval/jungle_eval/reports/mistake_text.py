@@ -12,7 +12,7 @@ from jungle_env.words.names import DECISIONS
 from jungle_env.words.sentences import prompt, sentences_of
 from jungle_eval.mistake_report import FORFEIT, Mistake, MistakeReport
 from jungle_eval.reports.columns import Section, span
-from jungle_eval.reports.remarks import fact_remarks
+from jungle_eval.reports.remarks import fact_remarks, taught_remarks
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,8 @@ def _trust(report: MistakeReport) -> list[str]:
 
 def remarks(report: MistakeReport) -> list[str]:
     """List the warnings and caveats of a report."""
-    found = [*_disagreement(report), *_trust(report), *report.overlap]
+    found = [*_disagreement(report), *_trust(report), *taught_remarks(report.taught_by)]
+    found += report.overlap
     if report.low is None:
         found.append("The cost has no interval, because these games all had the same dice.")
     if report.forfeits:

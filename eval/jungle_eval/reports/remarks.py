@@ -25,6 +25,7 @@ def headline(results: Results) -> str:
 def remarks(results: Results) -> list[str]:
     """List the warnings and caveats of a tournament."""
     found = size_remarks(results) + _forfeit_remarks(results) + _family_remarks(results)
+    found += taught_remarks(results.taught_by)
     found += overlap_remarks(results.overlaps, "unseen " * bool(results.generalisation))
     if results.overlaps and results.protocol == "unseen-v1":
         found.append(
@@ -69,6 +70,15 @@ def fact_remarks(label: str, facts: dict[str, str | int]) -> list[str]:
         for name, value in facts.items()
     ]
     return [f"{label}: {', '.join(told)}."] if told else []
+
+
+def taught_remarks(taught_by: dict[str, str]) -> list[str]:
+    """Say which agents were taught. Those with the same teacher share a sentence."""
+    return [
+        f"Taught by {teacher}, and so not trained on rewards alone: "
+        f"{', '.join(label for label, own in taught_by.items() if own == teacher)}."
+        for teacher in dict.fromkeys(taught_by.values())
+    ]
 
 
 def overlap_remarks(overlaps: Iterable[Overlap], side: str = "") -> list[str]:

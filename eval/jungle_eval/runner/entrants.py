@@ -154,6 +154,12 @@ def headers_of(specs: Mapping[str, Spec]) -> dict[str, Header]:
     }
 
 
+def teachers_of(entrants: Sequence[Entrant]) -> dict[str, str]:
+    """Name the teacher of each entrant whose weights file says that it was taught, by label."""
+    trainings = {label: one.training for label, one in headers_of(weights_specs(entrants)).items()}
+    return {label: str(one["taught_by"]) for label, one in trainings.items() if "taught_by" in one}
+
+
 def sides(entrants: Sequence[Entrant]) -> dict[str, list[int]]:
     """Group the entrants' indices by method, or by label if they belong to no method."""
     found: dict[str, list[int]] = {}

@@ -10,7 +10,8 @@ from jungle_env import JungleError
 # What tournaments and reports of mistakes write. The latter keep their games in `games`.
 _WRITTEN = re.compile(
     r"results\.(json|html|md|tex)|results-(agents|pairs|methods|gaps)\.csv|position\.json"
-    r"|mistakes\.(json|html)|(games/)?(progress(\.jsonl|/.*)?|\.lock)|games/records\.jsonl"
+    r"|mistakes\.(json|html)|decisions\.csv"
+    r"|(games/)?(progress(\.jsonl|/.*)?|\.lock)|games/records\.jsonl"
 )
 _RECORDS = ("records.jsonl", "records.jsonl.gz")
 

@@ -14,7 +14,7 @@ from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_eval.results import Score
 from jungle_eval.runner.chunks import Outcomes
-from jungle_eval.runner.entrants import labelled
+from jungle_eval.runner.entrants import labelled, teachers_of
 from jungle_eval.runner.jobs import Job
 from jungle_eval.runner.plan import Plan, round_robin
 from jungle_eval.runner.run import Runner
@@ -46,6 +46,7 @@ class Comparison(Score):
         opponent_prompt_version: The same for the opponent.
         facts: For a language model, the same facts as in a tournament's `Standing`.
         opponent_facts: The same for the opponent.
+        taught_by: The teacher of each of the two that was taught, by label, as in `Results`.
     """
 
     verdict: Verdict
@@ -55,6 +56,7 @@ class Comparison(Score):
     opponent_prompt_version: int | None = None
     facts: dict[str, str | int] = field(default_factory=dict, hash=False)
     opponent_facts: dict[str, str | int] = field(default_factory=dict, hash=False)
+    taught_by: dict[str, str] = field(default_factory=dict, hash=False)
 
     def __bool__(self) -> bool:
         """True if the agent is better, so that `assert compare(new, old)` means what it says."""
@@ -142,7 +144,7 @@ def compare(
 
     runner = Runner(progress=after_a_batch, concurrency=concurrency)
     with runner.run(job := _ComparisonJob(plan)) as run:
-        forfeits = np.zeros(2, np.int64)
+        forfeits, taught_by = np.zeros(2, np.int64), teachers_of(job.plan.entrants)
         block_games, used, waiting = len(plan.orders), Tally(), []
         for chunk in run.played:
             used += count_calls(chunk)
@@ -164,5 +166,6 @@ def compare(
         test.verdict,
         forfeits=int(forfeits[0]),
         opponent_forfeits=int(forfeits[1]),
+        taught_by=taught_by,
         **language_model_fields(job.plan, used),
     )

@@ -10,7 +10,7 @@ from jungle_eval.results import MixedMethod, Results, Standing
 
 # These say where a run was made or how it was watched, and not what it learnt.
 _INCIDENTAL = (
-    *("seconds", "device", "threads"),
+    *("seconds", "device", "threads", "keep_snapshots"),
     *("evaluations", "evaluation_games", "final_games", "protocol", "judge", "judged_games"),
 )
 

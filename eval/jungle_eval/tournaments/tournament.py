@@ -9,7 +9,7 @@ from jungle_env.stepping.agents import AgentLike
 from jungle_env.stepping.settings import MAX_ROUNDS
 from jungle_eval.overlaps import overlaps
 from jungle_eval.results import Results, Score, ScoreWithForfeits
-from jungle_eval.runner.entrants import Agents, enter, headers_of, weights_specs
+from jungle_eval.runner.entrants import Agents, enter, headers_of, teachers_of, weights_specs
 from jungle_eval.runner.jobs import Job
 from jungle_eval.runner.plan import Plan, match_plan, round_robin
 from jungle_eval.runner.run import Progress, Runner
@@ -111,6 +111,7 @@ def tournament(
     job = Job(replace(plan, on_illegal=on_illegal), records, runner.folder)
     with runner.run(job) as run:
         headers = headers_of(specs := weights_specs(job.plan.entrants))
+        taught_by = teachers_of(job.plan.entrants)
         tally = add_up(job.plan, (chunk.tally for chunk in run.played))
         command = run.saved.command if run.saved else command
         results = summarize(job.plan, tally, job.bundles, command)
@@ -118,6 +119,7 @@ def tournament(
             results,
             overlaps=overlaps(job.plan, headers),
             mixed_methods=mixed_methods(results, specs, headers),
+            taught_by=taught_by,
         )
         if runner.folder:
             save_results(results, runner.folder)

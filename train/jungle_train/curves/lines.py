@@ -14,7 +14,7 @@ from jungle_eval.stats.intervals import t_half_width
 from jungle_train.curves.named_files import named_files
 from jungle_train.curves.progress_file import Curve, read_curves
 from jungle_train.ppo.settings import PpoSettings
-from jungle_train.runs.file_names import COST_COLUMNS, LOG_FILE, SCORE_COLUMNS
+from jungle_train.runs.file_names import COST_COLUMNS, KIND_COLUMNS, LOG_FILE, SCORE_COLUMNS
 from jungle_train.runs.folder import SETTINGS_FILE, hyperparameters, read_document, settings_in
 from jungle_train.runs.settings import RunSettings
 from jungle_train.value.settings import ValueSettings
@@ -23,7 +23,7 @@ _METHODS: dict[str, type[RunSettings]] = {"ppo": PpoSettings, "value": ValueSett
 # They say where a run was made, and not what was learnt.
 _MACHINE = ("device", "threads")
 # A layout is compared by its fingerprint, since its file may have moved.
-_NOT_COMPARED = ("seed", "final_games", "layout", *_MACHINE)
+_NOT_COMPARED = ("seed", "final_games", "keep_snapshots", "layout", *_MACHINE)
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,9 @@ class LoggedRun:
     files: dict[str, str]
     """A digest of the content, for each setting that names files."""
     curves: dict[int, Curve]
+    kinds: dict[str, dict[int, Curve]]
+    """The costs of each kind of decision, if costs were read."""
+    taught_by: str | None
 
     @property
     def experiment(self) -> dict[str, Any]:
@@ -56,8 +59,9 @@ class Line:
     def unit(self) -> str:
         return _METHODS[self.runs[0].method].UNIT
 
-    def seeds(self, players: int) -> list[Curve]:
-        return [run.curves[players] for run in self.runs if players in run.curves]
+    def seeds(self, players: int, kind: str = "") -> list[Curve]:
+        found = [run.kinds.get(kind, {}) if kind else run.curves for run in self.runs]
+        return [curves[players] for curves in found if players in curves]
 
 
 def read_run(path: Path, costs: bool = False) -> LoggedRun:
@@ -77,11 +81,16 @@ def read_run(path: Path, costs: bool = False) -> LoggedRun:
         del settings["judge"], settings["judged_games"]
     log, columns = folder / LOG_FILE, COST_COLUMNS if costs else SCORE_COLUMNS
     curves = read_curves(log, shape.UNIT, columns) if log.exists() else {}
+    by_kind = KIND_COLUMNS.items() if costs and curves else ()
+    kinds = {kind: read_curves(log, shape.UNIT, names) for kind, names in by_kind}
+    source = document["init"] if isinstance(document.get("init"), dict) else {}
+    taught_by = settings.get("teacher") or source.get("taught_by")
     files, versions = named_files(folder, document, settings), document.get("versions")
     # Other rules or another trainer make another experiment of the same settings.
     settings["env"] = document.get("env")
     settings["junglefeest"] = versions.get("junglefeest") if isinstance(versions, dict) else None
-    return LoggedRun(folder, method, str(document.get("fingerprint")), settings, files, curves)
+    fingerprint = str(document.get("fingerprint"))
+    return LoggedRun(folder, method, fingerprint, settings, files, curves, kinds, taught_by)
 
 
 def gather(runs: Iterable[LoggedRun]) -> list[Line]:
@@ -92,6 +101,8 @@ def gather(runs: Iterable[LoggedRun]) -> list[Line]:
         for more, seeds in _without_repeated_seeds(group):
             parts = [*_differences(seeds[0], distinct), *more] or [seeds[0].method]
             count = f"{len(seeds)} seeds" if len(seeds) > 1 else "1 seed"
+            if teacher := seeds[0].taught_by:
+                count += f", taught by {teacher}"
             lines.append(Line(f"{', '.join(parts)} ({count})", seeds))
     return lines
 

@@ -14,7 +14,8 @@ from jungle_train.runs.file_names import CHECKPOINT_FILE, DEFAULT_JUDGE
 
 _KEEP_THEIR_MEANING = {*BUILT_IN_AGENTS, LEARNER, SELF, "default"}
 # How the hashes of each setting's files are named in a checkpoint's origin.
-_OWNERS = {"network": " of --network ", "opponents": " of agent ", "judge": " of --judge "}
+_OWNERS = {name: f" of --{name} " for name in ("network", "judge", "teacher")}
+_OWNERS["opponents"] = " of agent "
 
 
 def named_files(folder: Path, document: dict[str, Any], settings: dict[str, Any]) -> dict[str, str]:

@@ -1,4 +1,7 @@
-"""Drawing lines: a row for each number of players, against steps or games and against time."""
+"""Drawing lines: a row for each number of players, against steps or games and against time.
+
+Costs have further rows, with a panel for each kind of decision.
+"""
 
 import textwrap
 import warnings
@@ -12,10 +15,13 @@ from matplotlib.lines import Line2D
 
 from jungle_env import JungleError
 from jungle_env.errors import printable
+from jungle_env.words.names import DECISIONS
 from jungle_train.curves.lines import Line, across_seeds
+from jungle_train.curves.progress_file import Curve
 from jungle_train.runs.learning_curve import DOTS_PER_INCH, draw_band, label_axes
 
 _COLORS = 10
+_KINDS_IN_A_ROW = 3
 _DASHES = ("-", "--", ":", "-.")
 MAX_LINES = _COLORS * len(_DASHES)
 _TITLE = "{} against greedy, with a 95% interval across seeds (for one seed, across its games)"
@@ -46,18 +52,23 @@ def _figure(lines: list[Line], by_time: bool, costs: bool) -> Figure:
         for line in lines
     ]
     legend_height = 0.22 * sum(label.count("\n") + 1 for label in labels)
-    size = max(8, 5 * len(units)), 0.6 + 3.4 * len(counts) + legend_height
+    rows = [(players, row) for players in counts for row in _panels(lines, players, units)]
+    size = max(8, 5 * len(units)), 0.6 + 3.4 * len(rows) + legend_height
     figure = Figure(figsize=size, layout="constrained")
-    grid = figure.subplots(len(counts), len(units), sharey="row", squeeze=False)
+    strips = figure.subfigures(len(rows), squeeze=False)[:, 0]
     styles: list[dict[str, Any]] = [
         {"color": f"C{index % _COLORS}", "linestyle": _DASHES[index // _COLORS]}
         for index in range(len(lines))
     ]
-    for players, row in zip(counts, grid, strict=True):
-        for unit, axes in zip(units, row, strict=True):
+    for (players, panels), strip in zip(rows, strips, strict=True):
+        row = strip.subplots(1, len(panels), sharey=not panels[0][0], squeeze=False)[0]
+        for (kind, unit), axes in zip(panels, row, strict=True):
             for line, style in zip(lines, styles, strict=True):
-                if unit in (line.unit, "seconds") and line.seeds(players):
-                    _draw_line(axes, line, players, unit, style, costs)
+                if unit in (line.unit, "seconds") and (seeds := line.seeds(players, kind)):
+                    _draw_line(axes, seeds, unit, style, costs)
+            if kind:  # Each has its own scale, so only the line at zero shows how far it shrank.
+                axes.axhline(0, color="black", linewidth=0.6)
+                axes.set_title(DECISIONS[kind], fontsize=10)
             label_axes(axes, unit, f"{measure} with {players} players" if axes is row[0] else "")
             axes.set_visible(bool(axes.lines) or axes is row[0])
         low, high = row[0].get_ylim()
@@ -69,10 +80,22 @@ def _figure(lines: list[Line], by_time: bool, costs: bool) -> Figure:
     return figure
 
 
+def _panels(lines: list[Line], players: int, units: list[str]) -> list[list[tuple[str, str]]]:
+    """List the rows of one number of players. A panel is a kind of decision or "", and a unit."""
+    kinds = [
+        (kind, unit)
+        for unit in units
+        for kind in DECISIONS
+        if any(line.unit == unit and line.seeds(players, kind) for line in lines)
+    ]
+    rows = [kinds[at : at + _KINDS_IN_A_ROW] for at in range(0, len(kinds), _KINDS_IN_A_ROW)]
+    return [[("", unit) for unit in units], *rows]
+
+
 def _draw_line(
-    axes: Axes, line: Line, players: int, unit: str, style: dict[str, Any], costs: bool
+    axes: Axes, seeds: list[Curve], unit: str, style: dict[str, Any], costs: bool
 ) -> None:
-    seeds, across = line.seeds(players), "seconds" if unit == "seconds" else "done"
+    across = "seconds" if unit == "seconds" else "done"
     if len(seeds) > 1:  # These also show what a seed did after the shortest run had stopped.
         for seed in seeds:
             axes.plot(getattr(seed, across), seed.score, linewidth=0.6, alpha=0.5, **style)

@@ -18,7 +18,7 @@ from jungle_eval.runner.storage.identity import check_unchanged
 from jungle_eval.runner.storage.lock import LOCK_FILE, locked
 from jungle_train.runs.settings import RunSettings, Settings, flag
 
-FORMAT = 3
+FORMAT = 4
 RUNS = Path("runs")
 SETTINGS_FILE = "settings.json"
 MAX_BYTES = 2**20

@@ -30,17 +30,17 @@ from jungle_env.internal import layouts_of
 from jungle_train.runs import checkpoints
 from jungle_train.runs.file_names import (
     CHECKPOINT_FILE,
-    COST_COLUMNS,
     CURVE_FILE,
     LOG_FILE,
     SCORE_COLUMNS,
     SCORES_FILE,
+    SNAPSHOTS_FOLDER,
 )
 from jungle_train.runs.final_scores import show_final_scores
 from jungle_train.runs.folder import find_run, fixed_settings, hyperparameters, open_folder
 from jungle_train.runs.judging import named_files, run_judges
 from jungle_train.runs.learning_curve import draw_learning_curve
-from jungle_train.runs.scoring import cost, evaluation_plan, score
+from jungle_train.runs.scoring import costs, evaluation_plan, score
 from jungle_train.runs.seeding import kept_generators, seed_for
 from jungle_train.runs.settings import RunSettings, flag
 from jungle_train.runs.start import Start, load_start
@@ -229,10 +229,10 @@ class Run:
                 metrics[f"greedy/{game.players}p/{name}"] = round(getattr(result, name), 5)
             summary.append(f"{result.score:.1%}")
             if judge := self._judges.get(game):
-                costs = cost(replace(plan, games=settings.judged_games), judge)
-                for name, value in zip(COST_COLUMNS, costs, strict=True):
-                    metrics[f"greedy/{game.players}p/{name}"] = round(value or 0, 5)
-                summary.append(f"(cost {100 * costs[0]:.1f})")
+                lost = costs(replace(plan, games=settings.judged_games), judge)
+                for name, value in lost.items():
+                    metrics[f"greedy/{game.players}p/{name}"] = round(value, 5)
+                summary.append(f"(cost {100 * lost['cost']:.1f})")
         description = f"{self.done:,} {settings.UNIT}, {' '.join(summary)} against greedy"
         self._bar.update(self._task, description=description)
         if not self._bar.console.is_terminal:
@@ -266,6 +266,11 @@ class Run:
         training |= {settings.UNIT: self.done, "seconds": round(self._progress.seconds)}
         path, module = self.folder / AGENT_FILE, learner.module_tensors()
         save_weights(path, learner.kind, learner.layers(), self.games, training, module=module)
+        rows = self._progress.rows
+        if settings.keep_snapshots and rows and _SCORING_TIME in rows[-1]:
+            (folder := self.folder / SNAPSHOTS_FOLDER).mkdir(exist_ok=True)
+            # The zeros make a shell list them in the order of training.
+            write_atomically(folder / f"{self.done:09}.safetensors", path.read_bytes())
 
     def _draw_curve(self) -> None:
         if points := [row for row in self._progress.rows if any("/score" in name for name in row)]:

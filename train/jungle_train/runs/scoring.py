@@ -7,12 +7,12 @@ from jungle_env import Game
 from jungle_env.stepping.agents import AgentLike
 from jungle_eval.costs.mistakes import count_costs
 from jungle_eval.costs.played_games import PlayedGamesJob
-from jungle_eval.costs.tally import Interval
 from jungle_eval.results import Score
 from jungle_eval.runner.plan import Plan, match_plan
 from jungle_eval.runner.run import Runner
 from jungle_eval.tournaments.protocol import protocol_match
 from jungle_eval.tournaments.tournament import score_in
+from jungle_train.runs.file_names import COST_COLUMNS, KIND_COLUMNS
 
 _PROBE_GAMES = 24
 # Larger chunks are cheaper, but Ctrl-C has to wait for those that are under way.
@@ -38,5 +38,10 @@ def score(plan: Plan, threads: int) -> Score:
     return score_in(replace(plan, chunk_games=size), threads)
 
 
-def cost(plan: Plan, judge: AgentLike) -> Interval:
-    return count_costs(Runner(), PlayedGamesJob(plan, judge, 0, None)).lost()
+def costs(plan: Plan, judge: AgentLike) -> dict[str, float]:
+    """Measure the cost of a game, in all and for each kind of decision, by the log's columns."""
+    tally = count_costs(Runner(), PlayedGamesJob(plan, judge, 0, None))
+    found = dict(zip(COST_COLUMNS, tally.lost(), strict=True))
+    for kind, columns in KIND_COLUMNS.items():
+        found |= zip(columns, tally.lost([kind]), strict=True)
+    return {name: value or 0 for name, value in found.items()}

@@ -39,14 +39,16 @@ class RunSettings:
     """Learn in half precision: about twice as fast on hardware that has it, slower elsewhere."""
     evaluations: int = 20
     """Points on the learning curve. Each also saves a checkpoint and the agent so far."""
+    keep_snapshots: bool = False
+    """Keep the agent of each evaluation, as a weights file in the run's folder `snapshots`."""
     evaluation_games: int = 2000
     """Games against greedy in each evaluation."""
     protocol: str | None = None
     """Evaluate on the reserved dice of a standard protocol: v1, or unseen-v1 on its unseen
     layouts."""
     judge: str | None = None
-    """Also log the cost (regret) of a game in each evaluation, by this judge. With no name, or
-    with `default`, it is the judge that `jungle mistakes` uses."""
+    """Also log the cost (regret) of a game and of each kind of decision in each evaluation, by
+    this judge. With no name, or with `default`, it is the judge that `jungle mistakes` uses."""
     judged_games: int = 200
     """Games against greedy that the judge analyses in each evaluation."""
     final_games: int = 10_000

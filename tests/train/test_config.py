@@ -95,7 +95,10 @@ def test_a_released_file_keeps_its_meaning(parsed):
     meant = json.loads(json.dumps(PpoSettings.FORMAT_1)) | saved(DATA / "run-v1")["settings"]
     assert {name: got[name] for name in meant} == meant
     later = {name: got[name] for name in set(got) - set(meant) - {"config", "out", "resume"}}
+    later = {name: value for name, value in later.items() if not name.startswith("teacher_")}
     assert later == {
+        "teacher": None,
+        "keep_snapshots": False,
         "init": None,
         "network": None,
         "warm_up": 0,

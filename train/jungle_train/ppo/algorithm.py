@@ -53,6 +53,7 @@ class EverySeatPPO(MaskablePPO):
         muon: bool,
         threads: int,
         warm_up: int,
+        weight_decay: float,
         teacher: Teacher | None,
         **options: Any,
     ) -> None:
@@ -69,7 +70,9 @@ class EverySeatPPO(MaskablePPO):
         # Fused Adam walks raw memory, and a user's parameters may have any strides.
         adam: dict[str, Any] = {"eps": 1e-5, "fused": self._is_ours and can_fuse(self.device)}
         matrices = self.policy.hidden_matrices() if muon else []
-        self.policy.optimizer = Muon(self.policy.parameters(), matrices, self._map, **adam)
+        self.policy.optimizer = Muon(
+            self.policy.parameters(), matrices, self._map, weight_decay, **adam
+        )
 
     def updates(self, done: int, total: int, seed: int) -> Iterator[dict[str, float]]:
         """Learn from step `done` to step `total`, and yield the metrics after each update."""

@@ -50,6 +50,7 @@ class PpoLearner:
             muon=settings.optimizer == "muon",
             threads=settings.threads,
             warm_up=min(settings.warm_up, settings.steps // 2),
+            weight_decay=settings.weight_decay,
             teacher=None if settings.teacher is None else Teacher(settings, games),
             learning_rate=self._learning_rate,
             n_steps=settings.rollout_steps,

@@ -53,6 +53,8 @@ class PpoSettings(RunSettings):
     """The optimiser of the hidden layers' weights. All other parameters use Adam."""
     learning_rate: float = 0.012
     """The initial learning rate. It falls linearly to zero over the last --decay of the run."""
+    weight_decay: float = 0.0
+    """Weight decay, as in AdamW, of the parameters that use Adam."""
     decay: float = 1.0
     """The share of the run in which the learning rate falls; 0 keeps it constant."""
     warm_up: int = 0
@@ -93,14 +95,18 @@ class PpoSettings(RunSettings):
     def _defaults_with_teacher(self) -> dict[str, Any]:
         """Labels are dear, so take many small steps, which grow with the root of the length."""
         steps = _TAUGHT_RUN if self.steps == PpoSettings.steps else max(self.steps, 1)
-        minibatch = 2 ** round(math.log2(min(max(math.sqrt(steps) / 4, 32), 1024)))
+        minibatch = 2 ** round(math.log2(min(max(math.sqrt(steps) / 3, 32), 512)))
         return {
             "steps": steps,
             "envs": minibatch,
             "minibatch": minibatch,
             "rollout_steps": 8,
             "hidden": (256, 128),
+            "optimizer": "adam",
             "learning_rate": 0.006,
+            # A short run would learn its few labels by heart.
+            "weight_decay": round(min(0.3, 100 / math.sqrt(steps)), 3),
+            "teacher_reuse": 8 if steps < _SHORT_RUN else 4,
             "entropy_bonus": 0.0,
         }
 

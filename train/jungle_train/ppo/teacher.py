@@ -4,11 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from jungle_agents import win_chances
-from jungle_agents.judges.chances import load_judge
+from jungle_agents.judges.chances import costs_of, load_judge, win_chances
 from jungle_agents.loading.built_in import most_players_first
 from jungle_env import Game, JungleError, Positions
-from jungle_env.kernels.schema import Array
 from jungle_train.ppo.network import MaskedPolicy
 from jungle_train.ppo.rollouts import Rollout
 from jungle_train.ppo.settings import PpoSettings
@@ -41,8 +39,8 @@ class Teacher:
 
     def label(self, rollout: Rollout, groups: list[Positions]) -> float:
         """Label a rollout, whose rows are these positions. Return its actions' mean cost."""
-        chances = np.vstack([self._win_chances(positions) for positions in groups])
-        costs = np.nanmax(chances, axis=1, keepdims=True) - chances
+        judged = [(positions, self._judges[positions.game.players]) for positions in groups]
+        costs = costs_of(np.vstack([win_chances(*one, threads=self._threads) for one in judged]))
         taken = torch.from_numpy(costs).gather(1, rollout.actions).float()
         if self.reuse:
             rows = (self._added + np.arange(len(costs))) % len(self._costs)
@@ -54,9 +52,6 @@ class Teacher:
             rollout.advantages[:], rollout.returns[:, :1] = returns - values, returns
             rollout.returns[:, 1:] = 0
         return taken.mean().item()
-
-    def _win_chances(self, positions: Positions) -> Array:
-        return win_chances(positions, self._judges[positions.game.players], threads=self._threads)
 
     def sample(self, count: int, rng: np.random.Generator) -> Tensor:
         """Draw rows of the replay buffer."""

@@ -29,7 +29,14 @@ def _check(settings: PpoSettings) -> None:
     whole_number("--teacher-reuse", settings.teacher_reuse, 1, 1024)
     whole_number("--warm-up", settings.warm_up, 0)
     checks.check_fractions(
-        settings, "learning_rate", "decay", "gamma", "gae_lambda", "clip_range", "entropy_bonus"
+        settings,
+        "learning_rate",
+        "weight_decay",
+        "decay",
+        "gamma",
+        "gae_lambda",
+        "clip_range",
+        "entropy_bonus",
     )
     for name in ("value_weight", "teacher_weight"):
         if not 0 <= (weight := getattr(settings, name)) <= 1000:

@@ -41,6 +41,8 @@ def _check(settings: PpoSettings) -> None:
     for name in ("value_weight", "teacher_weight"):
         if not 0 <= (weight := getattr(settings, name)) <= 1000:
             raise JungleError(f"{flag(name)} must be from 0 to 1,000, not {weight}")
+    if settings.teacher is None and settings.teacher_signal != PpoSettings.teacher_signal:
+        raise JungleError("--teacher-signal needs a teacher: add --teacher judge")
     checks.check_hidden(settings.hidden)
     if not settings.opponents:
         raise JungleError("--opponents must name at least one agent")

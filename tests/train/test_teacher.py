@@ -57,6 +57,16 @@ def test_a_teacher_labels_every_update_and_the_weights_name_it(more):
     assert training_of(run)["taught_by"] == more.get("teacher", "judge")
 
 
+@pytest.mark.parametrize(
+    ("given", "expected"), [({}, (2_000_000, 0.071)), ({"steps": 18_000_000}, (18_000_000, 0.024))]
+)
+def test_the_defaults_with_a_teacher_follow_the_length(given, expected):
+    at_once = {"evaluations": 100_000, "envs": 32, "callback": lambda _: False}
+    run = train_ppo(teacher="judge", **QUICK | at_once | given)
+    settings = json.loads((run / "settings.json").read_text())["settings"]
+    assert (settings["steps"], settings["weight_decay"]) == expected
+
+
 def test_the_threads_change_nothing_that_a_teacher_teaches():
     one, two = (read_weights(train_ppo(**TINY, threads=n) / "agent.safetensors") for n in (1, 2))
     assert (one.layers[0][0] == two.layers[0][0]).all()

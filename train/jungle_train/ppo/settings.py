@@ -94,10 +94,10 @@ class PpoSettings(RunSettings):
 
     def _defaults_with_teacher(self) -> dict[str, Any]:
         """Labels are dear, so take many small steps, which grow with the root of the length."""
-        steps = _TAUGHT_RUN if self.steps == PpoSettings.steps else max(self.steps, 1)
+        steps = max(self.steps, 1)
         minibatch = 2 ** round(math.log2(min(max(math.sqrt(steps) / 3, 32), 512)))
         return {
-            "steps": steps,
+            "steps": _TAUGHT_RUN,
             "envs": minibatch,
             "minibatch": minibatch,
             "rollout_steps": 8,

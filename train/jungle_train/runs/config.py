@@ -34,7 +34,8 @@ def layered(shape: type[Settings], override: Callable[[Settings], Settings]) -> 
         return replace(over(folder.saved_settings(run, shape)), out=run)
     start = import_extra("jungle_train.runs.start", "train")
     game = Game(next(iter(settings.players), 2), settings.layout)
-    defaults = settings.defaults_for_length()
+    # Twice, because the length has a default among them.
+    defaults = over(shape(**settings.defaults_for_length())).defaults_for_length()
     if source := start.load_start(settings.init, shape.METHOD, game):
         defaults |= {"players": source.players} | source.weights.header.traits.init_defaults
         defaults |= settings.defaults_after(source)

@@ -8,6 +8,7 @@ from jungle_env.drawing.palette import EDGE, FAINT_INK, JUNGLE, LEAF, PAPER, WHI
 from jungle_env.errors import JungleError
 from jungle_env.layout import Layout
 from jungle_env.snapshot.data import HasSnapshot
+from jungle_env.words.names import seat_names
 from jungle_env.words.sentences import headline
 
 _MARGIN, _GAP, _HEADLINE = 16, 12, 50
@@ -21,7 +22,7 @@ def draw_game(
 
     Args:
         state: The step to draw, as a state or its snapshot.
-        names: A name for each player. By default the players are called by their seats.
+        names: A name for each player. By default the players are called by their seats, from 1.
         ending: The headline of a game that was stopped before the rules ended it.
 
     Returns:
@@ -34,15 +35,15 @@ def draw_game(
     players = snapshot.players
     if names is not None and (isinstance(names, str) or len(names) != players):
         raise JungleError(f"names must be a list of {players} names, one for each player")
-    sheets = [
-        sheet.sheet(snapshot, seat, None if names is None else names[seat], playing=not ending)
-        for seat in range(players)
-    ]
+    names = seat_names(players) if names is None else list(map(str, names))
+    sheets = [sheet.sheet(snapshot, seat, name, not ending) for seat, name in enumerate(names)]
     across = 3 if players == 3 else 2
     grid = flow(sheets, across * (sheet.WIDTH + _GAP) - _GAP, _GAP, _GAP)
     width, top = grid.width + 2 * _MARGIN, _HEADLINE + table.HEIGHT + _GAP
     height = top + grid.height + _MARGIN
-    words = ending or headline(snapshot, None if names is None else _shortened(names))
+    names, mover = _shortened(names), snapshot.turn_player
+    # An ending is written for the text view, which calls a player by its index.
+    words = ending.replace(f"player {mover}", names[mover]) if ending else headline(snapshot, names)
     parts = [
         box(0, 0, width, height, 22, JUNGLE),
         _foliage(width),
@@ -75,7 +76,7 @@ def draw_layout(layout: Layout) -> str:
 
 
 def _shortened(names: Sequence[str]) -> list[str]:
-    return [name if len(name) <= 30 else name[:29] + "…" for name in map(str, names)]
+    return [name if len(name) <= 30 else name[:29] + "…" for name in names]
 
 
 def _foliage(width: float) -> str:
@@ -91,7 +92,7 @@ def _foliage(width: float) -> str:
 
 def _all_faces(layout: Layout) -> Piece:
     parts, y = [], 14
-    for die, faces in enumerate(layout.dice):
+    for die, faces in enumerate(layout.dice, 1):
         parts.append(text(f"Die {die}", 13, y + 29, 13))
         labels = [wrapped(symbol.partition(":")[2], 11, _LABEL) for symbol in faces]
         for at, (symbol, label) in enumerate(zip(faces, labels, strict=True)):

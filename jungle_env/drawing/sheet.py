@@ -14,26 +14,21 @@ _MARGIN, _GAP, _HEADER, _HEADING, _PADDING = 8, 6, 40, 31, 7
 _FULL = WIDTH - 2 * _MARGIN
 
 
-def draw_sheet(state: HasSnapshot, seat: int, name: str | None = None) -> str:
+def draw_sheet(state: HasSnapshot, seat: int, name: str) -> str:
     """Draw one player's sheet.
 
     Args:
         state: The step to draw, as a state or its snapshot.
         seat: The player's seat.
-        name: The name at the top of the sheet. By default it gives the seat.
+        name: The name at the top of the sheet.
 
     Returns:
         An SVG document, whose size depends on the layout alone.
     """
-    snapshot = state.__snapshot__()
-    return document(sheet(snapshot, seat, name), f"The sheet of {_seat_name(seat, name)}")
+    return document(sheet(state.__snapshot__(), seat, name), f"The sheet of {name}")
 
 
-def _seat_name(seat: int, name: str | None) -> str:
-    return f"Player {seat}" if name is None else str(name)
-
-
-def sheet(snapshot: Snapshot, seat: int, name: str | None, playing: bool = True) -> Piece:
+def sheet(snapshot: Snapshot, seat: int, name: str, playing: bool = True) -> Piece:
     """Draw a sheet. `playing` is false for a game that was stopped before the rules ended it."""
     marks = Marks(snapshot.layout, seat, snapshot.sheets[seat])
     stars, status = snapshot.stars[seat], ""
@@ -41,7 +36,7 @@ def sheet(snapshot: Snapshot, seat: int, name: str | None, playing: bool = True)
         status = "winner" * (seat in snapshot.leaders)
     elif playing and seat == snapshot.turn_player:
         status = "to play"
-    header = text(_seat_name(seat, name), 16, 27, 18, room=230)
+    header = text(name, 16, 27, 18, room=230)
     if status:
         header += box(330, 10, 72, 22, 11, JUNGLE) + text(status, 366, 25.5, 13, WHITE, "middle")
     if playing and not snapshot.is_terminal and seat == snapshot.active_player:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from jungle_env.layout import COLORS
 from jungle_env.snapshot.data import Snapshot
-from jungle_env.words.names import CATEGORIES
+from jungle_env.words.names import CATEGORIES, names_in_words
 from jungle_env.words.rules import big_star_goal
 
 
@@ -26,7 +26,7 @@ def what_ended(snapshot: Snapshot, names: Sequence[str]) -> str:
         for color in COLORS
         if _has_big_star(snapshot, seat, color)
     ]
-    return f"The game ended because {', and '.join(deeds)}."
+    return f"The game ended because {names_in_words(deeds, ', and ')}."
 
 
 def last_round(snapshot: Snapshot, names: Sequence[str]) -> str | None:
@@ -39,7 +39,7 @@ def last_round(snapshot: Snapshot, names: Sequence[str]) -> str | None:
     if snapshot.is_terminal or not holders:
         return None
     ends_with_round = snapshot.layout.finish_round or snapshot.active_player in holders
-    who = " and ".join(names[seat] for seat in holders)
+    who = names_in_words(names[seat] for seat in holders)
     return f"Last {'round' if ends_with_round else 'turn'}: {who} won a big star."
 
 

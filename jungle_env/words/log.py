@@ -25,13 +25,16 @@ def log_line(event: events.Event) -> str:
 def describe(
     snapshot: Snapshot, ending: str | None = None, names: Sequence[str] | None = None
 ) -> str:
-    """Describe the dice, sheets and legal actions. `ending` is the headline of a stopped game."""
-    lines = [ending or headline(snapshot, names), *dice_lines(snapshot)]
+    """Describe the dice, sheets and legal actions. `ending` is the headline of a stopped game.
+
+    With `names` the text is for people, so dice count from 1 and actions have no ids.
+    """
+    lines = [ending or headline(snapshot, names), *dice_lines(snapshot, 1 if names else 0)]
     lines += sheets_lines(snapshot, names)
     lines += ["", *legend_lines(snapshot.layout)]
     if not (ending or snapshot.is_terminal or snapshot.is_chance):
-        actions = snapshot.action_names
-        legal = "  ".join(f"{action}={actions[action]}" for action in snapshot.legal_actions)
+        actions, form = snapshot.action_names, "{1}" if names else "{0}={1}"
+        legal = "  ".join(form.format(action, actions[action]) for action in snapshot.legal_actions)
         lines += [
             "",
             fill(f"legal: {legal}", WIDTH, subsequent_indent=" " * 7, break_on_hyphens=False),
@@ -39,13 +42,13 @@ def describe(
     return "\n".join(lines)
 
 
-def dice_lines(snapshot: Snapshot) -> list[str]:
-    """Describe the table, and any hand, fountain roll and waiting bonuses."""
-    lines = ["table: " + _dice(snapshot.table, snapshot.spent)]
+def dice_lines(snapshot: Snapshot, first: int = 0) -> list[str]:
+    """Describe the table, hand, fountain roll and waiting bonuses. Dice count from `first`."""
+    lines = ["table: " + _dice(snapshot.table, snapshot.spent, first)]
     if snapshot.hand:
-        lines.append("hand: " + "  ".join(f"{die}={symbol}" for die, symbol in snapshot.hand))
+        lines.append("hand: " + "  ".join(f"{first + die}={face}" for die, face in snapshot.hand))
     if any(snapshot.fountain_roll):
-        lines.append("fountain roll: " + _dice(snapshot.fountain_roll))
+        lines.append("fountain roll: " + _dice(snapshot.fountain_roll, first=first))
     if snapshot.waiting_bonuses:
         lines.append("waiting bonuses: " + ", ".join(snapshot.waiting_bonuses))
     return lines
@@ -80,6 +83,7 @@ def _deed(event: events.Event) -> str:
     return plain_deed(event)
 
 
-def _dice(faces: Sequence[str | None], spent: tuple[int, ...] = ()) -> str:
-    shown = [f"{die}={face}{' (spent)' * (die in spent)}" for die, face in enumerate(faces) if face]
+def _dice(faces: Sequence[str | None], spent: tuple[int, ...] = (), first: int = 0) -> str:
+    rolled = [(die, face) for die, face in enumerate(faces) if face]
+    shown = [f"{first + die}={face}{' (spent)' * (die in spent)}" for die, face in rolled]
     return "  ".join(shown) or "empty"

@@ -1,4 +1,4 @@
-"""What categories, symbols, cells and prizes are called. People count rows and cells from 1."""
+"""What categories, symbols, cells and prizes are called. People count everything from 1."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -23,6 +23,16 @@ _PLAIN_HALF = "half"
 def counted(number: int, thing: str) -> str:
     plural = "es" if thing.endswith("s") else "s"
     return f"{number} {thing}{plural * (number != 1)}"
+
+
+def names_in_words(names: Iterable[str], joint: str = " and ") -> str:
+    """Join names as in a sentence: `a, b and c`. No names give an empty string."""
+    *others, last = list(names) or [""]
+    return ", ".join(others) + joint + last if others else last
+
+
+def seat_names(players: int) -> list[str]:
+    return [f"seat {seat}" for seat in range(1, players + 1)]
 
 
 def symbol_in_words(symbol: str) -> str:

@@ -10,6 +10,7 @@ from jungle_env.words.names import (
     bonus_in_words,
     cells_in_words,
     counted,
+    names_in_words,
     prizes_in_words,
     symbol_in_words,
 )
@@ -56,28 +57,29 @@ def plain_deed(event: events.Event) -> str:
 
 
 def headline(snapshot: Snapshot, names: Sequence[str] | None = None) -> str:
-    """State the round, and the decision or the result. Seats without `names` have numbers."""
+    """State the round, and the decision or the result. Without `names`, numbers count from 0."""
     if snapshot.is_terminal:
         return f"Game over after round {snapshot.round}: {result(snapshot, names)}"
-    return f"Round {snapshot.round}: {_who([snapshot.turn_player], names)} {prompt(snapshot)}"
+    deed = prompt(snapshot, first_die=1 if names else 0)
+    return f"Round {snapshot.round}: {_who([snapshot.turn_player], names)} {deed}"
 
 
 def status(snapshot: Snapshot, names: Sequence[str]) -> str:
     """Write the headline for people who see the round and the dice, and so need no numbers."""
     if snapshot.is_terminal:
-        return result(snapshot, names, joint=" and ")
+        return result(snapshot, names)
     deed = "is about to roll" if snapshot.is_chance else prompt(snapshot, "a joker")
     return f"{names[snapshot.turn_player]} {deed}"
 
 
-def result(snapshot: Snapshot, names: Sequence[str] | None, joint: str = ", ") -> str:
-    """Say who won a finished game, and with how many stars. `joint` precedes the last name."""
+def result(snapshot: Snapshot, names: Sequence[str] | None) -> str:
+    """Say who won a finished game, and with how many stars."""
     outcome = "wins" if len(snapshot.leaders) == 1 else "share the win"
-    winners = _who(snapshot.leaders, names, joint)
+    winners = _who(snapshot.leaders, names)
     return f"{winners} {outcome} with {counted(max(snapshot.stars), 'star')}"
 
 
-def prompt(snapshot: Snapshot, joker: str | None = None) -> str:
+def prompt(snapshot: Snapshot, joker: str | None = None, first_die: int = 0) -> str:
     """Say what is being decided or rolled, as the rest of a sentence about the player in turn."""
     if snapshot.bonus:
         color, _, bananas = snapshot.bonus.partition(":")
@@ -89,15 +91,16 @@ def prompt(snapshot: Snapshot, joker: str | None = None) -> str:
         }
         return f"has a {color} bonus and may cross {gift[color]}"
     crosses = {"green": "a flower", "pink": "the next coconut", "purple": "a bunch of bananas"}
-    joker = joker or f"the joker on die {snapshot.joker_die}"
+    die = first_die + (snapshot.joker_die or snapshot.rolling_die or 0)
+    joker = joker or f"the joker on die {die}"
     or_not = "" if must_use_joker(snapshot) else ", or leaves it"
     return {
-        "roll": f"rolls die {snapshot.rolling_die}",
+        "roll": f"rolls die {die}",
         "reroll": "can use no colour and may roll again",
         "color": "chooses a colour",
         "joker": f"gives {joker} a {snapshot.color} role{or_not}",
         "cross": f"crosses {crosses.get(str(snapshot.color))}",
-        "fountain_roll": f"rolls die {snapshot.rolling_die} for the fountain",
+        "fountain_roll": f"rolls die {die} for the fountain",
         "fountain": "chooses a fountain column",
     }[snapshot.phase]
 
@@ -108,8 +111,7 @@ def must_use_joker(snapshot: Snapshot) -> bool:
     return snapshot.phase == "joker" and "joker:leave" not in legal
 
 
-def _who(seats: list[int], names: Sequence[str] | None, joint: str = ", ") -> str:
+def _who(seats: list[int], names: Sequence[str] | None) -> str:
     if names is None:
         return f"player{'s' * (len(seats) > 1)} {', '.join(map(str, seats))}"
-    *others, last = (names[seat] for seat in seats)
-    return ", ".join(others) + joint + last if others else last
+    return names_in_words(names[seat] for seat in seats)

@@ -92,7 +92,7 @@ def test_every_cell_and_die_has_a_place_of_its_own_inside_the_picture(layout):
 @given(st.sampled_from(LAYOUTS), st.integers(2, 4), st.integers(0, 700), st.integers(0, 99))
 def test_a_sheet_shows_exactly_its_crosses_prizes_and_score(layout, players, steps, seed):
     state, seat = played(Game(players, layout), steps, seed), seed % players
-    svg = draw_sheet(state, seat)
+    svg = draw_sheet(state, seat, "a")
     cells = parse(svg).findall(".//*[@data-cell]")
     assert sorted(cell.get("data-cell") for cell in cells) == sorted(layout.cells)
     assert {(cell.get("data-seat"), cell[0].get("class")) for cell in cells} == {(str(seat), "hit")}
@@ -151,11 +151,24 @@ def test_the_table_shows_the_fountain_roll_and_the_bonus_being_taken():
 def test_the_picture_says_whose_decision_it_is_and_who_won():
     state = Game().position(table=[*TABLE[:4], None], current_player=1)
     assert "Round 1: two chooses a colour" in words(state.to_svg(["one", "two"]))
-    assert {"active", "to play"} & set(words(draw_sheet(state, 0))) == {"active"}
-    assert {"active", "to play"} & set(words(draw_sheet(state, 1))) == {"to play"}
+    assert {"active", "to play"} & set(words(draw_sheet(state, 0, "a"))) == {"active"}
+    assert {"active", "to play"} & set(words(draw_sheet(state, 1, "a"))) == {"to play"}
     end = played(Game(4), 9999)
     winners = [stars == max(end.stars) for stars in end.stars]
-    assert ["winner" in words(draw_sheet(end, seat)) for seat in range(4)] == winners
+    assert ["winner" in words(draw_sheet(end, seat, "a")) for seat in range(4)] == winners
+
+
+def test_the_picture_counts_seats_and_dice_from_one():
+    state = Game().position(table=TABLE, active_player=1)
+    state.apply("color:green")
+    shown = words(state.to_svg())
+    assert shown[0] == "Round 1: seat 2 gives the joker on die 5 a green role, or leaves it"
+    assert shown[1:10] == ["Table", *"12345", "Hand", *"12"]
+    assert {"seat 1", "seat 2"} <= set(shown)
+    assert "die 5: joker" in words(state.to_svg(), "title")
+    assert words(Game().new_state().to_svg())[0] == "Round 1: seat 1 rolls die 1"
+    stopped = draw_game(state, ending="Game over: player 1 forfeits")
+    assert words(stopped)[0] == "Game over: seat 2 forfeits"
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
@@ -178,7 +191,7 @@ def test_drawings_can_share_a_page_that_forbids_inline_styles():
 @each_layout
 def test_a_layout_is_drawn_with_every_face_labelled_in_full(layout):
     labels = "".join(words(draw_layout(layout)))
-    for die, faces in enumerate(layout.dice):
+    for die, faces in enumerate(layout.dice, 1):
         label = labels.partition(f"Die {die}")[2]
         for face in faces:
             _, found, label = label.partition(face.replace(":", ""))

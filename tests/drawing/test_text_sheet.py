@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from jungle_env import Game, load_layout, random_layout
 from jungle_env.internal import snapshot_of
+from jungle_env.words.ending import last_round, what_ended
 from jungle_env.words.sentences import headline
 from jungle_env.words.sheet import sheet_lines
 from positions import BANANA, Position, coconuts
@@ -59,3 +61,14 @@ def test_the_headline_calls_a_player_by_seat_or_by_name():
     snapshot = snapshot_of(Position([BANANA] * 5, active_player=1, round=3).state)
     assert headline(snapshot) == "Round 3: player 1 chooses a colour"
     assert headline(snapshot, ["mine", "greedy"]) == "Round 3: greedy chooses a colour"
+
+
+def test_three_names_are_joined_as_in_a_sentence():
+    snapshot = snapshot_of(Position([BANANA] * 5, others=[[], [], []]).state)
+    full = tuple(coconuts(13))
+    snapshot = replace(snapshot, sheets=(full, full, full, ()))
+    assert last_round(snapshot, "abcd") == "Last round: a, b and c won a big star."
+    assert re.findall(r", (and )?(\w) won", what_ended(snapshot, "abcd")) == [
+        ("", "b"),
+        ("and ", "c"),
+    ]

@@ -19,6 +19,7 @@ from play_server import chromium
 
 A4_WITHIN_MARGINS = 703
 SAMPLE = Path(__file__).parents[1] / "data/results-v1.json"
+SCROLLING = """(all) => all.filter((one) => getComputedStyle(one).overflowY.match(/auto|scroll/))"""
 LINES_OF_EACH = """(cells) => cells.map((cell) => {
   const text = new Range();
   text.selectNodeContents(cell);
@@ -125,6 +126,36 @@ def test_a_tournament_that_is_too_small_asks_for_more_games(tmp_path):
     assert "More games" not in on_screen(decided) + on_screen(equal)
 
 
+ALONE = "Go by that: the rating's interval is a rougher one from the same games."
+OTHERS = "The ratings also count results against the other agents, and "
+OPEN = "cannot tell which finishes ahead more often."
+LEADS = "show that a finishes ahead more often."
+
+
+@pytest.mark.parametrize(
+    ("others", "low", "rating", "told"),
+    [
+        ("bc", 0.4, Rating(269, 78, 460), f"{OPEN} {OTHERS}put a higher."),
+        ("bc", 0.4, Rating(48, -104, 199), OPEN),
+        ("bc", 0.6, Rating(721, -17, None), f"{LEADS} {OTHERS}leave their order open."),
+        ("bc", 0.6, Rating(-90, -120, -60), f"{LEADS} {OTHERS}put c higher."),
+        ("bc", 0.6, Rating(269, 78, 460), None),
+        ("c", 0.4, Rating(269, 78, 460), f"{OPEN} {ALONE}"),
+    ],
+)
+def test_a_pair_and_its_ratings_say_what_they_rest_on(others, low, rating, told, tmp_path):
+    results = tournament(dict.fromkeys("a" + others, "random"), 2)
+    results = replace(
+        results,
+        agents=(replace(results.agents[0], rating=rating), *results.agents[1:]),
+        pairs=tuple(replace(pair, score=0.8, low=low, high=0.9) for pair in results.pairs),
+    )
+    texts = outputs(results, tmp_path)
+    for text in on_screen(results, 400), texts["results.md"], html.unescape(texts["results.html"]):
+        found = re.findall(r"The 2 games of (?:a against c|c against a) ([^<\n]*)", text)
+        assert found == ([told] if told else [])
+
+
 def test_every_latex_table_has_a_label_of_its_own(tmp_path):
     write_reports(tournament({"a": ["random"] * 2, "b": "random"}, 2), tmp_path, "run_2%")
     tex = (tmp_path / "run_2%.tex").read_text()
@@ -151,6 +182,9 @@ def test_the_page_shows_every_figure_on_any_screen_and_on_paper(tmp_path):
         assert page.locator(".cross small:visible").count() == 7 * 6
         check_page(page)
         page.set_viewport_size({"width": 390, "height": 740})
+        *told, rest = page.locator("aside p").all_inner_texts()
+        assert len(told) == 6 and re.match(r"For \d+ more pairs", rest)
+        assert page.locator("body *").evaluate_all(SCROLLING) == []
         intervals = page.locator(".figures:not(.cross) td:not(.name)", has_text=" to ")
         assert set(intervals.evaluate_all(LINES_OF_EACH)) == {1}
         page.emulate_media(media="print")

@@ -125,8 +125,9 @@ def standings(results: Results) -> Section:
         note = f"In Elo points above {results.anchor}, from the unseen layouts alone."
         return Section("Ratings", note, ["agent", "rating", _INTERVAL], rows)
     note = (
-        f"In Elo points above {results.anchor}. A score is the mean share of the win, and stars "
-        "are the mean lead in stars over the other agents' seats."
+        f"In Elo points above {results.anchor}, from the results of all pairs together. A score is "
+        "the mean share of the win in all of an agent's games, and stars are the mean lead in "
+        "stars over the other agents' seats."
     )
     header = ["agent", "rating", _INTERVAL, "score", _INTERVAL, "stars", "games"]
     header += ["forfeits"] * bool(results.forfeits)
@@ -150,13 +151,17 @@ def crosstable(results: Results) -> Section:
         [f"{place}. {a}", *(crosstable_cell(pairs.get((a, b))) for b in labels)]
         for place, a in enumerate(labels, start=1)
     ]
-    note = "How often the row finished ahead of the column. A ~ marks an interval that holds 50%."
+    note = (
+        "How often the row finished ahead of the column, in the games between the two. "
+        "A ~ marks an interval that holds 50%."
+    )
     return Section("Crosstable", note, ["agent", *map(str, range(1, len(labels) + 1))], rows)
 
 
 def pairs(results: Results) -> Section:
     note = (
-        "How often one finished ahead of another, a tie counting half, and its mean lead in stars."
+        "From the games between the two alone: how often one finished ahead, a tie counting half, "
+        "and its mean lead in stars."
     )
     header = ["agent", "against", "score", _INTERVAL, "stars", _INTERVAL, "games"]
     rows = [

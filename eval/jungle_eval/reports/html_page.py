@@ -7,7 +7,7 @@ from functools import cache
 import jinja2
 
 from jungle_env.drawing.sheet import draw_sheet
-from jungle_env.drawing.table import draw_table
+from jungle_env.drawing.table import draw_symbols, draw_table
 from jungle_env.errors import printable
 from jungle_env.words.names import counted
 from jungle_env.words.rules import ACTIVE
@@ -55,6 +55,7 @@ def mistakes_page(report: MistakeReport) -> str:
         lessons=mistake_text.lessons(report),
         sources=mistake_text.sources(report),
         draw_sheet=draw_sheet,
+        draw_symbols=draw_symbols,
         draw_table=draw_table,
         counted=counted,
         active=ACTIVE,

@@ -6,24 +6,26 @@ from typing import Any
 from jungle_agents.judges.accuracy import Accuracy
 from jungle_env import State
 from jungle_env.internal import events_of, snapshot_of
-from jungle_env.snapshot.events import Crossed
+from jungle_env.snapshot.events import JokerDecided
 from jungle_env.words.log import describe
-from jungle_env.words.names import DECISIONS
+from jungle_env.words.names import DECISIONS, seat_names
 from jungle_env.words.sentences import prompt, sentences_of
 from jungle_eval.mistake_report import FORFEIT, Mistake, MistakeReport
 from jungle_eval.reports.columns import Section, span
+from jungle_eval.reports.move_marks import marks_of, role_faces
 from jungle_eval.reports.remarks import fact_remarks, taught_remarks
 
 
 @dataclass(frozen=True)
 class Move:
-    """An action in words, with the cells that it crosses."""
+    """An action in words, with its `marks` in the pictures and the `faces` that a joker takes."""
 
     role: str
     label: str
     words: str
     chance: str
-    cells: tuple[str, ...]
+    marks: tuple[str, ...] = ()
+    faces: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,9 @@ def verdict(report: MistakeReport) -> list[str]:
     each = f"{_points(report.lost_per_decision)} points of win chance a decision{ends}"
     per_game = f"{report.agent} gives away {total}."
     if _is_near_zero(report):
-        per_game = f"The cost of {report.agent} is within the judge's error of zero: {total}."
+        is_within = report.lost >= -(report.judge_error or 0)
+        where = "within the judge's error of" if is_within else "estimated below"
+        per_game = f"The cost of {report.agent} is {where} zero: {total}."
     if report.forfeits or report.opponent_forfeits or report.explored:
         lead = f"{report.agent} gives away {each}."
         cause = (
@@ -263,9 +267,9 @@ def sources(report: MistakeReport) -> Section:
 def _lesson(report: MistakeReport, rank: int, mistake: Mistake) -> Lesson:
     state = report.state(mistake)
     snapshot = snapshot_of(state)
-    seats = [f"seat {seat}" for seat in range(1, report.players + 1)]
+    seats = seat_names(report.players)
     game = f"Game {mistake.game:,}" + f" on {state.game.layout.name}" * bool(report.layout_seeds)
-    label = "Better" if mistake.is_mistake else "The judge's choice"
+    label = "Better" if mistake.is_mistake and not _is_refuted(mistake) else "The judge's choice"
     return Lesson(
         f"{rank}. {game}, round {state.round}: {_points(mistake.cost)} points",
         f"{report.agent}, in {seats[state.turn_player]}, {prompt(snapshot, 'a joker')}.",
@@ -280,6 +284,10 @@ def _lesson(report: MistakeReport, rank: int, mistake: Mistake) -> Lesson:
     )
 
 
+def _is_refuted(mistake: Mistake) -> bool:
+    return mistake.rollout_high is not None and mistake.rollout_high < 0
+
+
 def _checks(report: MistakeReport, mistake: Mistake) -> list[str]:
     found = [] if mistake.is_mistake else ["This is too close for the judge to call a mistake."]
     if mistake.rollout_cost is not None:
@@ -288,19 +296,19 @@ def _checks(report: MistakeReport, mistake: Mistake) -> list[str]:
             f"{_points(mistake.rollout_cost)} points"
             f"{_interval(mistake.rollout_low, mistake.rollout_high)}."
         )
+    if _is_refuted(mistake):
+        found.append("So in those games the move played did better than the judge's choice.")
     return found
 
 
 def _move(role: str, label: str, state: State, action: str, chance: float) -> Move:
     if action == FORFEIT:
-        return Move(
-            role, label, "makes no legal move, and forfeits", f"win chance {chance:.1%}", ()
-        )
-    event = events_of(state, state.game.action_id(action))[0]
+        return Move(role, label, "makes no legal move, and forfeits", f"win chance {chance:.1%}")
+    event = events_of(state, step := state.game.action_id(action))[0]
     said = sentences_of(event, state.game.layout)[0]
     words = f"{said.text} and wins {said.wins}" if said.wins else said.text
-    cells = event.cells if isinstance(event, Crossed) else ()
-    return Move(role, label, words, f"win chance {chance:.1%}", cells)
+    faces = role_faces(event.role) if isinstance(event, JokerDecided) and event.role else ()
+    return Move(role, label, words, f"win chance {chance:.1%}", marks_of(state, step), faces)
 
 
 def _kind_of_layout(report: MistakeReport) -> str:

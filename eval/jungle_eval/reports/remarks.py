@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from jungle_env.words.names import counted
-from jungle_eval.reports.columns import best_pairs_first, is_undecided, protocol_name, ranked
+from jungle_env.words.names import counted, names_in_words
+from jungle_eval.reports.columns import is_undecided, protocol_name, ranked
+from jungle_eval.reports.verdicts import verdicts
 from jungle_eval.results import MAX_COMPARED_LAYOUTS, Overlap, Results
 
 # Below this, an open question says more about the number of games than about the agents.
@@ -34,23 +35,10 @@ def remarks(results: Results) -> list[str]:
     found += _method_remarks(results)
     for agent in results.agents:
         found += fact_remarks(agent.label, agent.facts)
-    found += [
-        f"These games cannot tell {pair.a} and {pair.b} apart."
-        for pair in best_pairs_first(results)
-        if is_undecided(pair)
-    ]
-    earlier = set()
-    for method in results.methods:
-        earlier.add(method.label)
-        found += [
-            f"These seeds and games cannot tell {method.label} and {versus.opponent} apart."
-            for versus in method.against
-            if is_undecided(versus) and versus.opponent not in earlier
-        ]
     if results.truncated:
         cut_off = f"Cut off after round {results.max_rounds} and scored by their stars so far"
         found.append(f"{cut_off}: {results.truncated:,} of the games.")
-    return found
+    return found + verdicts(results)
 
 
 def size_remarks(results: Results) -> list[str]:
@@ -138,7 +126,7 @@ def _family_remarks(results: Results) -> list[str]:
     for label, family in results.generalisation.trained_on.items():
         labels.setdefault(family, []).append(label)
     for family, named in labels.items():
-        who = ", ".join(named)
+        who = names_in_words(named)
         if family is None:
             found.append(
                 f"No weights file says what {who} learned on, so nothing has checked which of "

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jungle_env.game import Game
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import Layout
-from jungle_env.layouts.family import LayoutFamily, difference
+from jungle_env.layouts.family import LayoutFamily, difference, seed_count
 from jungle_env.snapshot.data import Snapshot
 from jungle_env.snapshot.events import Event, events_between
 from jungle_env.state import State
@@ -114,6 +114,13 @@ def seed_in_family(game: Game, layout: Layout) -> int | None:
 def is_whole_family(game: Game) -> bool:
     """Whether it is a family's game for which no layout has been chosen."""
     return game._layout is None
+
+
+def judged_layouts(game: Game) -> Layout | LayoutFamily:
+    """Return the layouts that this game's judge is for. A family of one seed is one layout."""
+    if game.family is None or seed_count(game.family) > 1:
+        return layouts_of(game)
+    return (shuffled_game(game, game.family.seeds[0]) if is_whole_family(game) else game).layout
 
 
 def is_like(game: Game, other: Game) -> bool:

@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 from jungle_agents.agent import JudgingAgent, Measured
-from jungle_agents.networks.weights_file import judged_layouts
 from jungle_env import Game, LayoutFamily
+from jungle_env.internal import judged_layouts
 
 # A judge with a larger error should be trained on.
 POOR_ERROR = 0.05

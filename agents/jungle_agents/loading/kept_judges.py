@@ -5,17 +5,11 @@ import shlex
 from functools import lru_cache
 from pathlib import Path
 
-from jungle_agents.networks.weights_file import (
-    SHEET_KIND,
-    Header,
-    judged_layouts,
-    misfit,
-    read_weights,
-)
+from jungle_agents.networks.weights_file import SHEET_KIND, Header, misfit, read_weights
 from jungle_agents.solver.cache import KEPT_ROOTS
 from jungle_env import Game, JungleError, Layout
 from jungle_env.files.disk import Stamp, stamp_of
-from jungle_env.internal import layouts_of
+from jungle_env.internal import judged_layouts, layouts_of
 from jungle_env.layouts.family import seed_count, spelled_seeds
 from jungle_env.layouts.loading import source_of
 

@@ -14,11 +14,11 @@ from safetensors import SafetensorError
 from jungle_agents.agent import Measured
 from jungle_agents.kernels.dense import MAX_WIDTH, pack
 from jungle_agents.networks.kinds import KINDS, Kind
-from jungle_env import ENV_VERSION, Game, JungleError, Layout, LayoutFamily
+from jungle_env import ENV_VERSION, Game, JungleError, LayoutFamily
 from jungle_env.errors import suggest
 from jungle_env.files import json_text
 from jungle_env.files.disk import PathLike, expecting, read_bytes, write_atomically
-from jungle_env.internal import NamedLayout, fitted_game, is_whole_family, layouts_of, shuffled_game
+from jungle_env.internal import NamedLayout, fitted_game, judged_layouts, layouts_of
 from jungle_env.kernels.schema import Array
 from jungle_env.layout import MAX_PLAYERS
 from jungle_env.layouts.family import parse_seeds, seed_count, spelled_seeds
@@ -113,13 +113,6 @@ class Weights(NamedTuple):
         if self.header.traits.reads_sheets:
             return _sheet_networks(self.layers, self.module, self.header.kind)
         return [ValueLayers([], self.layers)]
-
-
-def judged_layouts(game: Game) -> Layout | LayoutFamily:
-    """Return the layouts that this game's judge is for. A family of one seed is one layout."""
-    if game.family is None or seed_count(game.family) > 1:
-        return layouts_of(game)
-    return (shuffled_game(game, game.family.seeds[0]) if is_whole_family(game) else game).layout
 
 
 def save_weights(

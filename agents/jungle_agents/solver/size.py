@@ -4,9 +4,8 @@ from math import prod
 
 from rich.filesize import decimal
 
-from jungle_agents.networks.weights_file import judged_layouts
 from jungle_env import Game, JungleError, Layout
-from jungle_env.internal import plain_game, tables_of
+from jungle_env.internal import judged_layouts, plain_game, tables_of
 from jungle_env.kernels.bits import indexes_of
 from jungle_env.tables import Tables
 

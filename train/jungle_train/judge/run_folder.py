@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from jungle_agents.loading.kept_judges import JUDGE_GAMES, kept_paths
-from jungle_agents.networks.weights_file import judged_layouts
 from jungle_env import Game, JungleError
 from jungle_env.files.disk import read_bytes, write_atomically
 from jungle_env.files.json_text import convert, parse_versioned
+from jungle_env.internal import judged_layouts
 
 FORMAT = 1
 MAX_GAMES = 10**9

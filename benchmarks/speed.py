@@ -1,7 +1,6 @@
 """Decisions a second in random play, beside the peers: make bench"""
 
 import json
-import os
 import platform
 import time
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from rich.console import Console
 from rich.table import Table
 
 from jungle_env.files.disk import write_atomically
+from jungle_env.runtime.threads import usable_cores
 
 CONNECT_FOUR = "PettingZoo connect_four_v3"
 BACKGAMMON = "OpenSpiel backgammon"
@@ -155,7 +155,7 @@ def describe_machine() -> str:
     if (info := Path("/proc/cpuinfo")).exists():
         models = (line for line in info.read_text().splitlines() if line.startswith("model name"))
         processor = next(models, processor).rpartition(": ")[2]
-    parts = [f"{os.cpu_count()} cores of {processor}", f"Python {platform.python_version()}"]
+    parts = [f"{usable_cores()} cores of {processor}", f"Python {platform.python_version()}"]
     for library in ("numba", "numpy", "pettingzoo", "open_spiel", "pgx", "jax"):
         try:
             parts.append(f"{library} {version(library)}")

@@ -34,3 +34,16 @@ def shown_stages() -> Iterator[Advance]:
 
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:
         yield advance
+
+
+def advancing(advance: Advance, stage: str, share: float) -> Callable[[int, int], None]:
+    """Make a callback that reports a job's progress as this share of a stage."""
+    reached = 0.0
+
+    def progress(done: int, total: int) -> None:
+        nonlocal reached
+        fraction = done / total if total else 1.0
+        advance(stage, share * (fraction - reached))
+        reached = fraction
+
+    return progress

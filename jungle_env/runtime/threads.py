@@ -11,6 +11,12 @@ from jungle_env.runtime.interrupts import cancelled_by
 MAX_THREADS = 256
 
 
+def usable_cores() -> int:
+    """Count the cores that this process may run on. A cluster's job gets only some of a node's."""
+    allotted = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(allotted or 1, MAX_THREADS)
+
+
 @cache
 def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="junglefeest")

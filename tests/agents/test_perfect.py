@@ -1,8 +1,10 @@
 """The agent `perfect`, its cache, `jungle solve`, and `mini`, which is not solved here."""
 
 import errno
+import os
 import pickle
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +21,7 @@ from jungle_agents.solver.perfect import solution_of
 from jungle_agents.solver.size import count_positions
 from jungle_cli.commands.solve import main
 from jungle_env import Game, JungleError, load_layout
+from jungle_env.files.locks import file_lock
 from jungle_env.internal import struct_of, tables_of
 from jungle_env.layout import COLORS, Crate, Row
 from jungle_env.layouts.writing import to_toml
@@ -96,6 +99,28 @@ def test_a_full_disk_costs_only_a_notice(folder, monkeypatch, capsys):
 def test_workers_that_need_a_table_at_once_solve_it_once():
     with ThreadPoolExecutor(3) as pool:
         assert sum(found.is_new for found in pool.map(cache.cached_solution, [GAME] * 3)) == 1
+
+
+def test_a_run_waits_for_another_that_is_solving_and_leaves_no_lock(folder, monkeypatch):
+    table, is_waiting = cache.cached_solution(GAME).path.read_bytes(), threading.Event()
+    (folder / FILE).unlink()
+    monkeypatch.setattr(cache, "say", lambda notice: is_waiting.set())
+    with ThreadPoolExecutor(1) as pool:
+        with file_lock((folder / FILE).with_suffix(".lock")):
+            found = pool.submit(cache.cached_solution, GAME)
+            assert is_waiting.wait(60)
+            (folder / FILE).write_bytes(table)
+        assert not found.result().is_new
+    assert [path.name for path in folder.iterdir()] == [FILE]
+
+
+def test_the_solver_takes_only_the_cores_that_the_job_was_given(monkeypatch):
+    solve, threads = cache.solve, []
+    monkeypatch.setattr(os, "cpu_count", lambda: 128)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {4, 5, 6}, raising=False)
+    monkeypatch.setattr(cache, "solve", lambda *given: threads.append(given[1]) or solve(*given))
+    cache.cached_solution(GAME)
+    assert threads == [3]
 
 
 def test_the_command_shows_progress_and_then_finds_its_table(folder, capsys):

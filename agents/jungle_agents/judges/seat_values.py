@@ -1,7 +1,5 @@
 """Every seat's win probability in many positions, consistent with a judge's action values."""
 
-import os
-
 import numpy as np
 
 from jungle_agents.agent import JudgingAgent
@@ -11,7 +9,7 @@ from jungle_agents.search.agents import SearchAgent
 from jungle_env import Positions
 from jungle_env.kernels.schema import Array
 from jungle_env.positions import arrays_in
-from jungle_env.runtime.threads import in_slices
+from jungle_env.runtime.threads import in_slices, usable_cores
 
 _WORTH_A_THREAD = 64
 _SAMPLES = 24
@@ -29,7 +27,7 @@ def seat_values(judge: JudgingAgent, decisions: Positions) -> Array:
         best = np.nanmax(judge.action_values(*arrays_in(some), np.arange(len(some))), axis=1)
         values[part] = with_rivals(judge, some, some.player, best)
 
-    in_slices(value_part, len(decisions), os.cpu_count() or 1, _WORTH_A_THREAD)
+    in_slices(value_part, len(decisions), usable_cores(), _WORTH_A_THREAD)
     return values
 
 

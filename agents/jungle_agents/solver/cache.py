@@ -9,7 +9,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-import filelock
 import safetensors
 import safetensors.numpy
 
@@ -20,6 +19,8 @@ from jungle_agents.solver.underway import taking_part
 from jungle_env import Game, JungleError
 from jungle_env.compiler.kernel_cache import CACHE_ROOTS, say
 from jungle_env.files.disk import Stamp, stamp_of, write_atomically
+from jungle_env.files.locks import file_lock
+from jungle_env.runtime.threads import usable_cores
 
 FORMAT = 1
 # Solved tables and trained judges are kept beside the kernels, unless this names a folder for them.
@@ -56,7 +57,7 @@ def cached_solution(
             if progress:
                 progress(stage, fraction)
 
-        solving.solution = solve(game, threads or os.cpu_count() or 1, advance)
+        solving.solution = solve(game, threads or usable_cores(), advance)
         return Cached(solving.solution, _keep(game, solving.solution), is_new=True)
 
 
@@ -152,11 +153,10 @@ def _one_at_a_time(game: Game) -> Iterator[None]:
         for path in _paths(game):
             with suppress(OSError, NotImplementedError):
                 path.parent.mkdir(parents=True, exist_ok=True)
-                lock = filelock.FileLock(path.with_suffix(".lock"))
                 try:
-                    holding.enter_context(lock.acquire(timeout=0))
-                except filelock.Timeout:
+                    holding.enter_context(file_lock(lock := path.with_suffix(".lock")))
+                except TimeoutError:
                     say(f"waiting for another run that is solving {game.layout.name!r}...")
-                    holding.enter_context(lock)
+                    holding.enter_context(file_lock(lock, seconds=-1))  # No time limit.
                 break
         yield

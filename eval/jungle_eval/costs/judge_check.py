@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jungle_env import Game
-from jungle_env.runtime.progress import Advance
+from jungle_env.runtime.progress import Advance, advancing
 from jungle_env.stepping.agents import AgentLike
 from jungle_eval.costs.mistakes import count_costs
 from jungle_eval.costs.played_games import PlayedGamesJob
@@ -151,16 +151,3 @@ def in_points(interval: Sequence[float | None]) -> str:
     """Format a mean and its confidence interval in points of win probability."""
     mean, low, high = (f"{100 * (value or 0):z.1f}" for value in interval)
     return mean if low == high else f"{mean} ({low} to {high})"
-
-
-def advancing(advance: Advance, stage: str, share: float) -> Progress:
-    """Make a callback that reports a job's progress as this share of a stage."""
-    reached = 0.0
-
-    def progress(done: int, total: int) -> None:
-        nonlocal reached
-        fraction = done / total if total else 1.0
-        advance(stage, share * (fraction - reached))
-        reached = fraction
-
-    return progress

@@ -1,6 +1,5 @@
 """Training a judge's two value networks side by side, measuring the pair, and keeping it."""
 
-import os
 import shutil
 import threading
 import time
@@ -24,8 +23,9 @@ from jungle_agents.networks.weights_file import (
 from jungle_agents.search.agents import ValueAgent
 from jungle_agents.solver.size import single_game
 from jungle_env import Game
-from jungle_env.runtime.progress import Advance
-from jungle_eval.costs.judge_check import JudgeCheck, advancing
+from jungle_env.runtime.progress import Advance, advancing
+from jungle_env.runtime.threads import usable_cores
+from jungle_eval.costs.judge_check import JudgeCheck
 from jungle_train.judge.run_folder import PLAN_FILE, Plan, write_plan
 from jungle_train.judge.summary import stored_figures
 from jungle_train.ppo.learner import PpoLearner
@@ -46,7 +46,7 @@ _NO_ORIGIN = checkpoints.Origin(None, {})
 
 def train(games: list[Game], plan: Plan, folder: Path, advance: Advance) -> None:
     """Make or finish the run in `folder`, keep its judge for each game, and clear the folder."""
-    cores = os.cpu_count() or 1
+    cores = usable_cores()
     torch.set_num_threads(1)  # The networks are too small to gain from more.
     networks = _train_pair(games, plan, folder, cores, advance)
     effort = min(1, max(_SHORTEST_CHECK, plan.games / JUDGE_GAMES))

@@ -25,6 +25,7 @@ from jungle_env.layout import Crate, Row
 from jungle_env.layouts.writing import to_toml
 from jungle_eval.runner.jobs import Job
 from jungle_eval.runner.plan import match_plan
+from jungle_eval.runner.workers.packing import pack
 from kept_judges import keep_judge, own_cache  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("own_cache")
@@ -196,7 +197,7 @@ def test_the_name_plays_as_the_file_does_and_results_say_which_file_it_was(game)
 def test_a_ray_node_gets_the_callers_judge_whatever_its_own_cache_holds(game):
     path = keep_judge(game)
     job = Job(match_plan("judge", "greedy", game, 8, 0), keeps_records=True)
-    here, packed = job.play(0), job.packed(with_files=True)
+    here, packed = job.play(0), pack(job, with_files=True)
     path.unlink()
     with pytest.raises(JungleError, match="has changed or is missing"):
         job.play(0)

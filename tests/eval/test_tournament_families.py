@@ -15,6 +15,7 @@ from jungle_eval.runner.entrants import labelled
 from jungle_eval.runner.jobs import Job
 from jungle_eval.runner.plan import Plan, one_among_copies
 from jungle_eval.runner.tally import count
+from jungle_eval.runner.workers.packing import pack
 from jungle_eval.tournaments.protocol import protocol_plan
 from jungle_eval.tournaments.summary import score_of
 from layout_bots import knowing
@@ -91,7 +92,7 @@ def test_compiled_agents_play_many_layouts_without_making_each(monkeypatch):
 
 def test_a_workers_copy_of_a_job_plays_the_same_games():
     job = Job(replace(protocol_plan("unseen-v1", ["greedy"], Game(), None, None, 200), games=24))
-    assert job.packed().play(1) == job.play(1)
+    assert pack(job).play(1) == job.play(1)
 
 
 def test_only_the_same_family_resumes(tmp_path):

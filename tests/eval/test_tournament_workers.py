@@ -24,6 +24,7 @@ from jungle_eval.runner.jobs import ChunkResult, Job, WorkerPool
 from jungle_eval.runner.plan import Plan, round_robin
 from jungle_eval.runner.tally import Tally
 from jungle_eval.runner.workers.dispatch import finished_chunks
+from jungle_eval.runner.workers.packing import pack
 from jungle_eval.runner.workers.ray_cluster import local_ray
 
 TESTS = Path(__file__).parents[1]
@@ -128,7 +129,7 @@ def test_an_agent_that_cannot_travel_is_refused():
 
 def packed(*agents):
     entrants = enter([*agents, "random"], Game())
-    return Job(Plan(Game(), entrants, *round_robin(2, 2), 4, 0, 5)).packed(with_files=True)
+    return pack(Job(Plan(Game(), entrants, *round_robin(2, 2), 4, 0, 5)), with_files=True)
 
 
 def test_a_job_carries_no_environment_variable(monkeypatch):
@@ -271,12 +272,12 @@ class TestOnARunningRay:
         agents = [f"{home}/bot.py:Careless", weights]
         expected = tournament(agents, 8, layout=layout).pairs
 
-        def pack_and_leave(job, pack=Job.packed, **options):
+        def pack_and_leave(job, **options):
             sent = pack(job, **options)
             shutil.rmtree(home)
             return sent
 
-        monkeypatch.setattr(Job, "packed", pack_and_leave)
+        monkeypatch.setattr("jungle_eval.runner.workers.dispatch.pack", pack_and_leave)
         assert tournament(agents, 8, layout=layout, ray=address).pairs == expected
 
     def test_a_family_gives_the_result_of_one_process(self, address):

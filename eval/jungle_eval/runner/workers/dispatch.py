@@ -10,6 +10,7 @@ from jungle_env import JungleError
 from jungle_env.errors import import_extra, whole_number
 from jungle_eval.runner.jobs import Work, WorkerPool
 from jungle_eval.runner.workers.local_pool import local_pool
+from jungle_eval.runner.workers.packing import pack
 from jungle_eval.runner.workers.ray_cluster import LOCAL
 from jungle_eval.runner.workers.ray_pool import ray_pool
 from jungle_eval.runner.workers.thread_pool import thread_pool, waiting_pool
@@ -42,11 +43,9 @@ class Dispatcher:
     def play(self, job: Work, chunks: Iterator[Any]) -> Generator[Any, None, None]:
         """Yield results as they come, or in order if the job needs it. Closing stops workers."""
         if self._address:
-            opening = ray_pool(
-                job.packed(with_files=True), self._folder, self._address, self._count
-            )
+            opening = ray_pool(pack(job, with_files=True), self._folder, self._address, self._count)
         elif self._count and self._count > 1:
-            opening = local_pool(job.packed(), self._folder, self._count, queues=not job.is_costly)
+            opening = local_pool(pack(job), self._folder, self._count, queues=not job.is_costly)
         elif self._concurrency > 1 and job.is_costly:
             opening = waiting_pool(job, self._concurrency)
         elif self._threads > 1:

@@ -18,7 +18,8 @@ from pathlib import Path
 from queue import LifoQueue, SimpleQueue
 from typing import Any, BinaryIO
 
-from jungle_eval.runner.jobs import ATTEMPTS, PackedJob, WorkerPool, crash_error
+from jungle_eval.runner.jobs import ATTEMPTS, WorkerPool, crash_error
+from jungle_eval.runner.workers.packing import PackedJob
 
 # The pipes are set aside before any import, so that nothing that prints or reads can disturb them.
 _START = """

@@ -10,7 +10,8 @@ from typing import Any
 
 from jungle_env import JungleError
 from jungle_env.errors import import_extra
-from jungle_eval.runner.jobs import ATTEMPTS, PackedJob, WorkerPool, crash_error
+from jungle_eval.runner.jobs import ATTEMPTS, WorkerPool, crash_error
+from jungle_eval.runner.workers.packing import PackedJob
 from jungle_eval.runner.workers.ray_cluster import connect_ray
 
 

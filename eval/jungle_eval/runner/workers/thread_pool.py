@@ -1,7 +1,6 @@
 """Playing chunks on threads of this process."""
 
 import logging
-import resource
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -119,6 +118,10 @@ class _Turns:
 
 def _within_file_limit(games: int) -> int:
     """Raise the limit on open files as far as these games need, and return how many it holds."""
+    try:
+        import resource
+    except ModuleNotFoundError:  # Windows has no such limit.
+        return games
     needed = _OTHER_FILES + _FILES_PER_GAME * games
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     limit = needed if hard == resource.RLIM_INFINITY else min(needed, hard)

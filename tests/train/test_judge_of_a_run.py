@@ -74,6 +74,15 @@ def test_a_stored_run_whose_default_judge_was_mcts_goes_on_with_it(capsys):
     train_value(out="run", resume=True)
 
 
+def test_a_run_that_was_killed_before_its_first_checkpoint_resumes_with_the_default_judge():
+    judge = keep_judge(Game(2, LAYOUT))
+    train_value(**JUDGED, out="killed", callback=lambda row: False)
+    Path("run").mkdir()
+    shutil.copy("killed/settings.json", "run")
+    train_value(out="run", resume=True)
+    check_last_cost_is_by(judge)
+
+
 def test_a_run_starts_from_the_judge_of_its_number_of_players():
     keep_judge(Game(3, LAYOUT))
     train_value(**VALUE, init="judge", players=3, out="run")

@@ -11,10 +11,12 @@ from jungle_env import Game, JungleError
 from jungle_eval.data_sets.prompts_positions import picking_judge
 from jungle_eval.runner.entrants import Entrant
 from jungle_eval.runner.storage.identity import agent_files
-from jungle_train.runs import checkpoints
 from jungle_train.runs.file_names import DEFAULT_JUDGE
-from jungle_train.runs.folder import find_run
+from jungle_train.runs.folder import find_run, read_document
 from jungle_train.runs.settings import RunSettings
+
+# Up to this format of settings.json, the default judge was the one that picks the prompts.
+_LAST_WITHOUT_OWN_JUDGES = 3
 
 
 def run_judges(
@@ -23,11 +25,11 @@ def run_judges(
     """Return each game's judge and the judges' hashes. A whole curve has the same judges."""
     if (name := settings.judge) is None:
         return {}, {}
-    is_older = name.strip().lower() == "default" and _began_without_own_judges(settings)
+    is_older = settings.resume and name.strip().lower() == "default"
+    is_older = is_older and read_document(find_run(settings))["format"] <= _LAST_WITHOUT_OWN_JUDGES
     judges = {}
     try:
         for game in most_players_first(games):
-            # The prompts' picking judge is the default of the release that began such a run.
             named = picking_judge(game) if is_older else named_judge(name, game)
             judges[game] = load_judge(named, game)
     except JungleError as error:
@@ -57,11 +59,3 @@ def _default_judges(what: str, games: list[Game]) -> dict[str, Any]:
         [digest] = [name] if name in BUILT_IN_AGENTS else agent_files(Entrant(name, name)).values()
         found[f"{what} for {game.players} players"] = digest
     return found
-
-
-def _began_without_own_judges(settings: RunSettings) -> bool:
-    """Tell whether the run to resume began in a release whose fallback judge was `mcts`."""
-    if not settings.resume:
-        return False
-    origin = checkpoints.load(find_run(settings))[1]
-    return origin is None or not any(key.startswith(DEFAULT_JUDGE) for key in origin.fixed)

@@ -69,7 +69,7 @@ def win_chances(
 
 def costs_of(chances: Array) -> Array:
     """Turn rows of win probabilities into regrets: the best of a row minus each. NaN stays."""
-    return np.fmax.reduce(chances, axis=1, keepdims=True) - chances
+    return np.fmax.reduce(chances, axis=-1, keepdims=True) - chances
 
 
 def is_default(name: str) -> bool:

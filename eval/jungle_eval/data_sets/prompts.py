@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jungle_agents import win_chances
-from jungle_agents.judges.chances import judge_for_data_set, load_judge
+from jungle_agents.judges.chances import costs_of, judge_for_data_set, load_judge
 from jungle_agents.text.prompt import checked_version, legal_moves, messages_for
 from jungle_env import Game, JungleError, Positions
 from jungle_env.errors import whole_number
@@ -16,7 +16,6 @@ from jungle_eval.data_sets.prompts_positions import (
     SPLIT_VERSION,
     TEST_ROWS,
     HeldOut,
-    costs_of,
     picked_positions,
     picking_judge,
 )
@@ -59,7 +58,7 @@ def write_prompts(
         for states, chances in batches:
             if states and name != picker:
                 chances = win_chances(Positions(states), judging)
-            for state, values in zip(states, chances, strict=True):
+            for state, row in zip(states, costs_of(chances).tolist(), strict=True):
                 yield {
                     "format": FORMAT,
                     "split_version": SPLIT_VERSION,
@@ -68,7 +67,7 @@ def write_prompts(
                     "prompt": messages_for(state, prompt_version),
                     "state": state.to_json(),
                     "moves": legal_moves(state),
-                    "costs": [round(cost, _DIGITS) for cost in costs_of(state, values).tolist()],
+                    "costs": [round(row[action], _DIGITS) for action in state.legal_actions()],
                 }
 
     with ExitStack() as files:

@@ -13,6 +13,7 @@ import numpy as np
 
 from jungle_agents import Agent, load, win_chances
 from jungle_agents.agent import BuiltInAgent, JudgingAgent
+from jungle_agents.judges.chances import costs_of
 from jungle_env import Game, JungleError, Positions, State, load_layout
 from jungle_env.internal import layouts_of, snapshot_of
 from jungle_env.kernels.dice import stream_key
@@ -80,16 +81,11 @@ class HeldOut:
         self._costs: dict[object, list[Array]] = defaultdict(list)
 
     def add(self, state: State, chances: Array) -> None:
-        self._costs[_decision_key(state)].append(costs_of(state, chances))
+        self._costs[_decision_key(state)].append(costs_of(chances))
 
     def has_copy_of(self, state: State, chances: Array) -> bool:
-        others, costs = self._costs.get(_decision_key(state), ()), costs_of(state, chances)
-        return any(abs(other - costs).max() <= _SAME_COST for other in others)
-
-
-def costs_of(state: State, chances: Array) -> Array:
-    """Compute each legal move's regret from the win probabilities of all the actions."""
-    return np.nanmax(chances) - chances[state.legal_actions()]
+        others, costs = self._costs.get(_decision_key(state), ()), costs_of(chances)
+        return any(np.nanmax(abs(other - costs)) <= _SAME_COST for other in others)
 
 
 def _decision_key(state: State) -> object:

@@ -1,12 +1,11 @@
 """Deriving a run's seeds, and restoring the global random generators."""
 
-import random
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-import numpy as np
 import torch
 
+from jungle_agents.loading.global_seeds import save_generators
 from jungle_env.kernels.dice import stream_key
 from jungle_train.runs.settings import RunSettings
 
@@ -20,6 +19,5 @@ def kept_generators() -> Iterator[None]:
     # Asking a GPU for its generator would start CUDA in a process that does not use it.
     gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
     with torch.random.fork_rng(gpus), ExitStack() as restoring:
-        restoring.callback(random.setstate, random.getstate())
-        restoring.callback(np.random.set_state, np.random.get_state())
+        restoring.callback(save_generators())
         yield

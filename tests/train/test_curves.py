@@ -10,6 +10,8 @@ import pytest
 from safetensors.numpy import save_file
 
 from jungle_cli.commands.curves import main
+from jungle_train.ppo.settings import PpoSettings
+from jungle_train.runs.folder import FORMAT, hyperparameters
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -75,6 +77,12 @@ def test_a_stored_run_has_a_panel_for_each_kind_of_decision():
     kinds = {"choosing a colour", "a joker's role", "where to cross", "taking a bonus"}
     assert kinds <= texts(str(DATA / "judged-run-v4"), "--cost")
     assert not kinds & texts(str(DATA / "judged-run-v4"))
+
+
+def test_the_sample_of_the_newest_format_lists_every_setting():
+    document = json.loads((DATA / "judged-run-v4" / "settings.json").read_text())
+    assert document["format"] == FORMAT
+    assert document["settings"].keys() == hyperparameters(PpoSettings()).keys()
 
 
 def recorded(folder, key, digest):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
+from commands import contents
 from jungle_agents.networks.weights_file import load_weights
 from jungle_env import Game, JungleError
 from jungle_train import train_ppo, train_value
@@ -24,10 +25,6 @@ AGENT, CHECKPOINT = "agent.safetensors", "checkpoint.safetensors"
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(DATA / "value-run-v1", "source")
-
-
-def contents(run):
-    return {path: path.read_bytes() for path in Path(run).rglob("*") if path.is_file()}
 
 
 def saved(run):

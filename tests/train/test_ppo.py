@@ -12,6 +12,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from commands import contents, refused
 from jungle_agents import load
 from jungle_cli.commands.ppo import main as ppo
 from jungle_env import BatchEnv
@@ -33,19 +34,11 @@ def folder(tmp_path, monkeypatch):
 
 
 def refusal(arguments, capsys, status=2):
-    capsys.readouterr()
-    with pytest.raises(SystemExit) as stop:
-        ppo(arguments.split())
-    assert stop.value.code == status
-    return capsys.readouterr().err
+    return refused(ppo, capsys, *arguments.split(), status=status).err
 
 
 def progress(run):
     return list(csv.DictReader(Path(run, "progress.csv").read_text().splitlines()))
-
-
-def contents(run):
-    return {path: path.read_bytes() for path in Path(run).rglob("*") if path.is_file()}
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from commands import contents, refused
 from jungle_cli.commands.ppo import main as ppo
 from jungle_env import JungleError
 from jungle_eval import tournament
@@ -20,10 +21,6 @@ TINY = (
 AGENT, CHECKPOINT = "agent.safetensors", "checkpoint.safetensors"
 
 
-def contents(run):
-    return {path: path.read_bytes() for path in Path(run).rglob("*") if path.is_file()}
-
-
 def train(arguments, after_update):
     report = Run.report
     with pytest.MonkeyPatch.context() as patch:
@@ -33,11 +30,9 @@ def train(arguments, after_update):
 
 def refusal(capsys, arguments="--resume --out run"):
     before = contents("run")
-    with pytest.raises(SystemExit) as stop:
-        ppo(arguments.split())
-    assert stop.value.code == 2
+    message = refused(ppo, capsys, *arguments.split()).err
     assert contents("run") == before
-    return capsys.readouterr().err
+    return message
 
 
 @pytest.fixture(scope="module")

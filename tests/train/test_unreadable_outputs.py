@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from commands import refused
 from jungle_cli.commands.ppo import main as ppo
 from jungle_train.ppo.training import PpoLearner
 
@@ -11,10 +12,7 @@ DATA = Path(__file__).parents[1] / "data"
 
 
 def refusal(capsys, *arguments):
-    with pytest.raises(SystemExit) as stop:
-        ppo([str(argument) for argument in arguments])
-    assert stop.value.code == 2
-    return capsys.readouterr().err
+    return refused(ppo, capsys, *arguments).err
 
 
 def test_a_network_too_large_to_be_loaded_is_refused_before_training(tmp_path, capsys):

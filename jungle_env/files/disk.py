@@ -46,9 +46,7 @@ def decode_text(data: bytes, source: str) -> str:
         return io.TextIOWrapper(io.BytesIO(data), detect_encoding(data)).read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise JungleError(
-            f"{source}: line {line} is neither UTF-8 nor UTF-16 text; save the file as UTF-8"
-        ) from None
+        raise JungleError(f"{source}: line {line} is neither UTF-8 nor UTF-16 text") from None
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:

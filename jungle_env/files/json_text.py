@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate
 from typing import Any, TypeVar, cast
 
 import msgspec
@@ -36,11 +38,9 @@ def parse_object(
     text = decode_text(text, source) if isinstance(text, bytes) else text.lstrip("\ufeff")
     if not text.strip():
         raise JungleError(f"{source}: is empty, and so is not valid JSON")
-    depth, may_nest_deeply = 0, text.count("[") + text.count("{") > MAX_NESTING
-    for token in _STRING_OR_BRACKET.finditer(text) if may_nest_deeply else ():
-        depth += (token[0] in "[{") - (token[0] in "]}")
-        if depth > MAX_NESTING:
-            raise JungleError(f"{source}: nests deeper than the limit of {MAX_NESTING} levels")
+    may_nest_deeply = text.count("[") + text.count("{") > MAX_NESTING
+    if may_nest_deeply and any(depth > MAX_NESTING for depth in accumulate(_depth_changes(text))):
+        raise JungleError(f"{source}: nests deeper than the limit of {MAX_NESTING} levels")
     try:
         if isinstance(document := _load(text), dict):
             plain = [(key.strip().lower(), one) for key, one in document.items()]
@@ -55,6 +55,11 @@ def parse_object(
     except ValueError as error:  # A key is repeated, or a number is too long for Python.
         raise JungleError(f"{source}: {error}") from None
     raise JungleError(f"{source}: expected a JSON object")
+
+
+def is_cut_off(text: str) -> bool:
+    """Whether the text ends with a bracket still open."""
+    return sum(_depth_changes(text)) > 0
 
 
 def check_format(document: dict[str, Any], source: str, newest: int) -> None:
@@ -89,6 +94,10 @@ def convert(document: dict[str, Any], shape: type[Shape], source: str) -> Shape:
 @cache
 def _keys_of(shape: Any) -> list[str]:
     return [field.name for field in msgspec.inspect.type_info(shape).fields]  # type: ignore[attr-defined]
+
+
+def _depth_changes(text: str) -> Iterator[int]:
+    return ((token[0] in "[{") - (token[0] in "]}") for token in _STRING_OR_BRACKET.finditer(text))
 
 
 def _load(text: str) -> Any:

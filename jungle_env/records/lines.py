@@ -63,13 +63,13 @@ def labelled_lines(
 
 def check_line(line: str, place: str, is_first: bool) -> None:
     """Refuse a line that is too long, is not text, or begins indented JSON."""
-    with expecting("a game record", place):
+    with expecting("a game record, as on each line of a tournament's records.jsonl", place):
         if len(line) > MAX_LINE:
             raise too_long(place)
         if _BAD_BYTES in line:
-            raise JungleError("is neither UTF-8 nor UTF-16 text; save the file as UTF-8")
+            raise JungleError("is neither UTF-8 nor UTF-16 text")
         if is_first and line.strip() in ("[", "{"):
-            raise JungleError("begins indented JSON; put each whole game on one line")
+            raise JungleError("begins indented JSON")
 
 
 @contextmanager

@@ -178,8 +178,8 @@ def test_a_bad_record_is_reported_by_line_and_step_after_the_good_ones(change, m
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (json.dumps([json.loads(LINES[0])], indent=2), "put each whole game on one line"),
-        (json.dumps(json.loads(LINES[0]), indent=2), "put each whole game on one line"),
+        (json.dumps([json.loads(LINES[0])], indent=2), r"indented JSON \(expected a game record"),
+        (json.dumps(json.loads(LINES[0]), indent=2), r"indented JSON \(expected a game record"),
         (f"// my games\n{TEXT}", "is not valid JSON at column 1: .*, near '// my games'"),
     ],
     ids=["a list", "indented", "a comment"],

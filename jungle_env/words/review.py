@@ -1,9 +1,10 @@
 """The sentences with which a replay explains rolls, moves and the judge that rates them."""
 
+import math
 from collections.abc import Sequence
 
 from jungle_env.kernels.schema import Array
-from jungle_env.words.names import counted
+from jungle_env.words.names import counted, names_in_words
 
 # What is shown as 0.0 points.
 NOTHING = 0.0005
@@ -43,12 +44,23 @@ def unexplained_in_words(seat: int, changes: Array, names: Sequence[str]) -> str
 
 
 def blameless_move(cost: float | None, is_exact: bool) -> str:
-    """Explain why a move is charged nothing. A forced move has None as its cost."""
+    """Explain why a move is no mistake. A forced move has None as its cost."""
     if cost is None:
         return "The move was forced."
     if cost >= NOTHING:
-        return "The move was too close to the best for the judge to fault it."
+        return f"The move cost {cost_in_words(cost)}, too few for the judge to call it a mistake."
     return f"The move was the best one{'' if is_exact else ' that the judge sees'}."
+
+
+def notes_on_totals(least_cost: float, is_exact: bool, has_explored: bool) -> dict[str, str]:
+    """Say what the small costs and the unexplained rest of a game's totals are, by field."""
+    small = f"Moves that each cost under {100 * least_cost:g} points: the others' less one's own."
+    rest = "The judge revised its own estimate, with no roll or move as the cause."
+    if is_exact:
+        small, rest = "An exact judge counts them under decisions.", "An exact judge adds nothing."
+    elif least_cost == math.inf:
+        small, rest = "With no judge, no move is rated.", "All moves, and the estimates' errors."
+    return {"small_costs": small, "unexplained": "The random moves. " * has_explored + rest}
 
 
 def verdict(found: int, least_cost: float, judge: str, is_exact: bool, is_measured: bool) -> str:
@@ -75,7 +87,7 @@ def played_by_judge(names: Sequence[str]) -> str:
     """Warn that the judge played these seats itself, or return "" if it played none."""
     if not names:
         return ""
-    return f"The judge itself played as {' and '.join(names)}, so it is marking its own moves."
+    return f"The judge itself played as {names_in_words(names)}, so it is marking its own moves."
 
 
 def _most_changed(changes: Array, seat: int) -> int:

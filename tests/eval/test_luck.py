@@ -72,17 +72,22 @@ def test_luck_averages_zero_even_for_a_poor_judge():
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
-def test_an_inexact_judge_charges_no_small_cost_and_owns_up_to_the_rest(players):
+def test_an_inexact_judge_keeps_small_costs_apart_and_owns_up_to_the_rest(players):
     game = Game(players)
     account = account_of(Record(game, random_steps(game, 1, most=24)), "expert-v2", 0.025)
     costs = np.array([one.cost if one else 0 for one in account.decisions])
     assert ((costs > 0) & (costs <= 0.025)).any() and (costs > 0.025).any()
-    assert account.effects.any(axis=1).tolist() == (costs > 0.025).tolist()
+    seats = [one.seat if one else 0 for one in account.decisions]
+    assert account.effects[range(len(seats)), seats] == pytest.approx(-costs, abs=1e-5)
+    assert account.is_small.tolist() == ((costs > 0) & (costs <= 0.025)).tolist()
     totals = np.array([account.totals(seat) for seat in range(players)])
     parts = Totals(*totals.T)
     assert totals[:, :-1].sum(axis=1) == pytest.approx(parts.end)
     assert parts.own_decisions.sum() == pytest.approx(-costs[costs > 0.025].sum(), abs=1e-5)
     assert [parts.start.sum(), parts.luck.sum(), parts.end.sum()] == pytest.approx([1, 0, 1])
+    if players == 2:
+        signed = np.where(seats, costs, -costs)
+        assert parts.small_costs[0] == pytest.approx(signed[costs <= 0.025].sum(), abs=1e-5)
     assert np.abs(parts.unexplained).max() > 0.001
 
 
@@ -97,7 +102,7 @@ def test_a_game_ends_in_its_shares_of_the_win_also_after_a_tie_or_a_forfeit():
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.floats(0, 1), st.lists(st.floats(-1, 1), min_size=3, max_size=3))
+@given(st.floats(0, 1), st.lists(st.floats(-1, 1), min_size=4, max_size=4))
 def test_rounded_totals_still_add_up_and_nothing_stays_nothing(start, changes):
     totals = Totals(start, *changes, 0, start + sum(changes))
     shown = Totals(*totals.in_thousandths())

@@ -161,10 +161,15 @@ def test_set_up_describes_the_agents_and_a_double_click_starts_one_game(page, ad
     page.select_option("#layout", "patterns")
     expect(page.locator("#changes")).to_contain_text("now greedy, because expert cannot play")
     check_page(page)
+    page.select_option("#seat-2", "random")
+    page.fill("#name-0", "Ann")
     posts = posts_of(page)
     page.get_by_text("Start the game").dblclick()
     page.wait_for_selector(".choice")
     assert len(posts) == 1
+    page.go_back()
+    for field, value in ("#layout", "patterns"), ("#seat-2", "random"), ("#name-0", "Ann"):
+        expect(page.locator(field)).to_have_value(value)
     start_game(page, address)
     start_game(page, address)
     page.goto(home(address))
@@ -221,6 +226,41 @@ def test_two_quick_presses_of_undo_undo_twice(page, address, how):
     assert shown(page) == start
 
 
+def test_an_outdated_tab_changes_nothing_until_it_is_asked_to_catch_up(page, browser, address):
+    start_game(page, address)
+    page.keyboard.press("1")
+    settle(page)
+    with browser.new_page(viewport=page.viewport_size) as outdated:
+        outdated.goto(page.url)
+        outdated.wait_for_selector(".choice")
+        page.keyboard.type("1")
+        settle(page)
+        for key in "uu11":
+            outdated.keyboard.press(key)
+            settle(outdated)
+            expect(outdated.get_by_role("alert")).to_contain_text("nothing was changed")
+        outdated.get_by_role("button", name="Show the game as it is now").click()
+        settle(outdated)
+        assert shown(outdated) == shown(page)
+        outdated.keyboard.press("u")
+        settle(outdated)
+        assert shown(outdated) != shown(page)
+
+
+def test_on_a_phone_a_fountain_roll_that_crosses_nothing_is_told_above_the_question(page, address):
+    page.set_viewport_size({"width": 390, "height": 844})
+    start_game(page, address, layout="mini")
+    told = page.locator(".decision .turns")
+    while "can cross nothing" not in page.inner_text(".log"):
+        expect(told.filter(has_text="crosses")).to_have_count(0)
+        blue = page.locator("[data-action='color:blue']")
+        (blue if blue.count() else page.locator(".choice")).first.click()
+        settle(page)
+    expect(told).to_contain_text("can cross nothing")
+    expect(told).to_be_in_viewport(ratio=1)
+    check_page(page)
+
+
 def test_on_a_phone_the_question_and_a_failed_save_stay_in_view(browser, address):
     with browser.new_page(viewport={"width": 390, "height": 740}) as page:
         start_game(page, address, "W" * 39 + "a", "W" * 39 + "b")
@@ -263,6 +303,17 @@ def test_on_a_phone_the_dice_and_the_wait_stay_in_view_and_hidden_choices_are_co
     page.click("#more")
     expect(last).to_be_in_viewport(ratio=0.9)
     expect(page.locator("#more")).to_contain_text("more above")
+
+    for width, height in (844, 340), (390, 420):
+        page.set_viewport_size({"width": width, "height": height})
+        page.click("#hint")
+        settle(page)
+        expect(page.locator(".choice.best").first).to_be_in_viewport(ratio=0.9)
+        for _ in page.locator(".choice").all():
+            if "below" in page.inner_text("#more"):
+                page.click("#more")
+                page.evaluate("new Promise(requestAnimationFrame)")
+        expect(last).to_be_in_viewport(ratio=0.9)
 
     page.route("**/move", lambda route: None)
     page.locator(".log").scroll_into_view_if_needed()

@@ -166,9 +166,12 @@ def test_a_first_line_that_is_cut_anywhere_costs_only_its_own_game(client, file,
     ("content", "words"),
     [
         (b"name,stars\nZoe,3\n", "near 'name,stars' (expected a game record)"),
-        (b"\x89PNG\r\n\x1a\n\xff", "(expected a game record)"),
+        (b"\x89PNG\r\n\x1a\n\xff", "UTF-16 text (expected a game record"),
         (Game().new_state().to_json().encode(), "line 1: unknown key 'sheets'"),
-        (json.dumps(json.loads(Record(Game(), []).to_json()), indent=1).encode(), "indented JSON"),
+        (
+            json.dumps(json.loads(Record(Game(), []).to_json()), indent=1).encode(),
+            "indented JSON (expected",
+        ),
         (b"hello\nworld\n", "line 1: is not valid JSON"),
         (b"caf\xe9\nth\xe9\n", "line 1: is neither UTF-8 nor UTF-16"),
     ],
@@ -186,7 +189,12 @@ def test_the_list_marks_winners_and_keeps_its_filter(page, address, records):
     check_page(page)
     page.select_option("#agent", label="late")
     expect(page.locator(".games a")).to_have_text([f"Game {max(records)}"])
+    page.fill("#number", "1")
+    page.keyboard.press("Enter")
+    expect(page.locator("#notice")).to_contain_text("line 1: is not valid JSON")
+    expect(page.locator(".games a")).to_have_text([f"Game {max(records)}"])
     page.click(".games a")
+    expect(page.locator("#source")).to_have_text(re.compile(r"Game 63 of 63 in .*games\.jsonl"))
     page.get_by_role("link", name="All games").click()
     expect(page.locator("#extent")).to_contain_text("1 to 1 of 1 that match")
     page.select_option("#outcome", "won")
@@ -208,13 +216,13 @@ def test_quick_presses_of_later_all_count_and_a_reload_keeps_the_way_back(page, 
     expect(page.locator("#agent option:checked")).to_have_text("Zoë")
 
 
-def test_a_gz_that_was_cut_short_opens_with_a_notice(page, address, records):
-    packed = gzip.compress("\n".join(record.to_json() for record in records.values()).encode())
+def test_a_file_that_was_cut_short_opens_with_a_notice_and_its_whole_games(page, address, records):
+    text = "".join(f"{records[number].to_json()}\n" for number in (2, 3)).encode()
     page.goto(address)
-    cut = {"name": "cut.jsonl.gz", "mimeType": "", "buffer": packed[: len(packed) * 3 // 4]}
-    page.set_input_files("#file", cut)
-    expect(page.locator("#damage")).to_contain_text("is missing from this list")
-    expect(page.locator(".games a")).to_have_count(20)
+    for name, content in ("plain.jsonl", text), ("packed.gz", gzip.compress(text)):
+        page.set_input_files("#file", {"name": name, "mimeType": "", "buffer": content[:-30]})
+        expect(page.locator("#damage")).to_have_text(re.compile(f"{name}: .*is cut off"))
+        expect(page.locator("#extent")).to_have_text("Games 1 to 1 of 1")
     check_page(page)
 
 
@@ -242,14 +250,33 @@ def test_the_largest_swing_is_explained_and_the_totals_lead_to_the_result(
     check_page(page)
 
 
+def test_a_failed_request_keeps_what_had_loaded_and_the_review_resumes(page, address):
+    line = random_game(1, ("Ann", "Bo"), most_steps=24).to_json().encode()
+    page.goto(address)
+    for part in "graph", "reasons/2":
+        page.route(f"**/{part}", lambda route: route.abort(), times=1)
+    page.set_input_files("#file", {"name": "one.jsonl", "mimeType": "", "buffer": line})
+    expect(page.locator("#source")).to_have_text("one.jsonl")
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("#reason")).to_contain_text("The roll")
+    expect(page.locator("#notice")).to_contain_text("The review has stopped")
+    expect(page.locator(".costly button").first).to_be_visible()
+    expect(page.locator(".graph polyline")).to_have_count(2)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".totals caption")).to_contain_text("The whole game")
+    expect(page.locator("#total-small_costs td").first).to_have_text(re.compile(r"^[−+]\d"))
+    expect(page.locator("#notes")).to_have_text(re.compile("under 2.5 points.*Unexplained: "))
+
+
 def test_a_seat_that_the_judge_played_is_named(client, records):
     def remark(*agents):
-        line = Record(records[3].game, records[3].steps, agents).to_json()
+        line = Record(Game(len(agents), "mini"), [], agents).to_json()
         key = client.post("files", content=line).json()["key"]
         return client.get(f"files/{key}/1/review").json()["own_moves"]
 
     assert remark("Zoë", "perfect").startswith("The judge itself played as perfect,")
     assert remark("Zoë", "perfectionist") == ""
+    assert "as expert-mini #1, expert-mini #2 and expert-mini #3," in remark(*["expert-mini"] * 3)
 
 
 @pytest.mark.parametrize(("width", "height"), [(390, 740), (1366, 650)])
@@ -269,10 +296,12 @@ def test_a_small_screen_shows_the_buttons_with_the_advice_and_with_the_sheets(
     page.locator(".movers").scroll_into_view_if_needed()
     for part in ".movers", ".controls":
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    if width < height:
+        assert page.locator(".costly").evaluate("box => box.scrollHeight == box.clientHeight")
 
 
 def test_four_seats_fit_a_low_window_with_no_figure_or_name_broken(page, address):
-    names = ("heuristic", "a name that is far too long to fit", "greedy", "random")
+    names = ("heuristic", "greedy", "a_long_training_run_seed0", "a_long_training_run_seed1")
     line = random_game(0, names, "mini", most_steps=6).to_json().encode()
     page.set_viewport_size({"width": 1366, "height": 650})
     page.goto(address)
@@ -280,6 +309,8 @@ def test_four_seats_fit_a_low_window_with_no_figure_or_name_broken(page, address
     expect(page.locator(".totals caption")).to_contain_text("The whole game")
     heights = page.locator(".totals tr").evaluate_all("all => all.map(row => row.offsetHeight)")
     assert max(heights) < 1.5 * min(heights)
+    assert sorted(page.locator(".totals thead th").all_inner_texts()) == sorted(names)
+    check_page(page)
     assert len({sheet.bounding_box()["y"] for sheet in page.locator(".sheet").all()}) == 1
 
 
@@ -320,7 +351,7 @@ def test_keys_mean_the_same_on_the_slider_and_a_step_clears_an_error(page, addre
         page.keyboard.press(key)
         expect_frame(page, frame)
     page.set_input_files("#file", {"name": "a.png", "mimeType": "", "buffer": b"\x89PNG"})
-    expect(page.locator("#notice")).to_contain_text("(expected a game record)")
+    expect(page.locator("#notice")).to_contain_text("(expected a game record")
     page.get_by_label("Next decision").click()
     expect(page.locator("#notice")).to_be_hidden()
 

@@ -29,6 +29,7 @@ from pathlib import Path
 
 import numba.extending
 
+from jungle_agents.loading import default_judge
 from jungle_agents.solver import cache
 from jungle_env.runtime.interrupts import stop_if_cancelled
 
@@ -64,10 +65,13 @@ class Slow:
         wait_for("thought")
         if not (HERE / "compiled").exists():
             numba.njit(lambda: wait_for(0))()
+            wait_for("thought")  # This may be the game's only decision.
         return state.legal_actions()[0]
 
 
 cache.FOLDERS, cache.solve = [HERE / "empty"], solve_slowly
+# As on mini, a hint asks for the solution before there is one.
+default_judge.is_cached = lambda game: game.layout.name == "speck" and game.players == 2
 """
 
 
@@ -125,6 +129,25 @@ def test_solving_shows_its_progress_and_holds_up_no_other_game(start, tmp_path):
     (tmp_path / "solved").touch()
     expect(first.locator(".choice").first).to_be_visible()
     expect(first.locator("#wait")).to_be_empty()
+
+
+def test_a_game_goes_on_and_is_saved_while_its_first_hint_solves_the_layout(start, tmp_path):
+    page = start("human", "greedy")
+    page.wait_for_selector(".choice")
+    # More presses than a browser has connections.
+    page.keyboard.type("h" * 8)
+    expect(page.locator("#wait")).to_contain_text("Solving this layout, step 2 of 2")
+    page.locator(".choice").first.click()
+    expect(page.locator("#undo")).to_be_enabled()
+    with page.expect_download():
+        page.click("#save")
+    page.click("#undo")
+    expect(page.locator("#undo")).to_be_disabled()
+    page.click("#hint")
+    expect(page.locator(".chance")).to_have_count(0)
+    (tmp_path / "solved").touch()
+    expect(page.locator(".chance")).to_have_count(page.locator(".choice").count())
+    expect(page.locator("#notice")).to_be_hidden()
 
 
 def test_compiling_is_spoken_of_only_while_it_lasts(start, tmp_path):

@@ -68,11 +68,18 @@ def test_a_line_that_damage_garbled_is_blamed_on_the_damage():
     assert "gzip data is damaged" in message
 
 
-def test_the_page_opens_the_games_before_a_cut_and_limits_what_is_unpacked():
-    file = RecordFile("games.gz", gzip.compress(TEXT)[:-4])
-    assert [file.record(number) for number in range(1, len(file))] == GAMES
-    with pytest.raises(JungleError, match="cut off"):
-        file.record(len(file))
+@settings(max_examples=25, deadline=None)
+@given(st.integers(1, TEXT.index(b"\n") - 1), st.sampled_from(["utf-8", "utf-16"]))
+def test_the_page_counts_only_the_games_before_a_cut(length, encoding):
+    plain = (TEXT + TEXT[:length]).decode().encode(encoding)
+    for content in plain, gzip.compress(plain), gzip.compress(plain)[:-4]:
+        file = RecordFile("games", content)
+        assert [file.record(number + 1) for number in range(len(file))] == GAMES
+        assert "cut off" in file.damage
+
+
+def test_a_missing_line_end_is_no_damage_and_the_page_limits_what_is_unpacked():
+    assert RecordFile("games", TEXT.rstrip()).damage is None
     with pytest.raises(JungleError, match="over the limit of 32 MiB"):
         RecordFile("games.gz", gzip.compress(TEXT + (b" " * 2**20 + b"\n") * 33, 1))
 

@@ -1,5 +1,6 @@
 """Splitting each change of the win probabilities in a game into luck, decisions and the rest."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +15,13 @@ from jungle_eval.costs.luck import Roll, chances_in, dice_to_roll, weigh_roll
 
 
 class Totals(NamedTuple):
-    """One seat's totals over a game. The first five fields add up to `end`."""
+    """One seat's totals over a game. The other fields add up to `end`."""
 
     start: float
     luck: float
     own_decisions: float
     rival_decisions: float
+    small_costs: float
     unexplained: float
     end: float
 
@@ -43,8 +45,9 @@ class Account:
     """Explains a game frame by frame. A frame is a move and the rolls that led to it.
 
     The arrays hold win probabilities by frame and seat. `before`, the luck of the `rolls` and
-    `unexplained` add up to `chances`, and the move's `effects` then give `after`. A cost of at most
-    `threshold` counts as unexplained. `decisions` has None for a forced or explored move.
+    `unexplained` add up to `chances`, and the move's `effects` then give `after`. A move `is_small`
+    if it cost at most `threshold`, and with an infinite one no move has an effect. `decisions` has
+    None for a forced or explored move.
 
     Weighing a roll takes over a thousand searches, so that is left until it is asked for.
     """
@@ -57,12 +60,14 @@ class Account:
         self.decisions = [by_step.get(step) for step in self._frames]
         self.chances = chances_in(judge, self._positions[self._frames])
         self.effects = np.zeros_like(self.chances)
+        self.is_small = np.zeros(len(self._frames), bool)
         for frame, decision in enumerate(self.decisions):
             if decision and decision.played == NONE:
                 shares = win_shares(record.stars, record.agents, record.forfeited)
                 self.effects[frame] = shares - self.chances[frame]
-            elif decision and decision.cost > threshold:
+            elif decision and decision.cost > 0 and threshold < math.inf:
                 self.effects[frame] = self._effect_of(decision)
+                self.is_small[frame] = decision.cost <= threshold
         self.after = self.chances + self.effects
 
     def before(self, frame: int) -> Array:
@@ -93,8 +98,9 @@ class Account:
         return Totals(
             self.before(0)[seat],
             sum(roll.luck[seat] for frame in frames for roll in self.rolls(frame)),
-            self.effects[is_own, seat].sum(),
-            self.effects[~is_own, seat].sum(),
+            self.effects[is_own & ~self.is_small, seat].sum(),
+            self.effects[~is_own & ~self.is_small, seat].sum(),
+            self.effects[self.is_small, seat].sum(),
             sum(self.unexplained(frame)[seat] for frame in frames),
             self.after[-1, seat],
         )

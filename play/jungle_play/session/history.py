@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jungle_env import Game, State
 from jungle_env.errors import printable
 from jungle_env.internal import events_of, snapshot_of
-from jungle_env.snapshot.events import Event
+from jungle_env.snapshot.events import Crossed, Event
 from jungle_env.words.sentences import Sentence, sentences_of, status
 
 _LONGEST_NAME = 60
@@ -20,6 +20,7 @@ class Turn(NamedTuple):
     round: int
     seat: int
     sentences: list[Sentence]
+    has_crosses: bool
 
 
 class History:
@@ -56,10 +57,12 @@ class History:
     def turns(self, start: int, stop: int) -> list[Turn]:
         """Describe what happened in these steps, turn by turn."""
         layout, events = self.state.game.layout, chain.from_iterable(self._events[start:stop])
-        return [
-            Turn(*turn, [sentence for event in group for sentence in sentences_of(event, layout)])
-            for turn, group in groupby(events, lambda event: (event.round, event.seat))
-        ]
+        turns = []
+        for turn, group in groupby(events, lambda event: (event.round, event.seat)):
+            own = list(group)
+            sentences = [sentence for event in own for sentence in sentences_of(event, layout)]
+            turns.append(Turn(*turn, sentences, any(isinstance(one, Crossed) for one in own)))
+        return turns
 
     def status(self, step: int = -1) -> str:
         """Say what is being decided after this many steps, or else the result."""

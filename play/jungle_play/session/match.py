@@ -14,7 +14,7 @@ from jungle_env.stepping.agents import SeatedAgent
 from jungle_env.stepping.one_game import GameStepper
 from jungle_env.stepping.settings import MAX_ROUNDS, Settings, checked_seed
 from jungle_play.session.catalog import HUMAN, Adviser, Catalog
-from jungle_play.session.history import History
+from jungle_play.session.history import History, Turn
 
 MAX_NAME = 40
 
@@ -91,12 +91,23 @@ class Match:
                 return self.history.start_of_turn(step)
         return 0 if self.people else self.history.start_of_turn(len(positions) - 1)
 
-    def play(self, action: str) -> None:
-        """Play a person's move, given by name. An illegal one raises and changes nothing."""
+    @property
+    def empty_turns(self) -> list[Turn]:
+        """The turns that people ended without a cross, from that of the last choice on."""
+        steps = max(self._chosen_steps, default=0), len(self.history.steps)
+        turns = self.history.turns(*map(self.history.start_of_turn, steps))
+        return [turn for turn in turns if turn.seat in self.people and not turn.has_crosses]
+
+    def open_position(self) -> State:
+        """Return the position in which a person has to decide, or else raise."""
         if not self.is_waiting:
             raise JungleError(self.stopped or "the game is over")
+        return self.history.state
+
+    def play(self, action: str) -> None:
+        """Play a person's move, given by name. An illegal one raises and changes nothing."""
         step = len(self.history.steps)
-        self._stepper.step(self.history.state.game.action_id(action))
+        self._stepper.step(self.open_position().game.action_id(action))
         self._chosen_steps.append(step)
         self._let_agents_play()
 
@@ -108,11 +119,8 @@ class Match:
         self.stopped = None
         self._take_up()
 
-    def hint(self) -> tuple[dict[str, float], Adviser]:
+    def hint(self, state: State) -> tuple[dict[str, float], Adviser]:
         """Return the mover's win probability after each legal action, by name, and the judge."""
-        if not self.is_waiting:
-            raise JungleError("there is nothing to decide")
-        state = self.history.state
         adviser, names = self._catalog.judge(state.game), state.game.action_names
         chances = win_chances(state, adviser.source)
         return {names[action]: chance for action, chance in chances.items()}, adviser

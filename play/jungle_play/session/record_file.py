@@ -63,41 +63,43 @@ class Result:
 class RecordFile:
     """A file of records. A game is checked only when asked for, so a large file opens at once.
 
-    `damage` says why the file could not be read to its end, if so.
+    `damage` says why the file could not be read to its end, if so. Only whole lines are games.
     """
 
     def __init__(self, name: str, content: bytes) -> None:
         self.name = shown_name(name)
         self.damage: str | None = None
-        self._lines: list[tuple[str, str] | str] = []
+        self._lines: list[tuple[str, str]] = []
         lines = labelled_lines(content, self.name, MAX_FILE_BYTES, checked=False)
         try:
             for line in islice(lines, MAX_GAMES_IN_FILE + 1):
                 self._lines.append(line)
         except DamagedGzipError as error:
-            # Listed like a bad last game, so that the games before it can be opened.
-            self.damage = (
-                f"{error}. Any game after the first {len(self._lines):,} is missing from this list."
-            )
-            self._lines.append(str(error))
+            self.damage = str(error)
         except OverLimitError:
             raise JungleError(f"{self.name}: {TOO_LARGE}") from None
         if len(self._lines) > MAX_GAMES_IN_FILE:
             raise JungleError(f"{self.name}: {TOO_LARGE}")
         if not self._lines:
-            raise JungleError(f"{self.name}: is empty, and so holds no records")
+            raise JungleError(self.damage or f"{self.name}: is empty, and so holds no records")
         self._require_a_record()
+        if not self.damage and json_text.is_cut_off(self._lines[-1][1]):
+            place, _ = self._lines.pop()
+            self.damage = f"{place}: is cut off"
 
     def __len__(self) -> int:
         return len(self._lines)
+
+    @property
+    def needs_list(self) -> bool:
+        """Whether there is more to show than one game: other games, or the damage."""
+        return len(self) > 1 or self.damage is not None
 
     def record(self, number: int) -> Record:
         """Read and check a game. Games count from 1."""
         if not 1 <= number <= len(self):
             raise JungleError(f"{self.name}: has games 1 to {len(self):,}, and no game {number}")
-        if isinstance(entry := self._lines[number - 1], str):
-            raise JungleError(entry)
-        place, line = entry
+        place, line = self._lines[number - 1]
         check_line(line, place, is_first=number == 1)
         return parse_record(line, place)
 
@@ -122,11 +124,8 @@ class RecordFile:
     @cached_property
     def _results(self) -> dict[int, Result]:
         """The result that each game's line states. Replaying them all would take too long."""
-        results = {}
-        for number, entry in enumerate(self._lines, start=1):
-            if not isinstance(entry, str) and (result := _stated_result(*entry)):
-                results[number] = result
-        return results
+        stated = enumerate((_stated_result(*entry) for entry in self._lines), start=1)
+        return {number: result for number, result in stated if result}
 
     def _require_a_record(self) -> None:
         faults = []
@@ -137,7 +136,7 @@ class RecordFile:
                 faults.append(error)
             else:
                 return
-        raise faults[0]
+        raise JungleError(self.damage or str(faults[0]))
 
 
 def _stated_result(place: str, line: str) -> Result | None:

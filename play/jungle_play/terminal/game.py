@@ -55,7 +55,7 @@ class Terminal:
             self._printed_steps, self._shown_sheet = len(self._history.steps), None
             self._show()
         elif word in ("h", "hint"):
-            chances, adviser = match.hint()
+            chances, adviser = match.hint(match.open_position())
             print(f"{'Rough win' if adviser.warning else 'Win'} chances by {adviser.name}:")
             _print_choices(choices, chances)
             for line in adviser.warning.splitlines():

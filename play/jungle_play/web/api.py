@@ -127,7 +127,9 @@ class Api:
 
     def _hint(self, request: Request, body: bytes) -> View:
         with self._match(request, _parse(body, _Seen)) as match:
-            chances, adviser = match.hint()
+            state = match.open_position()
+        # Outside the lock, so that the game goes on while a first hint solves the layout.
+        chances, adviser = match.hint(state)
         return {"judge": adviser.name, "warning": adviser.warning, "chances": chances}
 
     def _save(self, request: Request, body: bytes) -> Response:
@@ -139,7 +141,7 @@ class Api:
 
     def _open(self, request: Request, body: bytes) -> View:
         file = RecordFile(request.query_params.get("name", "records"), body)
-        return {"key": self.files.add(file), "count": len(file)}
+        return {"key": self.files.add(file), "needs_list": file.needs_list}
 
     def _list_games(self, request: Request, body: bytes) -> View:
         agent, outcome = (request.query_params.get(name, "") for name in ("agent", "outcome"))
@@ -156,7 +158,9 @@ class Api:
         replay = self._replay(request)
         view = views.frame_view(replay, request.path_params["frame"])
         judge = {"judge": replay.adviser.name, "warning": replay.adviser.warning}
-        return view | judge | {"games_in_file": len(self._file(request))}
+        file = self._file(request)
+        source = {"name": file.name, "count": len(file), "needs_list": file.needs_list}
+        return view | judge | {"file": source}
 
     def _show_wait(self, request: Request, body: bytes) -> View:
         return self.work.view(request.path_params["path"])

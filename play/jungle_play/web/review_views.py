@@ -33,7 +33,7 @@ def file_view(file: RecordFile, first: int, agent: str, outcome: str) -> View:
     return {
         "name": file.name,
         "count": len(file),
-        "damage": file.damage,
+        "damage": file.damage and f"{file.damage}. The list has the games before that point.",
         "page_size": GAMES_ON_PAGE,
         "games": [{"number": n} | _game_summary(file, n) for n in numbers[start:stop]],
         "agents": [shown_name(name) for name in file.agents],
@@ -70,6 +70,7 @@ def review_view(replay: Replay) -> View:
         "own_moves": words.played_by_judge(
             [replay.history.names[seat] for seat in replay.seats_of_judge]
         ),
+        "notes": words.notes_on_totals(review.least_cost, review.is_exact, bool(replay.explored)),
         "costly": [_decision_view(replay, decision) for decision in costly],
     }
 
@@ -101,7 +102,7 @@ def _reason(replay: Replay, frame: int) -> str:
     decision, effect = account.decisions[frame], account.effects[frame]
     if decision and decision.played == NONE:
         sentences.append(words.effect_in_words("forfeit", decision.seat, effect, names))
-    elif decision and effect[decision.seat] <= -words.NOTHING:
+    elif decision and effect[decision.seat] <= -words.NOTHING and not account.is_small[frame]:
         sentences.append(words.effect_in_words("move", decision.seat, effect, names))
     elif decision and replay.adviser.warning:
         sentences.append(words.UNJUDGED_MOVE)

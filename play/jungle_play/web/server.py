@@ -36,7 +36,7 @@ def serve(
     if isinstance(start, Match):
         place = f"#game/{api.games.add(start)}"
     elif start is not None:
-        place = f"#{'file' if len(start) > 1 else 'replay'}/{api.files.add(start)}/1"
+        place = f"#{'file' if start.needs_list else 'replay'}/{api.files.add(start)}/1"
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:

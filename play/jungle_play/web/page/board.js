@@ -23,18 +23,9 @@ export function board(view, featured, feature) {
   });
   const kind = `sheets of-${sheets.length} ${featured === null ? "equal" : "unequal"}`;
   return html("section", { class: kind, "aria-label": "Dice and score sheets" },
-    html("div", { class: "table" }, countedFromOne(picture(view.table))),
+    html("div", { class: "table" }, picture(view.table)),
     featured !== null && html("div", { class: "featured" }, sheets.splice(featured, 1)),
     html("div", { class: "others" }, sheets));
-}
-
-/** The drawing numbers the dice from 0, as observations and prompts do. */
-function countedFromOne(table) {
-  for (const label of table.querySelectorAll(":scope > text, title")) {
-    const number = label.matches("title") ? /(?<=^die )\d|(?<= from die )\d$/ : /^\d/;
-    label.textContent = label.textContent.replace(number, (die) => Number(die) + 1);
-  }
-  return table;
 }
 
 function fitted(source) {
@@ -55,13 +46,13 @@ export const targetsOf = (root, view, choice) => [
   ...choice.cells.map((cell) => cellOf(root, view.mover, cell)),
 ].filter(Boolean);
 
-/** The newest turn is on top, so that it is in sight without scrolling. */
-export function log(view) {
+/** These turns as a list. The newest is on top, so that it is in sight without scrolling. */
+export function turnList(view, turns) {
   const icons = new Map(Object.entries(view.faces).map(([face, { icon, words }]) => [
     face,
     html("span", { class: "face", role: "img", "aria-label": words, title: words }, picture(icon)),
   ]));
-  const turns = view.log.map(({ round, seat, events, new: isNew }) =>
+  const items = turns.map(({ round, seat, events, new: isNew }) =>
     html("li", { class: isNew ? "new" : null },
       html("span", { class: "round", title: `Round ${round}` }, round),
       html("p", {}, seatName(view, seat), events.map(({ text, faces, wins }, at) => [
@@ -69,9 +60,11 @@ export function log(view) {
         faces.length > 0 && html("span", { class: "faces" }, faces.map((face) => icons.get(face).cloneNode(true))),
         wins && [" and ", html("em", {}, `wins ${wins}`)],
       ]))));
-  return html("section", { class: "card log", id: "log", tabindex: 0, "aria-label": "Log, newest first" },
-    html("ol", {}, turns.reverse()));
+  return html("ol", { class: "turns" }, items.reverse());
 }
+
+export const log = (view) =>
+  html("section", { class: "card log", id: "log", tabindex: 0, "aria-label": "Log, newest first" }, turnList(view, view.log));
 
 /** Call `handlers[key]` on a key press, unless the key is meant for the browser or for a field. */
 export function onKeys(signal, handlers) {

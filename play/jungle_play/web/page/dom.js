@@ -47,10 +47,12 @@ export function show(kind, content, tools = []) {
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
-export function notify(message) {
+/** `remedy` is a button that goes with the message. */
+export function notify(message, remedy = "") {
   const notice = document.getElementById("notice");
   notice.hidden = !message;
   notice.firstElementChild.textContent = message;
+  notice.querySelector("span").replaceChildren(remedy);
 }
 
 export function announce(text) {

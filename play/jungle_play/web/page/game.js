@@ -1,6 +1,6 @@
 // Playing: the prompt, the legal choices, hints, undo and the final score.
 
-import { board, heading, log, onKeys, seatName, targetsOf } from "./board.js";
+import { board, heading, log, onKeys, seatName, targetsOf, turnList } from "./board.js";
 import { announce, button, html, notify, percent, picture, show } from "./dom.js";
 import { startGame } from "./home.js";
 import { ask, fetchFile, openRecords, queue } from "./requests.js";
@@ -19,18 +19,16 @@ export async function showGame(signal, key) {
     html("p", {}, "You can play another game meanwhile. This one is kept under ", html("a", { href: "#" }, "New game"), "."))]);
   let view = await ask(path);
   let hint = null;
+  let advising = Promise.resolve();
   let isExplaining = true;
 
   const inTurn = queue(signal);
-  const attempt = (task) => inTurn(async () => {
+  const attempt = (task) => inTurn(() => {
     notify("");
-    try {
-      await task();
-    } catch (error) {
-      if (error.status === STALE) arrive(await ask(path));
-      throw error;
-    }
+    return task();
   });
+  // An outdated tab catches up only when asked to, or a second press would land on an unseen position.
+  const catchUp = button("Show the game as it is now", () => attempt(async () => arrive(await ask(path))), { id: "catch-up" });
 
   function arrive(next) {
     [view, hint] = [next, null];
@@ -38,7 +36,9 @@ export async function showGame(signal, key) {
     announce([view.last_round, view.headline].filter(Boolean).join(" "));
   }
 
-  const send = (verb, fields) => ask(`${path}/${verb}`, { version: view.version, ...fields });
+  const send = (verb, fields) => ask(`${path}/${verb}`, { version: view.version, ...fields }).catch((error) => {
+    throw Object.assign(error, error.status === STALE && { remedy: catchUp });
+  });
   const play = ({ action }, seen = view) => attempt(async () => {
     // A choice is for the decision that was on the screen, and must not land on the next.
     if (view !== seen) return;
@@ -53,10 +53,19 @@ export async function showGame(signal, key) {
     (main.querySelector(".choice") ?? main.querySelector("#prompt"))?.focus({ preventScroll: true });
   });
   const undo = () => attempt(async () => view.can_undo && arrive(await send("undo")));
-  const advise = () => attempt(async () => {
-    if (!view.choices.length) return;
-    hint = await send("hint");
-    draw();
+  // A first hint may have to solve the layout. So hints wait for each other, and no move waits for one.
+  const advise = () => attempt(() => {
+    const seen = view;
+    advising = advising.then(async () => {
+      if (signal.aborted || view !== seen || !view.choices.length) return;
+      const answer = send("hint");
+      await Promise.allSettled([answer]);
+      inTurn(async () => {
+        if (view !== seen) return;
+        hint = await answer;
+        draw();
+      });
+    });
   });
   const review = () => attempt(async () => {
     await openRecords(await fetchFile(`${path}/record`), "This game");
@@ -88,6 +97,7 @@ export async function showGame(signal, key) {
     if (signal.aborted) return;
     const buttons = view.choices.map((choice, at) => choiceButton(choice, at, hint));
     const decision = html("section", { class: buttons.length ? "card decision asking" : "card decision" },
+      buttons.length > 0 && view.empty_turns.length > 0 && turnList(view, view.empty_turns),
       heading(view, view.stopped ? `The game has stopped: ${view.stopped}` : view.headline),
       view.ending && html("p", { id: "ending" }, view.ending),
       buttons.length ? choiceList(buttons, view.unusable) : finalScore(view),
@@ -126,13 +136,15 @@ function choiceButton(choice, at, hint) {
     hint && html("span", { class: "chance" }, percent(chance)));
 }
 
-/** The list scrolls when it is long, and a button under it counts the choices that are out of sight. */
+/** A long list scrolls, at first to a hint's best choice. A button counts those that are out of sight. */
 function choiceList(buttons, colors) {
   const list = html("div", { class: "choices" }, buttons, colors.map(unusable));
   const box = (element) => element.getBoundingClientRect();
   const below = () => buttons.filter((one) => box(one).bottom > box(list).bottom + BORDER_PX);
   const above = () => buttons.filter((one) => box(one).top < box(list).top - BORDER_PX);
-  const turnPage = () => list.scrollBy(0, box(below()[0] ?? buttons[0]).top - box(list).top - BORDER_PX);
+  const offset = (one) => box(one).top - box(list).top - BORDER_PX;
+  // A choice that is taller than the list is at its top and still below, and must be passed over.
+  const turnPage = () => list.scrollBy(0, offset(below().find((one) => offset(one) > 1) ?? buttons[0]));
   const more = button("", turnPage, { id: "more", class: "more", hidden: true });
   function count() {
     const [later, earlier] = [below().length, above().length];
@@ -141,7 +153,11 @@ function choiceList(buttons, colors) {
   }
   list.addEventListener("scroll", count);
   // Counting can change the list's size, which an observer must not do in its own turn.
-  new ResizeObserver(() => requestAnimationFrame(count)).observe(list);
+  new ResizeObserver(() => requestAnimationFrame(() => {
+    count();
+    const best = list.querySelector(".best");
+    if (below().includes(best)) list.scrollBy(0, offset(best));
+  })).observe(list);
   return [list, more];
 }
 

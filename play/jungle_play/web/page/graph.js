@@ -44,7 +44,7 @@ export function chanceGraph(view, go) {
 
   function plot(given) {
     points = given;
-    lines.replaceChildren(...(points.length ? view.seats : []).map((_, seat) => svg("polyline", {
+    lines.replaceChildren(...view.seats.map((_, seat) => svg("polyline", {
       class: `seat-${seat}`,
       points: points.map(({ frame, after }) => `${x(frame)},${y(after[seat])}`).join(" "),
     })));

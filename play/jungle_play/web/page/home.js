@@ -22,7 +22,10 @@ export async function showHome(signal) {
 }
 
 function setupForm({ layouts, limits, descriptions, first_opponent }, onLayout) {
-  const layout = html("select", { id: "layout" }, layouts.map(({ name }) => option(name, name)));
+  // The form is kept with its entry in the browser's history, so that Back finds it as it was left.
+  const kept = history.state ?? { players: [HUMAN, first_opponent, EMPTY, EMPTY], names: [] };
+  const layout = html("select", { id: "layout" },
+    layouts.map(({ name }) => html("option", { value: name, selected: name === kept.layout }, name)));
   const players = SEATS.map((seat) => html("select", { id: `seat-${seat}`, "aria-describedby": `about-${seat}` }));
   const abouts = SEATS.map((seat) => html("p", { id: `about-${seat}`, class: "small about" }));
   const changes = html("p", { id: "changes", role: "status" });
@@ -30,6 +33,7 @@ function setupForm({ layouts, limits, descriptions, first_opponent }, onLayout) 
   const names = SEATS.map((seat) =>
     html("input", {
       id: `name-${seat}`,
+      value: kept.names[seat],
       maxlength: limits.name,
       placeholder: "Name",
       "aria-label": `Name in seat ${seat + 1}`,
@@ -68,11 +72,13 @@ function setupForm({ layouts, limits, descriptions, first_opponent }, onLayout) 
     startGame({ layout: layout.value, seats }).catch((error) => notify(error.message));
   }
 
-  for (const select of [layout, ...players]) {
-    select.addEventListener("change", () => offerPlayers(chosen()));
+  function onchange({ target }) {
+    if (target.matches("select")) offerPlayers(chosen());
+    history.replaceState({ layout: layout.value, players: chosen(), names: names.map(({ value }) => value) }, "");
   }
-  offerPlayers([HUMAN, first_opponent, EMPTY, EMPTY]);
-  return html("form", { class: "card", onsubmit },
+
+  offerPlayers(kept.players);
+  return html("form", { class: "card", onsubmit, onchange },
     html("h1", {}, "New game"),
     SEATS.map((seat) => field(`Seat ${seat + 1}`, players[seat], [names[seat], abouts[seat]])),
     field("Layout", layout),

@@ -30,7 +30,7 @@ chooser.addEventListener("change", async () => {
   if (file) await openRecords(file, file.name).catch((error) => notify(error.message));
   chooser.value = "";
 });
-document.querySelector("#notice button").addEventListener("click", () => notify(""));
+document.getElementById("close").addEventListener("click", () => notify(""));
 
 function ignore(event) {
   event.preventDefault();

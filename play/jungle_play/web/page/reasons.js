@@ -6,11 +6,15 @@ import { html } from "./dom.js";
 const signed = (points) => `${points < 0 ? "−" : points > 0 ? "+" : ""}${Math.abs(points).toFixed(1)}`;
 const level = (points) => `${points.toFixed(1)}%`;
 
+// So many letters fit beside each other above the columns.
+const HEAD_LETTERS = 22;
+
 const ROWS = [
   ["start", "Starting chance", level],
   ["luck", "Luck", signed],
   ["own_decisions", "Own decisions", signed],
   ["rival_decisions", "Others' decisions", signed],
+  ["small_costs", "Small costs", signed],
   ["unexplained", "Unexplained", signed],
   ["end", "Result", level],
 ];
@@ -23,14 +27,18 @@ export function reasons(view) {
     html("tr", { id: `total-${part}` }, html("th", { scope: "row" }, title), view.seats.map(() => html("td", {}, "…"))));
   const table = html("table", { class: "totals" },
     caption,
-    html("thead", {}, html("tr", {}, html("td"), view.seats.map(({ name }, seat) =>
-      html("th", { scope: "col", title: name }, seatName(view, seat))))),
+    html("colgroup", {}, html("col"), view.seats.map(() => html("col"))),
+    html("thead", {}, headRows(view)),
     html("tbody", {}, rows));
+  const notes = html("p", { id: "notes", class: "small" });
+  const waiting = new Set(view.rounds);
+  const count = waiting.size;
 
-  /** A round takes a while, so the one that `shownRound()` names goes first. */
+  const annotate = (given) => notes.replaceChildren(...ROWS.flatMap(([part, title]) =>
+    given[part] ? [html("b", {}, `${title}: `), `${given[part]} `] : []));
+
+  /** A round takes a while, so the one that `shownRound()` names goes first. A second call resumes. */
   async function load(ask, shownRound, onRound) {
-    const waiting = new Set(view.rounds);
-    const count = waiting.size;
     while (waiting.size) {
       caption.textContent = `Weighing the dice: ${count - waiting.size} of ${count} rounds`;
       const round = [...waiting].find((one) => one >= shownRound()) ?? Math.max(...waiting);
@@ -45,5 +53,16 @@ export function reasons(view) {
       seats.forEach((totals, seat) => (rows[row].cells[seat + 1].textContent = shown(totals[part]))));
   }
 
-  return { table, load, at: (frame) => texts.get(frame), fail: () => (caption.textContent = "The game could not be judged.") };
+  return { parts: [table, notes], annotate, load, at: (frame) => texts.get(frame) };
+}
+
+/** No name is cut. Long ones get a row each, from which a line leads down to their column. */
+function headRows(view) {
+  const seats = [...view.seats.keys()];
+  if (view.seats.every(({ name }) => name.length * seats.length <= HEAD_LETTERS)) {
+    return html("tr", {}, html("td"), seats.map((seat) => html("th", { scope: "col" }, seatName(view, seat))));
+  }
+  return seats.toReversed().map((seat) => html("tr", { class: "stair" },
+    html("th", { scope: "col", class: `seat-${seat}`, colspan: seat + 2 }, seatName(view, seat)),
+    seats.slice(seat + 1).map((later) => html("td", { class: `seat-${later}` }))));
 }

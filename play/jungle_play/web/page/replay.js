@@ -2,7 +2,7 @@
 
 import { board, heading, log, onKeys, targetsOf } from "./board.js";
 import { announce, button, html, notify, show } from "./dom.js";
-import { addressOf } from "./file.js";
+import { addressOf, showFile } from "./file.js";
 import { chanceGraph } from "./graph.js";
 import { reasons } from "./reasons.js";
 import { ask } from "./requests.js";
@@ -14,17 +14,29 @@ export async function showReplay(signal, key, number = 1, frame = 0, ...place) {
     signal.throwIfAborted();
     return ask(`files/${key}/${number}/${part}`);
   }
-  let view = await askFor(frame);
+  const inList = [key, ...(place.length ? place : [number])];
+  let view;
+  try {
+    view = await askFor(frame);
+  } catch (error) {
+    if (!error.status) throw error;
+    // The file's other games may be whole.
+    history.replaceState(null, "", addressOf("file", inList));
+    notify(error.message);
+    return showFile(signal, ...inList);
+  }
   if (signal.aborted) return;
   const { rounds } = view;
   const last = rounds.length - 1;
   let wanted = view.frame;
   let loading = false;
   let featured = null;
+  let isJudging = false;
 
   /** While the slider is dragged, only the newest wish is fetched. */
   async function go(target) {
     notify("");
+    judge();
     aim(Math.min(Math.max(target, 0), last));
     if (loading) return;
     loading = true;
@@ -69,7 +81,8 @@ export async function showReplay(signal, key, number = 1, frame = 0, ...place) {
   const position = html("section", { class: "card position" });
   const reason = html("p", { id: "reason" });
   const parts = { sheets: html("section"), log: html("section") };
-  const list = addressOf("file", key, place.length ? place : number);
+  const { name, count, needs_list } = view.file;
+  const source = html("p", { id: "source", class: "small" }, needs_list && `Game ${number} of ${count} in `, html("b", {}, name));
   show("board replay", [
     html("div", { class: "column whole-game" },
       html("div", { class: "card controls" },
@@ -78,10 +91,10 @@ export async function showReplay(signal, key, number = 1, frame = 0, ...place) {
         control("›", "Next decision", moves.ArrowRight),
         control("»", "Next round", moves.PageDown),
         review.buttons),
-      html("section", { class: "card course" }, slider, graph.element),
-      html("section", { class: "card review", tabindex: 0, "aria-label": "Review" }, why.table, review.parts)),
+      html("section", { class: "card course" }, source, slider, graph.element),
+      html("section", { class: "card review", tabindex: 0, "aria-label": "Review" }, why.parts, review.parts)),
     html("div", { class: "column frame" }, position, parts.sheets, parts.log),
-  ], [view.games_in_file > 1 && html("a", { class: "button", href: list }, "All games")]);
+  ], [needs_list && html("a", { class: "button", href: addressOf("file", inList) }, "All games")]);
   // A new address alone leaves the window where the list was scrolled to.
   scrollTo(0, 0);
 
@@ -114,7 +127,7 @@ export async function showReplay(signal, key, number = 1, frame = 0, ...place) {
 
   function explain() {
     const text = why.at(view.frame);
-    reason.textContent = text ?? "Weighing the dice…";
+    reason.textContent = text ?? (isJudging ? "Weighing the dice…" : "The review has stopped. The next step resumes it.");
     reason.className = text === undefined ? "small" : "";
     announce([view.headline, view.played?.label, text, review.at(view.frame)?.advice].filter(Boolean).join(". "));
   }
@@ -127,25 +140,36 @@ export async function showReplay(signal, key, number = 1, frame = 0, ...place) {
     }
   }
 
+  const stagesLeft = [
+    async () => {
+      graph.plot((await askFor("graph")).points);
+      graph.point(view.frame);
+    },
+    async () => {
+      const answer = await askFor("review");
+      review.fill(answer);
+      why.annotate(answer.notes);
+      if (review.at(view.frame)) draw();
+    },
+    () => why.load(askFor, () => rounds[wanted], () => reason.className && explain()),
+  ];
+
+  /** Load what the review still lacks. After a failed request, any step tries again. */
   async function judge() {
-    let points = [];
+    if (isJudging) return;
+    isJudging = true;
     try {
-      ({ points } = await askFor("graph"));
-    } finally {
-      graph.plot(points);
+      for (; stagesLeft.length; stagesLeft.shift()) await stagesLeft[0]();
+    } catch (error) {
+      if (signal.aborted) return;
+      isJudging = false;
+      explain();
+      notify(`The review has stopped. ${error.message}`, button("Try again", () => go(wanted)));
     }
-    graph.point(view.frame);
-    review.fill(await askFor("review"));
-    if (review.at(view.frame)) draw();
-    await why.load(askFor, () => rounds[wanted], () => reason.className && explain());
   }
 
   onKeys(signal, moves);
   aim(view.frame);
+  judge();
   draw();
-  judge().catch((error) => {
-    reason.hidden = true;
-    why.fail();
-    review.fail(error.message);
-  });
 }

@@ -72,7 +72,7 @@ export function queue(signal) {
     main.ariaBusy = "true";
     const mine = (last = last
       .then(() => signal.aborted || task())
-      .catch((error) => signal.aborted || notify(error.message))
+      .catch((error) => signal.aborted || notify(error.message, error.remedy))
       .then(() => {
         if (mine === last && !signal.aborted) main.ariaBusy = "false";
       }));
@@ -90,6 +90,6 @@ export async function fetchFile(path) {
 export async function openRecords(content, name) {
   const offer = await ask("offer");
   if (content.size > offer.limits.upload) throw new Error(`${name}: ${offer.too_large}`);
-  const { key, count } = await ask(`files?name=${encodeURIComponent(name)}`, content);
-  location.hash = `${count > 1 ? "file" : "replay"}/${key}/1`;
+  const { key, needs_list } = await ask(`files?name=${encodeURIComponent(name)}`, content);
+  location.hash = `${needs_list ? "file" : "replay"}/${key}/1`;
 }

@@ -64,7 +64,6 @@ export function costlyDecisions(view, go, mark, reveal) {
     ticks.map((tick, seat) => html("label", {}, tick, seatName(view, seat))));
   return {
     buttons, parts: [whose, box, ownMoves, verdict], back, on, fill, point,
-    fail: (message) => rows.replaceChildren(html("li", { class: "small" }, message)),
     at: (frame) => all.find((decision) => decision.frame === frame),
   };
 }

@@ -1,6 +1,5 @@
 """Measure how true each judge's costs are: python benchmarks/judges.py --help"""
 
-import os
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -11,6 +10,7 @@ import jungle_agents
 from jungle_agents.judges.accuracy import accuracy_of
 from jungle_agents.judges.chances import load_judge
 from jungle_env import Game, State
+from jungle_env.runtime.threads import usable_cores
 from jungle_eval import mistakes, score
 from jungle_eval.costs.judge_check import THRESHOLDS, JudgeCheck, confirmation, in_points
 
@@ -21,7 +21,7 @@ MCTS_SHARE = 2
 
 def check_of(judge: str, players: int, layout: str) -> JudgeCheck:
     """The games are those of `jungle mistakes`, and not those of the judge's own check."""
-    return JudgeCheck(judge, Game(players, layout), os.cpu_count() or 1, seed=0)
+    return JudgeCheck(judge, Game(players, layout), usable_cores(), seed=0)
 
 
 def costs(

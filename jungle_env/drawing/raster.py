@@ -15,9 +15,9 @@ def can_rasterize() -> bool:
     return all(find_spec(module) for module in ("resvg_py", "PIL"))
 
 
-def to_png(svg: str, zoom: float = 1.0) -> bytes:
+def to_png(svg: str) -> bytes:
     resvg = import_extra("resvg_py", "render")
-    return bytes(resvg.svg_to_bytes(svg_string=svg, zoom=float(zoom), **_spare_font()))
+    return bytes(resvg.svg_to_bytes(svg_string=svg, **_spare_font()))
 
 
 def to_array(svg: str) -> Array:

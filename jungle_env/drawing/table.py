@@ -15,17 +15,16 @@ _HAND_LEFT = _TABLE_WIDTH + 20
 _HAND_ROOM = WIDTH - _HAND_LEFT - 12
 
 
-def draw_table(state: HasSnapshot, first_die: int = 0) -> str:
+def draw_table(state: HasSnapshot) -> str:
     """Draw the table, the hand or the fountain roll, and the bonuses.
 
     Args:
         state: The step to draw, as a state or its snapshot.
-        first_die: The number under the first die.
 
     Returns:
         An SVG document, whose size never changes.
     """
-    return document(table(state.__snapshot__(), first_die), "The dice")
+    return document(table(state.__snapshot__()), "The dice")
 
 
 def draw_symbols(layout: Layout, symbols: Sequence[str]) -> str:
@@ -59,13 +58,13 @@ def face(
     )
 
 
-def table(snapshot: Snapshot, first: int = 1) -> Piece:
+def table(snapshot: Snapshot) -> Piece:
     parts = [
         _tray("table", 1, _TABLE_WIDTH - 2),
         _tray("hand", _TABLE_WIDTH + 7, WIDTH - _TABLE_WIDTH - 8),
         text("Table", 14, 18, 12, FAINT_INK),
-        *(_table_die(snapshot, die, symbol, first) for die, symbol in enumerate(snapshot.table)),
-        _hand(snapshot, first),
+        *(_table_die(snapshot, die, symbol) for die, symbol in enumerate(snapshot.table)),
+        _hand(snapshot),
         _bonuses(snapshot),
     ]
     return Piece("".join(parts), WIDTH, HEIGHT)
@@ -75,30 +74,30 @@ def _tray(part: str, x: float, width: float) -> str:
     return box(x, 1, width, HEIGHT - 2, 14, PAPER, stroke=EDGE, stroke_width=2, data_part=part)
 
 
-def _table_die(snapshot: Snapshot, die: int, symbol: str | None, first: int) -> str:
+def _table_die(snapshot: Snapshot, die: int, symbol: str | None) -> str:
     x, y = 14 + die * _DIE_PITCH, 24
     spent = symbol is not None and die in snapshot.spent
-    number = text(f"{first + die}{' spent' * spent}", x + _DIE / 2, 91, 9, FAINT_INK, "middle")
+    number = text(f"{die + 1}{' spent' * spent}", x + _DIE / 2, 91, 9, FAINT_INK, "middle")
     if symbol is None:
         gap = box(x, y, _DIE, _DIE, 11, "none", stroke=EDGE, stroke_width=2, stroke_dasharray="5 5")
         return gap + number
-    words = f"die {first + die}: {face_caption(symbol)}{', spent' * spent}"
+    words = f"die {die + 1}: {face_caption(symbol)}{', spent' * spent}"
     drawn = face(snapshot.layout, symbol, x, y, _DIE, words, hit=True)
     glow = box(x - 5, y - 5, _DIE + 10, _DIE + 10, 15, GOLD) * (die == snapshot.joker_die)
     opacity = 0.35 if spent else 1
     return glow + tag("g", drawn, data_die=die, data_face=symbol, opacity=opacity) + number
 
 
-def _hand(snapshot: Snapshot, first: int) -> str:
+def _hand(snapshot: Snapshot) -> str:
     rolled = [(die, symbol) for die, symbol in enumerate(snapshot.fountain_roll) if symbol]
     tokens = rolled or list(snapshot.hand)
     parts = [text("Fountain roll" if rolled else "Hand", _HAND_LEFT, 18, 12, FAINT_INK)]
     pitch = min(50, _HAND_ROOM / max(len(tokens), 1))
     for at, (die, symbol) in enumerate(tokens):
-        words, size = f"{face_caption(symbol)} from die {first + die}", 0.88 * pitch
+        words, size = f"{face_caption(symbol)} from die {die + 1}", 0.88 * pitch
         x = _HAND_LEFT + at * pitch
         parts.append(tag("g", face(snapshot.layout, symbol, x, 80 - size, size, words)))
-        parts.append(text(str(first + die), x + size / 2, 91, 9, FAINT_INK, "middle"))
+        parts.append(text(str(die + 1), x + size / 2, 91, 9, FAINT_INK, "middle"))
     return "".join(parts)
 
 

@@ -40,6 +40,11 @@ def expecting(what: str, source: PathLike) -> Iterator[None]:
         raise JungleError(f"{source}: {found} (expected {what})") from None
 
 
+def user_path(path: PathLike) -> Path:
+    """Expand a leading `~` as a shell does, which leaves the name of an unknown user as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def decode_text(data: bytes, source: str) -> str:
     """Decode UTF-8 or UTF-16 into text with plain line ends and no byte-order mark."""
     try:

@@ -77,7 +77,7 @@ def prizes_in_words(
     """Name prizes, as in `2 stars and a pink bonus`. No prizes give an empty string."""
     stars = {"star": "star", BIG_STAR: "big star"}
     names = Counter(stars.get(prize) or f"{bonus_name(prize)} bonus" for prize in prizes)
-    return " and ".join(
+    return names_in_words(
         f"a {name}" if count == 1 else counted(count, name) for name, count in names.items()
     )
 

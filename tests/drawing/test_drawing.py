@@ -134,8 +134,8 @@ def test_the_table_shows_the_dice_the_hand_and_what_is_spent():
     for action in ("color:green", "joker:flower:hibiscus", "flower:0:0"):
         state.apply(action)
     titles = words(draw_table(state), "title")
-    assert {"die 4: joker, spent", "die 3: elephant", "hibiscus flower from die 1"} <= set(titles)
-    assert "hibiscus flower from die 4" not in titles
+    assert {"die 5: joker, spent", "die 4: elephant", "hibiscus flower from die 2"} <= set(titles)
+    assert "hibiscus flower from die 5" not in titles
 
 
 def test_the_table_shows_the_fountain_roll_and_the_bonus_being_taken():
@@ -143,7 +143,7 @@ def test_the_table_shows_the_fountain_roll_and_the_bonus_being_taken():
     for action in ("color:blue", "joker:leave", 3):
         state.apply(action)
     assert "Fountain roll" in words(draw_table(state))
-    assert "banana from die 3" in words(draw_table(state), "title")
+    assert "banana from die 4" in words(draw_table(state), "title")
     state.apply("fountain:purple")
     assert "pink bonus, being taken" in words(draw_table(state), "title")
 

@@ -1,14 +1,13 @@
 """Saving a policy that was trained elsewhere, so that it plays like one of ours."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from jungle_agents.networks.weights_file import Layers, save_weights
 from jungle_env import Game, JungleError
-from jungle_env.files.disk import PathLike
+from jungle_env.files.disk import PathLike, user_path
 from jungle_env.kernels.schema import Array
 
 _TRANSPOSE = "; a weight is (inputs, outputs), so pass PyTorch's as linear.weight.T"
@@ -47,7 +46,7 @@ def save_policy(path: PathLike, layers: Iterable[tuple[Any, Any]], game: Game) -
         for index, (weight, bias) in enumerate(pairs)
     ]
     _check_shapes(arrays, game)
-    target = Path(path).expanduser()
+    target = user_path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     save_weights(target, "policy", arrays, [game], {})
 

@@ -18,14 +18,14 @@ from jungle_agents.solver.solving import Progress, Solution, solve
 from jungle_agents.solver.underway import taking_part
 from jungle_env import Game, JungleError
 from jungle_env.compiler.kernel_cache import CACHE_ROOTS, say
-from jungle_env.files.disk import Stamp, stamp_of, write_atomically
+from jungle_env.files.disk import Stamp, stamp_of, user_path, write_atomically
 from jungle_env.files.locks import file_lock
 from jungle_env.runtime.threads import usable_cores
 
 FORMAT = 1
 # Solved tables and trained judges are kept beside the kernels, unless this names a folder for them.
-_OWN_ROOT = os.path.expanduser(os.environ.get("JUNGLEFEEST_JUDGES", ""))  # noqa: PTH111
-KEPT_ROOTS = [Path(_OWN_ROOT).absolute()] if _OWN_ROOT else CACHE_ROOTS
+_OWN_ROOT = os.environ.get("JUNGLEFEEST_JUDGES")
+KEPT_ROOTS = [user_path(_OWN_ROOT).absolute()] if _OWN_ROOT else CACHE_ROOTS
 FOLDERS = [root / "solved" for root in KEPT_ROOTS]
 _KEY = "junglefeest_solution"
 _START = f'{{"__metadata__":{{"{_KEY}"'.encode()

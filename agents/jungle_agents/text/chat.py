@@ -3,14 +3,13 @@
 import json
 import os
 import re
-from pathlib import Path
 from typing import Any
 
 from jungle_agents.text.agent import MAX_RETRIES, Messages, TextAgent
 from jungle_agents.text.server import server_at
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
-from jungle_env.files.disk import PathLike, read_text
+from jungle_env.files.disk import PathLike, read_text, user_path
 from jungle_env.files.json_text import parse_object
 
 # These options change no answer, so a run may be resumed with other values.
@@ -109,7 +108,7 @@ def _variable(name: str) -> str:
 def _extra_fields(path: PathLike, taken: set[str]) -> dict[str, Any]:
     if not isinstance(path, str | os.PathLike):
         raise JungleError(f"extra_body must be the path of a JSON file, not {path!r:.80}")
-    text = read_text(Path(os.path.expanduser(path)), _MAX_EXTRA_BYTES)  # noqa: PTH111 (~nobody)
+    text = read_text(user_path(path), _MAX_EXTRA_BYTES)
     fields = parse_object(text, str(path), _MAX_EXTRA_BYTES, keeps_case=True)
     for name, value in fields.items():
         if name in taken or (name == "stream" and value):

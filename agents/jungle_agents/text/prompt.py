@@ -114,4 +114,5 @@ def _effect(state: State, action: int) -> str:
         return f"uses a joker as {' + '.join(kinds)} {'halves' if kinds[1:] else 'half'}"
     if isinstance(event, ColorChosen):
         return f"{sentence.text}, the {CATEGORIES[event.color]}"
-    return sentence.text + (f" and wins {sentence.wins}" if sentence.wins else "")
+    wins = sentence.wins.replace(", ", " and ")  # Version 1 has "and" between all prizes.
+    return sentence.text + (f" and wins {wins}" if wins else "")

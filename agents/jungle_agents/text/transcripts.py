@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from jungle_env import JungleError
-from jungle_env.files.disk import PathLike
+from jungle_env.files.disk import PathLike, user_path
 
 FORMAT = 2
 # The two ways to parse an answer. A line in format 1 was always parsed leniently.
@@ -35,7 +35,7 @@ def transcript_path(path: PathLike) -> Path:
     """Check before any call that transcripts can be added to a file, and return its full path."""
     if not isinstance(path, str | os.PathLike):
         raise JungleError(f"transcripts must be the path of a file, not {path!r:.80}")
-    file = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's fails on ~nobody)
+    file = user_path(path).absolute()
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("rb+") if file.is_file() else TemporaryFile(dir=file.parent) as opened:

@@ -84,6 +84,8 @@ def _run(options: Options) -> int:
         f"in {found.games:,} games; alpha {options.alpha:g}, beta {options.beta:g}, "
         f"{options.players} players, layout {options.layout}, seed {options.seed}"
     )
+    if found and found.low <= options.threshold:
+        say("Go by the verdict: the interval is two-sided and allows for any stop, so it is wider.")
     for name, version in (agent, found.prompt_version), (opponent, found.opponent_prompt_version):
         if version is not None:
             say(f"{name} has prompt version {version}")

@@ -9,6 +9,7 @@ from typing import Annotated
 import tyro
 
 from jungle_cli.errors import plain_errors
+from jungle_env.files.disk import user_path
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,13 @@ def _plot(options: Options) -> None:
     from jungle_env.files.disk import GIVE_OVERWRITE, check_destination, replacing
     from jungle_train.curves.lines import across_seeds, gather, read_run
 
-    out = options.out.expanduser()
+    out = user_path(options.out)
     if out.suffix.lower() not in (".png", ".svg"):
         raise JungleError(f"--out must end in .png or .svg, unlike {out}")
     if not options.runs:
         raise JungleError("name at least one run folder, as in: jungle curves runs/ppo-1")
     check_destination(out, options.overwrite, GIVE_OVERWRITE)
-    runs = [read_run(path.expanduser(), options.cost) for path in options.runs]
+    runs = [read_run(user_path(path), options.cost) for path in options.runs]
     measure = "cost" if options.cost else "score"
     for run in runs:
         if not run.curves:

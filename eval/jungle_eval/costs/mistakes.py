@@ -12,7 +12,13 @@ from jungle_agents.loading.built_in import BUILT_IN_AGENTS
 from jungle_agents.loading.specs import JUDGE, has_options, parse_spec
 from jungle_env import Game, JungleError
 from jungle_env.errors import whole_number
-from jungle_env.files.disk import GIVE_OVERWRITE, PathLike, check_destination, write_atomically
+from jungle_env.files.disk import (
+    GIVE_OVERWRITE,
+    PathLike,
+    check_destination,
+    user_path,
+    write_atomically,
+)
 from jungle_env.game import LayoutLike
 from jungle_env.records.files import holds_records
 from jungle_env.stepping.agents import AgentLike
@@ -192,7 +198,7 @@ def _names_records(source: object) -> bool:
     text = os.fsdecode(source)
     # An agent's option may name such a file too, as in bot.py:make,book=openings.json.
     is_plain = not has_options(text) and not any(sign in Path(text).name for sign in ",=")
-    path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's fails for an unknown user)
+    path = user_path(text)
     if path.suffix.lower() in _RECORDS_SUFFIXES and (os.path.isfile(path) or is_plain):  # noqa: PTH113
         return True
     return text not in BUILT_IN_AGENTS and holds_records(path)

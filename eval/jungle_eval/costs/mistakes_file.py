@@ -1,10 +1,9 @@
 """Reading mistakes.json."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from jungle_env import JungleError
-from jungle_env.files.disk import PathLike, expecting, read_bytes
+from jungle_env.files.disk import PathLike, expecting, read_bytes, user_path
 from jungle_env.files.json_text import convert, parse_versioned
 from jungle_eval.mistake_report import FORFEIT, FORMAT, MistakeReport
 from jungle_eval.results import MAX_FILE_BYTES
@@ -24,7 +23,7 @@ def load_mistakes(path: PathLike) -> MistakeReport:
     Raises:
         JungleError: The file cannot be read, is damaged, or needs a newer version.
     """
-    file = Path(path).expanduser()
+    file = user_path(path)
     file = file / MISTAKES_FILE if file.is_dir() else file
     with expecting("a report of mistakes", file):
         content = read_bytes(file, MAX_FILE_BYTES)

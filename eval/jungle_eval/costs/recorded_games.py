@@ -1,12 +1,12 @@
 """The job of judging one agent in a file of records."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from jungle_env import Game, JungleError, Layout, Record
 from jungle_env.errors import suggest
+from jungle_env.files.disk import user_path
 from jungle_env.game import LayoutLike
 from jungle_env.internal import seed_in_family
 from jungle_env.layout import DICE
@@ -130,7 +130,7 @@ def records_job(
     top: int,
 ) -> RecordsJob:
     """Make the job for a file. The first selected game decides the layout and the judge."""
-    path = Path(os.path.expanduser(file)).absolute()  # noqa: PTH111
+    path = user_path(file).absolute()
     if path.is_fifo():
         raise JungleError(f"{file}: is a pipe, and cannot be read twice; save the records first")
     wanted = Game(2 if players is None else players, "standard" if layout is None else layout)

@@ -11,7 +11,7 @@ from jungle_agents.judges.chances import costs_of, judge_for_data_set, load_judg
 from jungle_agents.text.prompt import checked_version, legal_moves, messages_for
 from jungle_env import Game, JungleError, Positions
 from jungle_env.errors import whole_number
-from jungle_env.files.disk import GIVE_OVERWRITE, check_destination, replacing
+from jungle_env.files.disk import GIVE_OVERWRITE, check_destination, replacing, user_path
 from jungle_eval.data_sets.prompts_positions import (
     SPLIT_VERSION,
     TEST_ROWS,
@@ -44,7 +44,7 @@ def write_prompts(
     game = Game(players, layout)
     count, seed = whole_number("count", count, 1, MAX_COUNT), whole_number("seed", seed, 0)
     checked_version(prompt_version)
-    if (out := out.expanduser()).exists() and not out.is_dir():
+    if (out := user_path(out)).exists() and not out.is_dir():
         raise JungleError(f"{out}: is a file; --out names the folder for the two splits")
     splits = {out / "test.jsonl": (TEST_ROWS, 0), out / "train.jsonl": (count, seed)}
     for path in splits:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from jungle_env.files.disk import PathLike, write_atomically
+from jungle_env.files.disk import PathLike, user_path, write_atomically
 from jungle_eval.reports.csv_files import csv_files
 from jungle_eval.reports.html_page import html_page
 from jungle_eval.reports.latex import latex
@@ -24,7 +24,7 @@ def write_reports(results: Results, folder: PathLike, stem: str = "results") -> 
     Raises:
         OSError: A file cannot be written.
     """
-    target = Path(folder).expanduser()
+    target = user_path(folder)
     files = _reports(results, target, stem)
     target.mkdir(parents=True, exist_ok=True)
     for path, text in files.items():

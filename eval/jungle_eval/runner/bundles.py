@@ -15,7 +15,7 @@ from jungle_agents.loading.specs import CHAT, Spec, parse_spec
 from jungle_agents.loading.user_bots import source_files
 from jungle_agents.text.transcripts import holds_transcripts
 from jungle_env import JungleError
-from jungle_env.files.disk import stamp_of
+from jungle_env.files.disk import stamp_of, user_path
 
 MAX_FILES = 100_000
 MAX_SENT_BYTES = 2**28
@@ -143,7 +143,7 @@ class Bundle:
 def _meanings(value: str, spec: Spec) -> list[Path]:
     """List the paths that an option may mean: from the working folder, or beside the bot."""
     folders = [Path.cwd(), *([Path(spec.target).parent] if spec.kind == "file" else [])]
-    return [folder / os.path.expanduser(value) for folder in folders]  # noqa: PTH111 (takes any text)
+    return [folder / user_path(value) for folder in folders]
 
 
 def _walk(root: Path, skipped: Path | None) -> Iterator[Path]:

@@ -1,11 +1,11 @@
 """The files that a run writes, which no agent may be given."""
 
-import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from jungle_env import JungleError
+from jungle_env.files.disk import user_path
 
 # What tournaments and reports of mistakes write. The latter keep their games in `games`.
 _WRITTEN = re.compile(
@@ -31,7 +31,7 @@ def check_not_written(options: Mapping[str, object], writes: Callable[[Path], bo
     """Refuse an agent's option that names a file which the run `writes`."""
     for option, value in options.items():
         is_name = isinstance(value, str | Path) and "\0" not in str(value)
-        if is_name and writes(Path(os.path.expanduser(str(value)))):  # noqa: PTH111 (takes any text)
+        if is_name and writes(user_path(str(value))):
             raise JungleError(
                 f"{option}={value}: the run itself writes that file; choose another name"
             )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jungle_env import AgentError, JungleError
-from jungle_env.files.disk import PathLike
+from jungle_env.files.disk import PathLike, user_path
 from jungle_eval.runner.jobs import Job, Work
 from jungle_eval.runner.storage.folder import prepare_folder, save_position
 from jungle_eval.runner.storage.progress import SavedProgress, open_progress
@@ -91,4 +91,4 @@ class Runner:
 
 def absolute(path: PathLike) -> Path:
     """Make a path absolute, before a bot can change the working folder."""
-    return Path(path).expanduser().absolute()
+    return user_path(path).absolute()

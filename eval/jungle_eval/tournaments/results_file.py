@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from jungle_env import JungleError
-from jungle_env.files.disk import PathLike, expecting, read_bytes, write_atomically
+from jungle_env.files.disk import PathLike, expecting, read_bytes, user_path, write_atomically
 from jungle_env.files.json_text import convert, parse_versioned
 from jungle_eval.reports.writing import write_missing_reports
 from jungle_eval.results import FORMAT, MAX_FILE_BYTES, RESULTS_FILE, Results, twin_labels
@@ -33,7 +33,7 @@ def load_results(path: PathLike) -> Results:
     Raises:
         JungleError: The file cannot be read, is damaged, or needs a newer version.
     """
-    file = Path(path).expanduser()
+    file = user_path(path)
     file = file / RESULTS_FILE if file.is_dir() else file
     with expecting("a tournament's results file", file):
         return _read(file)

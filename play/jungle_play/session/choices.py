@@ -13,8 +13,7 @@ from jungle_env.words.names import (
     symbol_in_words,
 )
 from jungle_env.words.rules import category_title, why_unusable
-
-_LEAVE_JOKER = "joker:leave"
+from jungle_eval.reports.move_marks import LEAVE_JOKER, color_dice, role_faces
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Choice:
 def choices_in(state: State) -> list[Choice]:
     """List the legal actions in their order, except that giving something up comes last."""
     choices = [choice_of(state, action) for action in state.legal_actions()]
-    return sorted(choices, key=lambda choice: choice.action in ("pass", _LEAVE_JOKER))
+    return sorted(choices, key=lambda choice: choice.action in ("pass", LEAVE_JOKER))
 
 
 def unusable_colors(state: State) -> dict[str, str]:
@@ -48,12 +47,10 @@ def choice_of(state: State, action: int) -> Choice:
     name, layout = state.game.action_names[action], state.game.layout
     match events_of(state, action)[0]:
         case ColorChosen(color=color):
-            return Choice(name, category_title(color), color=color, dice=_dice_for(state, action))
+            return Choice(name, category_title(color), color=color, dice=color_dice(state, action))
         case JokerDecided(role=str(role)):
-            first, _, second = role.partition("+")
-            symbols = (first, f"coconut:{second}") if second else (first,)
             label = _capitalized(symbol_in_words(role))
-            return Choice(name, label, color=state.color, symbols=symbols)
+            return Choice(name, label, color=state.color, symbols=role_faces(role))
         case JokerDecided():
             return Choice(name, "Leave the joker")
         case Crossed(cells=cells, prizes=prizes):
@@ -67,19 +64,6 @@ def choice_of(state: State, action: int) -> Choice:
         case RerollDecided(again=again):
             return Choice(name, "Roll again" if again else "Do not roll again")
     return Choice(name, "Give up the bonus")
-
-
-def _dice_for(state: State, color_action: int) -> tuple[int, ...]:
-    """List the dice of a colour, and the jokers too if it cannot be played without one."""
-    after = state.clone()
-    after.apply(color_action)
-    dice = {token.die for token in after.hand} | set(after.spent)
-    while after.phase == "joker":
-        if _LEAVE_JOKER not in _legal_names(after):
-            dice |= {die for die, face in enumerate(state.table) if face == "joker"}
-            break
-        after.apply(state.game.action_id(_LEAVE_JOKER))
-    return tuple(sorted(dice))
 
 
 def _legal_names(state: State) -> list[str]:

@@ -1,11 +1,11 @@
 """The same game with no browser: numbered choices on standard input."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from textwrap import fill
 
 from jungle_env import JungleError, write_records
 from jungle_env.errors import printable
+from jungle_env.files.disk import user_path
 from jungle_env.internal import snapshot_of
 from jungle_env.words.ending import last_round, score_parts, what_ended
 from jungle_env.words.names import counted, symbol_in_words
@@ -68,7 +68,7 @@ class Terminal:
         elif word == "save":
             if not rest:
                 raise JungleError("name a file, as in: save game.jsonl")
-            write_records(Path(rest.strip("'\"")).expanduser(), [match.record()])
+            write_records(user_path(rest.strip("'\"")), [match.record()])
             print(f"Saved to {printable(rest)}")
         else:
             print(HELP)

@@ -115,7 +115,7 @@ def _position_view(history: History, first_new_step: int, step: int) -> View:
         "active": ACTIVE,
         "last_round": last_round(snapshot_of(state), history.names),
         "mover": state.current_player,
-        "table": draw_table(state, first_die=1),
+        "table": draw_table(state),
         "seats": seats,
         "log": [_turn_view(turn, at >= first_new) for at, turn in enumerate(turns)],
         "faces": _face_icons(layout),

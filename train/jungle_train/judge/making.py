@@ -12,10 +12,16 @@ from jungle_agents.solver.cache import cached_solution
 from jungle_agents.solver.size import is_solvable
 from jungle_env import Game, JungleError
 from jungle_env.errors import import_extra, listed, printable, whole_number
-from jungle_env.files.disk import GIVE_OVERWRITE, PathLike, check_destination, write_atomically
+from jungle_env.files.disk import (
+    GIVE_OVERWRITE,
+    PathLike,
+    check_destination,
+    user_path,
+    write_atomically,
+)
+from jungle_env.files.folder_lock import locked
 from jungle_env.game import LayoutLike
 from jungle_env.runtime.progress import shown_stages
-from jungle_eval.runner.storage.lock import locked
 from jungle_train.judge.run_folder import MAX_GAMES, Plan, default_games, read_plan, run_folder
 from jungle_train.judge.summary import show_judge
 from jungle_train.start_training import training_alone
@@ -57,7 +63,7 @@ def train_judge(
     if games is not None:
         games = whole_number("games", games, 1, MAX_GAMES)
     if out is not None:
-        check_destination(out := Path(out).expanduser(), overwrite, GIVE_OVERWRITE)
+        check_destination(out := user_path(out), overwrite, GIVE_OVERWRITE)
         out.parent.mkdir(parents=True, exist_ok=True)
     folder = run_folder(Game(layout=layout))
     stopped = read_plan(folder) if resume else None

@@ -12,7 +12,7 @@ import numpy as np
 from jungle_env import Game, JungleError, LayoutFamily
 from jungle_env.errors import import_extra, listed, suggest
 from jungle_env.files import json_text, toml_text
-from jungle_env.files.disk import expecting, read_text
+from jungle_env.files.disk import expecting, read_text, user_path
 from jungle_env.layouts.family import spelling_of
 from jungle_train.runs import folder
 from jungle_train.runs.settings import RunSettings, Settings
@@ -102,5 +102,5 @@ def _converted(name: str, value: Any, hint: Any) -> Any:
         return int(value)
     if Path in get_args(hint):
         text = msgspec.convert(value, str | None)
-        return None if text is None else Path(os.path.expanduser(text))  # noqa: PTH111 (never raises)
+        return None if text is None else user_path(text)
     return msgspec.convert(value, hint)

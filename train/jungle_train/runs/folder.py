@@ -14,8 +14,8 @@ from typing import Any
 from jungle_env import ENV_VERSION, JungleError, Layout, LayoutFamily
 from jungle_env.files import json_text
 from jungle_env.files.disk import SCRATCH_FILES, read_bytes, write_atomically
+from jungle_env.files.folder_lock import LOCK_FILE, locked
 from jungle_eval.runner.storage.identity import check_unchanged
-from jungle_eval.runner.storage.lock import LOCK_FILE, locked
 from jungle_train.runs.settings import RunSettings, Settings, flag
 
 FORMAT = 4

@@ -5,12 +5,12 @@ from itertools import chain, count
 from pathlib import Path
 
 from jungle_env import AgentError, JungleError
-from jungle_env.files.disk import PathLike, clear_leftovers, write_atomically
+from jungle_env.files.disk import PathLike, clear_leftovers, user_path, write_atomically
 
 
 def prepare_folder(out: PathLike) -> Path:
     """Check before any game that the folder is writable, and remove half-written files."""
-    folder = Path(out).expanduser()
+    folder = user_path(out)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

@@ -18,6 +18,7 @@ import msgspec
 
 from jungle_env import JungleError
 from jungle_env.files.disk import expecting, read_bytes, replacing, write_atomically
+from jungle_env.files.folder_lock import locked
 from jungle_env.files.json_text import check_format, convert, parse_object
 from jungle_eval.results import MAX_FILE_BYTES, RESULTS_FILE
 from jungle_eval.runner.jobs import ChunkResult, Job
@@ -30,7 +31,6 @@ from jungle_eval.runner.storage.identity import (
     identity,
     take_saved_names,
 )
-from jungle_eval.runner.storage.lock import locked
 from jungle_eval.runner.tally import Tally
 
 FORMAT = 3

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from jungle_env import JungleError
+from jungle_env.errors import JungleError
 from jungle_env.files.disk import clear_leftovers
 from jungle_env.files.locks import file_lock
 

@@ -154,14 +154,16 @@ def test_another_command_is_refused_and_nothing_is_lost(change, cause, tmp_path)
     assert files(tmp_path) == before
 
 
-def test_a_bot_edited_midway_plays_on_as_it_was_but_cannot_be_resumed(tmp_path):
+def test_a_bot_edited_midway_stops_the_run_which_resumes_once_the_edit_is_undone(tmp_path):
     bot = Path(shutil.copy(BOTS, tmp_path / "bot.py"))
     options = SETTINGS | {"agents": [f"bot={bot}:Careless", "random"], "out": tmp_path / "out"}
     edited = BOTS.read_text().replace("1 + noise", "9 - noise")
-    results = tournament(**options, progress=lambda *_: bot.write_text(edited))
-    assert results.pairs == tournament(**SETTINGS).pairs
+    with pytest.raises(JungleError, match=r"bot\.py has changed"):
+        tournament(**options, progress=lambda *_: bot.write_text(edited))
     with pytest.raises(JungleError, match="the file of agent 'bot' has changed"):
         tournament(**options, resume=True)
+    shutil.copy(BOTS, bot)
+    assert tournament(**options, resume=True).pairs == tournament(**SETTINGS).pairs
 
 
 def test_an_agent_from_python_is_recognised_by_its_play(tmp_path):

@@ -102,6 +102,7 @@ def test_a_released_file_keeps_its_meaning(parsed):
         "init": None,
         "network": None,
         "warm_up": 0,
+        "weight_decay": 0.0,
         "judge": None,
         "judged_games": 200,
     }

@@ -58,7 +58,7 @@ def test_an_unusual_module_is_updated_as_by_plain_adam_also_after_a_resume(tmp_p
         adam.param_groups[0]["eps"] = 1e-5
         adam.state.update({one: moments.setdefault(name, {}) for name, one in named.items()})
         adam.zero_grad()
-        loss, measures = model._loss(model._rollout.rows(rows), len(rows))
+        loss, measures = model._loss(rows, len(rows))
         loss.backward()
         torch.nn.utils.clip_grad_norm_(named.values(), model.max_grad_norm)
         adam.step()

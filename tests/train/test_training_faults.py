@@ -83,6 +83,6 @@ def test_a_full_disk_is_named_and_the_run_resumes(method, monkeypatch, capsys):
         patch.setattr(Path, "write_bytes", write_until_full)
         import_module("jungle_cli.commands." + method).main(RUNS[method][0].split())
     message = capsys.readouterr().err
-    assert "No space left on device: 'run/checkpoint.safetensors'" in message
+    assert f"No space left on device: '{Path.cwd()}/run/checkpoint.safetensors'" in message
     assert "--resume --out run" in message
     check_resumes_after_two_updates(method)

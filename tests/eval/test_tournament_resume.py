@@ -159,7 +159,7 @@ def test_a_bot_edited_midway_stops_the_run_which_resumes_once_the_edit_is_undone
     options = SETTINGS | {"agents": [f"bot={bot}:Careless", "random"], "out": tmp_path / "out"}
     edited = BOTS.read_text().replace("1 + noise", "9 - noise")
     with pytest.raises(JungleError, match=r"bot\.py has changed"):
-        tournament(**options, progress=lambda *_: bot.write_text(edited))
+        tournament(**options, progress=lambda played, _: played and bot.write_text(edited))
     with pytest.raises(JungleError, match="the file of agent 'bot' has changed"):
         tournament(**options, resume=True)
     shutil.copy(BOTS, bot)

@@ -207,6 +207,8 @@ def test_a_shipped_name_keeps_its_weights():
         "expert-general": "9ec910ac3bf60f91",
         "ppo-general": "4649bdef8011c29c",
         "expert": "ec2fe4f65abc71be",
+        "expert-patterns": "ae230258441481e7",
+        "expert-mini": "e58293b9c76c281e",
     }
 
 

@@ -1,6 +1,7 @@
 """Compare learning from rewards and from a judge's costs: python benchmarks/teaching.py --help"""
 
 import csv
+import tempfile
 import time
 from itertools import groupby
 from pathlib import Path
@@ -47,9 +48,11 @@ def measure(signal: str, steps: int, seed: int, runs: Path) -> list[Row]:
     """Score a run, which is trained first unless `runs` has it."""
     run = runs / f"{signal}-{steps}-{seed}"
     if not (timing := run / "cpu_seconds.txt").exists():
-        unscored = {"evaluations": 1, "evaluation_games": 2, "final_games": 2}
+        options = SIGNALS[signal] | {"evaluations": 1, "evaluation_games": 2, "final_games": 2}
+        with tempfile.TemporaryDirectory() as warm_up:  # So that imports are not timed.
+            jungle_train.train_ppo(out=warm_up, steps=512, **options)
         began = time.process_time()
-        jungle_train.train_ppo(out=run, steps=steps, seed=seed, **SIGNALS[signal], **unscored)
+        jungle_train.train_ppo(out=run, steps=steps, seed=seed, **options)
         write_atomically(timing, f"{time.process_time() - began:.0f}\n")
     rows = []
     for opponent in "greedy", "ppo-v2":

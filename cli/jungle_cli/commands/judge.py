@@ -18,7 +18,7 @@ class Judge:
     """Make a layout's default judge, which gives win probabilities, and measure its accuracy.
 
     A small game is solved. For any other, two value networks train on every core, which takes
-    about ten minutes on two and needs the extra `train`.
+    five minutes or more on two and needs the extra `train`.
     """
 
     layout: LayoutName

@@ -22,7 +22,7 @@ from types import SimpleNamespace
 import pytest
 
 from jungle_eval import tournament
-from jungle_eval.runner.jobs import Job
+from jungle_eval.runner.workers import dispatch
 
 TESTS = Path(__file__).parents[1]
 GAMES = 600
@@ -127,7 +127,7 @@ def play(tmp_path, monkeypatch):
     agents = [f"bot=bot.py:Bot,books=books,log={log}", "random"]
     settings = {"layout": "sheet.toml", "records": True}
 
-    def pack_and_leave(job, pack=Job.packed, **options):
+    def pack_and_leave(job, pack=dispatch.pack, **options):
         sent = pack(job, **options)
         shutil.rmtree(project / "books")
         (project / "bot.py").unlink()
@@ -135,7 +135,7 @@ def play(tmp_path, monkeypatch):
         (project / "helper.py").write_text("an old version")
         return sent
 
-    monkeypatch.setattr(Job, "packed", pack_and_leave)
+    monkeypatch.setattr(dispatch, "pack", pack_and_leave)
 
     def play(address, victim=None, end=None):
         def progress(played, total):

@@ -30,7 +30,7 @@ QUICK = {"evaluations": 1, "evaluation_games": 2, "final_games": 2}
 
 @pytest.mark.parametrize("opponents", [["learner"], ["learner", "greedy", "self"]])
 def test_a_seed_gives_the_same_agent_on_any_number_of_threads(tmp_path, opponents):
-    small = {"steps": 9000, "envs": 700, "rollout_steps": 4, "hidden": [8, 8], "players": [2, 3]}
+    small = {"steps": 9000, "envs": 700, "rollout_steps": 4, "players": [2, 3]}
     first, second = (
         load_file(
             train_ppo(

@@ -60,6 +60,7 @@ class EverySeatPPO(MaskablePPO):
         super().__init__(MaskedPolicy, None, _init_setup_model=False, **options)  # type: ignore[arg-type]
         self.observation_space = spaces.observation_box(game, "float32")
         self.action_space, self.n_envs = spaces.action_space(game), 0
+        torch.set_num_threads(2)  # Fixed, as the orthogonal initialisation rounds differently on 1.
         self._setup_model()
         self.set_logger(Logger(None, []))
         self._games, self._warm_up, self._threads = games, warm_up, threads

@@ -25,7 +25,7 @@ class ValueSettings(RunSettings):
     """Points on the learning curve. Each also saves a checkpoint and the agent so far."""
     evaluation_games: int = 500
     """Games against greedy in each evaluation. They take about as long as training games."""
-    final_games: int = 2000
+    final_games: int = 1000
     """Games for each opponent and number of players in the final evaluation."""
     games: int = 60_000
     """Games of self-play, rounded up to whole updates."""

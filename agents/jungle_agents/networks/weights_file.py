@@ -121,7 +121,6 @@ def save_weights(
     layers: Layers,
     games: list[Game],
     training: dict[str, Any],
-    dtype: type = np.float32,
     module: ModuleTensors | None = None,
 ) -> None:
     """Write a weights file. Each layer is a weight of shape (inputs, outputs) and a bias.
@@ -134,7 +133,7 @@ def save_weights(
     if family:
         seeds, like = spelled_seeds(family.seeds), family.like.to_dict()
         header = replace(header, format=FAMILY_FORMAT, seeds=seeds, like=like)
-    tensors = layer_tensors(layers, dtype)
+    tensors = layer_tensors(layers)
     for name, tensor in (module or {}).items():
         tensors[_MODULE_PREFIX + name] = np.asarray(tensor, order="C")
     fields = {name: value for name, value in vars(header).items() if value is not None}
@@ -146,10 +145,10 @@ def save_weights(
     write_atomically(path, data)
 
 
-def layer_tensors(layers: Layers, dtype: type = np.float32) -> dict[str, Array]:
+def layer_tensors(layers: Layers) -> dict[str, Array]:
     """Name the layers' tensors as `read_layers` expects them."""
     return {
-        f"{index}.{name}": np.ascontiguousarray(tensor, dtype)
+        f"{index}.{name}": np.ascontiguousarray(tensor, np.float32)
         for index, layer in enumerate(layers)
         for name, tensor in zip(("weight", "bias"), layer, strict=True)
     }

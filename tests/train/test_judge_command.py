@@ -1,5 +1,6 @@
 """Making a layout's judge, from the command to the costs that it then gives."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 
 import jungle_agents
 import jungle_eval
+from jungle_agents.loading import kept_judges
 from jungle_agents.networks.weights_file import read_weights
 from jungle_cli.commands.judge import main as judge
 from jungle_env import Game, JungleError, Positions, random_layout
@@ -15,7 +17,7 @@ from jungle_eval.costs.judge_check import THRESHOLDS, JudgeCheck, confirmation
 from jungle_train import train_judge, train_value
 from jungle_train.judge import training
 from jungle_train.value.training import ValueLearner
-from kept_judges import own_cache  # noqa: F401
+from kept_judges import keep_judge, own_cache  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 
@@ -72,6 +74,17 @@ def test_a_judge_is_replaced_only_when_asked_and_trains_on_to_more_games():
     assert stated(path)["games"] == 200 and path.read_bytes() != before
     assert train_judge(SHEET, games=100, overwrite=True).read_bytes() == before
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_judge_in_a_read_only_cache_serves_until_a_new_one_replaces_it(monkeypatch, tmp_path):
+    game, shared, own = Game(2, SHEET), tmp_path / "shared", tmp_path / "own"
+    monkeypatch.setattr(kept_judges, "FOLDERS", [shared, own])
+    old, access = keep_judge(game), os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: path != shared and access(path, mode))
+    np.testing.assert_array_equal(first_values(game), first_values(game, old))
+    new = train_judge(SHEET, games=100, overwrite=True)
+    assert new.parent == own
+    np.testing.assert_array_equal(first_values(game), first_values(game, new))
 
 
 def test_a_stopped_run_goes_on_where_it_was(monkeypatch, own_cache):  # noqa: F811

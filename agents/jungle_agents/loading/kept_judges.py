@@ -26,7 +26,12 @@ def kept_paths(game: Game) -> list[Path]:
 
 def _kept_names(game: Game) -> list[str]:
     name = f"{judged_layouts(game).fingerprint}-{game.players}p.safetensors"
-    return [f"{folder}{os.sep}{name}" for folder in FOLDERS]
+    return [f"{folder}{os.sep}{name}" for folder in _folders()]
+
+
+def _folders() -> list[Path]:
+    """Put writable folders first, so that a judge in a read-only one hides no new one."""
+    return sorted(FOLDERS, key=lambda folder: not os.access(folder, os.W_OK))
 
 
 def own_judge(game: Game) -> str | None:
@@ -42,7 +47,7 @@ def own_judge(game: Game) -> str | None:
 def family_judge(game: Game) -> str | None:
     """Find a family's judge. One that trained on this layout wins, then the largest family."""
     ranks, judged = {}, judged_layouts(game)
-    for folder in FOLDERS:
+    for folder in _folders():
         for path in map(str, sorted(folder.glob(f"*-{game.players}p.safetensors"))):
             header = _header_of(path, stamp_of(path))
             if isinstance(header, Header) and header.is_for_many_layouts:

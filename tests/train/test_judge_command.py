@@ -50,7 +50,7 @@ def test_a_new_judge_is_the_default_and_reports_quote_what_was_measured(capsys):
         rows = figures["agents"]
         assert list(rows) == ["greedy", "heuristic", "mcts", "policy", "itself"]
         widest = max(abs(row["cost"][0] - row["lost_by_play"][0]) for row in rows.values())
-        assert figures["error"] == pytest.approx(widest, abs=1e-4)
+        assert figures["error"] == widest
         report = jungle_eval.mistakes("greedy", games=6, players=players, layout=SHEET, top=0)
         assert (report.judge_error, report.threshold) == (figures["error"], figures["threshold"])
         assert report.opponent_is_judge

@@ -18,7 +18,7 @@ _AGENT_NAMES = {"policy": "a PPO policy", "itself": "the judge itself"}
 
 def stored_figures(measurement: Measurement) -> dict[str, Any]:
     return {
-        "error": round(measurement.error, 4),
+        "error": measurement.error,
         **measurement.confirmation._asdict(),
         "agents": {name: gap._asdict() for name, gap in measurement.gaps.items()},
     }
